@@ -1,0 +1,73 @@
+package model
+
+import (
+	"context"
+	"io"
+)
+
+// Format describes a trace format and gives its decoder and encoder.
+type Format struct {
+	Name    string   // as given to --from and --to
+	Title   string   // for people
+	Endings []string // of an output path that selects the format, in lower case with the dot
+	Holds   KindSet  // the kinds that the encoder can write
+	Options []Option
+
+	// Probe reports whether a file, judged by its content, is a trace of this format or the
+	// file that names one. A damaged or unsupported trace counts, so that Open can say why.
+	Probe func(part Part) bool
+	// Open reads a trace's definitions. It is nil if the format cannot be read.
+	Open func(ctx context.Context, in Input) (Source, error)
+	// Create makes an encoder. It returns an error only for a bad option, and touches no
+	// file before the sink's Begin.
+	Create func(out Output) (Sink, error)
+
+	// IsStream reports whether an output to this path is a single file written front to back,
+	// which can be compressed or sent to standard output. Nil means never.
+	IsStream func(path string) bool
+	// Files lists the existing files that belong to the trace at path, whether or not the
+	// trace is whole. Nil means only the file at path.
+	Files func(path string) []string
+	// SetOf names the trace that a file is part of, for a format whose traces are sets of equal
+	// files: those in one folder that get the same name form one trace. Nil, or an empty name,
+	// means that the file stands alone.
+	SetOf func(part Part) string
+}
+
+// Option is a setting of one format. The command offers it as a flag.
+type Option struct {
+	Name    string
+	Default string // "false" makes the option a switch
+	Usage   string
+	Reading bool // the option belongs to the decoder and not to the encoder
+}
+
+// Part is a file given as input, already decompressed.
+type Part struct {
+	io.ReaderAt
+	Path string // for messages, and for finding the files beside it
+	Size int64
+}
+
+// Input is what a decoder opens.
+type Input struct {
+	Parts   []Part            // more than one only for a format with SetOf
+	Options map[string]string // has every option of the format
+	Jobs    int               // how many goroutines a first pass may use; at least 1
+	// Salvage asks the decoder to go on past damage that it meets while opening the trace, and
+	// to record the gap with [Ledger.Miss]. The pipeline does the same for a reader's errors.
+	Salvage bool
+	// Shallow says that only the number, kind, location and time of events will be looked at,
+	// so that a first pass may be left out if it only serves their arguments.
+	Shallow bool
+}
+
+// Output is where an encoder writes.
+type Output struct {
+	// Path has the output's final name but lies in an empty private folder, from which all
+	// that the encoder puts there is moved into place at the end.
+	Path    string
+	Stream  io.Writer         // takes the output instead of Path if the format's IsStream says so; buffered
+	Options map[string]string // has every option of the format
+	Jobs    int               // how many goroutines the encoder may use; at least 1
+}
