@@ -1,0 +1,28 @@
+package fileio
+
+import "os"
+
+// Temp is a scratch file that disappears when it is closed.
+type Temp struct {
+	*os.File
+	linked bool
+}
+
+// NewTemp makes a scratch file in the system's temporary folder. Where the system allows it, the
+// file loses its name at once, so that even a killed process leaves nothing behind.
+func NewTemp() (*Temp, error) {
+	f, err := os.CreateTemp("", "tracecvt-")
+	if err != nil {
+		return nil, err
+	}
+	return &Temp{f, os.Remove(f.Name()) != nil}, nil
+}
+
+// Close closes and removes the file.
+func (t *Temp) Close() error {
+	err := t.File.Close()
+	if t.linked {
+		return os.Remove(t.Name())
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+// Package naming translates between the model's paradigms, roles and operations and the names
+// that stand for them in formats which have only names.
+package naming
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Region returns the name of a region, or a made-up one if it has none.
+func Region(defs *model.Definitions, ref model.Ref[model.Region]) string {
+	switch region := defs.Regions.At(ref); {
+	case ref == 0:
+		return "undefined region"
+	case region.Name == 0 || defs.Strings.At(region.Name).State == model.Undefined:
+		return fmt.Sprint("region ", region.ID)
+	default:
+		return defs.Text(region.Name)
+	}
+}
+
+// Categories returns the category of each region, indexed by reference: the name of the first
+// group that lists it, or else one for its paradigm.
+func Categories(defs *model.Definitions) []string {
+	categories := make([]string, defs.Regions.Len()+1)
+	for _, group := range defs.Groups.All() {
+		for _, region := range group.Regions {
+			categories[region] = cmp.Or(categories[region], defs.Text(group.Name))
+		}
+	}
+	for i := range categories {
+		switch paradigm := defs.Regions.At(model.Ref[model.Region](i)).Paradigm; {
+		case categories[i] != "":
+		case paradigm <= model.ParadigmCompiler:
+			categories[i] = "Application"
+		default:
+			categories[i] = paradigm.String()
+		}
+	}
+	return categories
+}
+
+// categoryParadigms maps upper-case categories, cut at the first dash or underscore.
+var categoryParadigms = func() map[string]model.Paradigm {
+	paradigms := map[string]model.Paradigm{
+		"APPLICATION": model.ParadigmCompiler, "OMP": model.ParadigmOpenMP, "VT": model.ParadigmMeasurement,
+	}
+	for p := range 256 {
+		if name := model.Paradigm(p).String(); name[0] >= 'A' {
+			paradigms[strings.ToUpper(name)] = model.Paradigm(p)
+		}
+	}
+	return paradigms
+}()
+
+// Classify infers a region's paradigm and role from its name and its category.
+func Classify(name, category string) (model.Paradigm, model.Role) {
+	if call, ok := mpiCall(name); ok {
+		return model.ParadigmMPI, mpiRole(call)
+	}
+	category = strings.ToUpper(category)
+	if strings.HasSuffix(category, "I/O") {
+		return model.ParadigmUnknown, model.RoleFileIo
+	}
+	if end := strings.IndexAny(category, "-_ "); end >= 0 {
+		category = category[:end]
+	}
+	return categoryParadigms[category], model.RoleFunction
+}
+
+// mpiCall returns "send" for MPI_Send, also when TAU has appended "()" or a signature.
+func mpiCall(name string) (string, bool) {
+	if end := strings.IndexAny(name, "( "); end >= 0 {
+		name = name[:end]
+	}
+	call, ok := strings.CutPrefix(name, "MPI_")
+	return strings.ToLower(call), ok
+}
+
+func mpiRole(call string) model.Role {
+	if op := collectiveOp(call); op != model.OpOther {
+		return RoleOf(op)
+	}
+	switch {
+	case strings.HasPrefix(call, "file_"):
+		return model.RoleFileIo
+	case strings.Contains(call, "send"), strings.Contains(call, "recv"), strings.Contains(call, "probe"):
+		return model.RolePointToPoint
+	case call == "put", call == "get", call == "accumulate", strings.HasPrefix(call, "win_"):
+		return model.RoleRma
+	default:
+		return model.RoleFunction
+	}
+}
+
+var collectiveOps = func() map[string]model.CollectiveOp {
+	ops := map[string]model.CollectiveOp{}
+	for op := model.OpBarrier; op <= model.OpDestroyHandleAndDeallocate; op++ {
+		ops[op.String()], ops["i"+op.String()] = op, op
+	}
+	return ops
+}()
+
+func collectiveOp(call string) model.CollectiveOp {
+	if op, ok := collectiveOps[call]; ok {
+		return op
+	}
+	return model.OpOther
+}
+
+// CollectiveOp returns the operation that a name such as "MPI_Ibcast" or "barrier" stands for.
+func CollectiveOp(name string) model.CollectiveOp {
+	call, _ := mpiCall(name)
+	return collectiveOp(call)
+}
+
+// CollectiveName is the inverse of CollectiveOp.
+func CollectiveName(op model.CollectiveOp) string {
+	name := op.String()
+	if op > model.OpReduceScatterBlock {
+		return name
+	}
+	return "MPI_" + strings.ToUpper(name[:1]) + name[1:]
+}
+
+// Collective returns the name of an event's operation: the source's own, if it has one.
+func Collective(defs *model.Definitions, args *model.CollectiveArgs) string {
+	if args.Name != 0 {
+		return defs.Text(defs.Operations.At(args.Name).Name)
+	}
+	return CollectiveName(args.Op)
+}
+
+// RoleOf returns the pattern of communication of a collective operation.
+func RoleOf(op model.CollectiveOp) model.Role {
+	switch op {
+	case model.OpBarrier:
+		return model.RoleBarrier
+	case model.OpBcast, model.OpScatter, model.OpScatterv:
+		return model.RoleOneToAll
+	case model.OpGather, model.OpGatherv, model.OpReduce:
+		return model.RoleAllToOne
+	case model.OpAllgather, model.OpAllgatherv, model.OpAlltoall, model.OpAlltoallv, model.OpAlltoallw,
+		model.OpAllreduce, model.OpReduceScatter, model.OpReduceScatterBlock:
+		return model.RoleAllToAll
+	default:
+		return model.RoleOtherCollective
+	}
+}

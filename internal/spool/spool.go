@@ -1,0 +1,185 @@
+// Package spool parks events in a scratch file, for the jobs that must see them again or in
+// another order without holding them in memory.
+package spool
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// File holds numbered lanes of batches. Different lanes may be written at the same time, and
+// any may be read once it is complete.
+type File struct {
+	file  *fileio.Temp
+	mutex sync.Mutex
+	size  int64
+	lanes []lane
+}
+
+// lane is a list of blocks, linked within the file so that memory does not grow with it.
+type lane struct{ first, last block }
+
+// block is a link to the next block, then a compressed batch.
+type block struct{ Offset, Size int64 }
+
+const linkSize = int64(unsafe.Sizeof(block{}))
+
+// New makes an empty spool.
+func New(lanes int) (*File, error) {
+	file, err := fileio.NewTemp()
+	if err != nil {
+		return nil, scratchError(err)
+	}
+	return &File{file: file, lanes: make([]lane, lanes)}, nil
+}
+
+// Close removes the spool.
+func (f *File) Close() error { return f.file.Close() }
+
+func scratchError(err error) error {
+	return fmt.Errorf("scratch file: %w (TMPDIR chooses its folder)", err)
+}
+
+type scratch struct {
+	plain, packed []byte
+	attrs         []model.Attr
+	values        []model.Value
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// Write appends the events of b to a lane. They are read back as one batch.
+func (f *File) Write(index int, b *model.Batch) error {
+	if len(b.Events) == 0 {
+		return nil
+	}
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.encode(b)
+	room := int(linkSize) + s2.MaxEncodedLen(len(s.plain))
+	s.packed = slices.Grow(s.packed[:0], room)[:room]
+	clear(s.packed[:linkSize])
+	size := linkSize + int64(len(s2.Encode(s.packed[linkSize:], s.plain)))
+
+	f.mutex.Lock()
+	added := []block{{f.size, size}}
+	f.size += size
+	f.mutex.Unlock()
+
+	l := &f.lanes[index]
+	_, err := f.file.WriteAt(s.packed[:size], added[0].Offset)
+	if l.first.Size == 0 {
+		l.first = added[0]
+	} else if err == nil {
+		_, err = f.file.WriteAt(memory(added), l.last.Offset)
+	}
+	if l.last = added[0]; err != nil {
+		return scratchError(err)
+	}
+	return nil
+}
+
+// Reader reads a lane from its beginning.
+func (f *File) Reader(index int) model.Reader { return &reader{f, [1]block{f.lanes[index].first}} }
+
+type reader struct {
+	spool *File
+	next  [1]block
+}
+
+func (r *reader) Read(b *model.Batch) error {
+	at := r.next[0]
+	if at.Size == 0 {
+		return io.EOF
+	}
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.packed = slices.Grow(s.packed[:0], int(at.Size))[:at.Size]
+	_, err := r.spool.file.ReadAt(s.packed, at.Offset)
+	if err == nil {
+		s.plain, err = s2.Decode(s.plain[:cap(s.plain)], s.packed[linkSize:])
+	}
+	if err != nil {
+		return scratchError(err)
+	}
+	copy(memory(r.next[:]), s.packed)
+	s.decode(b)
+	return nil
+}
+
+func (*reader) Close() error { return nil }
+
+// memory views values without pointers as bytes. The file never leaves this process, so their
+// layout does not matter.
+func memory[T any](items []T) []byte {
+	var item T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(item)))
+}
+
+func put[T any](to []byte, items []T) []byte {
+	return append(binary.AppendUvarint(to, uint64(len(items))), memory(items)...)
+}
+
+// take appends to items what put wrote.
+func take[T any](from *[]byte, items []T) []T {
+	count, width := binary.Uvarint(*from)
+	start := len(items)
+	items = slices.Grow(items, int(count))[:start+int(count)]
+	*from = (*from)[width+copy(memory(items[start:]), (*from)[width:]):]
+	return items
+}
+
+func (s *scratch) encode(b *model.Batch) {
+	s.plain = put(s.plain[:0], b.Events)
+	for i := range b.Events {
+		if e := &b.Events[i]; e.HasPayload() {
+			s.plain = put(put(put(put(s.plain, b.Values(e)), b.Data(e)), b.Private(e)), b.Attrs(e))
+			for _, attr := range b.Attrs(e) {
+				if attr.Type == model.TypeBytes {
+					s.plain = put(s.plain, b.Bytes(attr.Value))
+				}
+			}
+		}
+	}
+}
+
+func (s *scratch) decode(b *model.Batch) {
+	rest, start := s.plain, len(b.Events)
+	bytes := func() []byte {
+		s.packed = take(&rest, s.packed[:0])
+		return s.packed
+	}
+	b.Events = take(&rest, b.Events)
+	for i := start; i < len(b.Events); i++ {
+		e := &b.Events[i]
+		if !e.HasPayload() {
+			continue
+		}
+		*e = e.Bare()
+		s.values = take(&rest, s.values[:0])
+		b.SetValues(e, s.values)
+		if data := bytes(); len(data) > 0 {
+			b.SetData(e, data)
+		}
+		if private := bytes(); len(private) > 0 {
+			b.SetPrivate(e, private)
+		}
+		if s.attrs = take(&rest, s.attrs[:0]); len(s.attrs) > 0 {
+			for j := range s.attrs {
+				if s.attrs[j].Type == model.TypeBytes {
+					s.attrs[j].Value = b.AddBytes(bytes())
+				}
+			}
+			b.SetAttrs(e, s.attrs)
+		}
+	}
+}
