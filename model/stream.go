@@ -18,7 +18,7 @@ type Source interface {
 }
 
 // Stream is a part of a trace that is read or written by itself, in time order. All events of
-// a location are in one stream; its snapshots and summaries may be in another.
+// a location are in the first stream that lists it; its snapshots and summaries may be in later ones.
 type Stream struct {
 	// Locations lists the locations of the stream's records, with 0 among them if it has
 	// records about the whole trace.

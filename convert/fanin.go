@@ -1,0 +1,95 @@
+package convert
+
+import (
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+const (
+	// streamCost is what any open stream takes beyond the overhead that its source declares.
+	streamCost = 4 << 10
+	// Streams that together cost more than directCost are merged in groups of about groupCost,
+	// through a scratch file.
+	directCost = 64 << 20
+	groupCost  = 8 << 20
+	// Up to this many streams of a merge get a goroutine each to decode them ahead.
+	mostAhead = 256
+)
+
+// openMerged reads any number of flows as one, in bounded memory.
+func (r *run) openMerged(flows []flow, b budget) (model.Reader, error) {
+	var groups [][]flow
+	start, total, cost := 0, 0, 0
+	for i, f := range flows {
+		total, cost = total+streamCost+f.overhead, cost+streamCost+f.overhead
+		if cost >= groupCost || i == len(flows)-1 {
+			groups, start, cost = append(groups, flows[start:i+1]), i+1, 0
+		}
+	}
+	if total > directCost && len(groups) > 1 {
+		return openInStages(groups, b)
+	}
+	return openDirectly(flows, b)
+}
+
+func openDirectly(flows []flow, b budget) (model.Reader, error) {
+	switch len(flows) {
+	case 0:
+		return emptyReader{}, nil
+	case 1:
+		return flows[0].open(b)
+	}
+	var readers []model.Reader
+	for _, f := range flows {
+		reader, err := f.open(b.split(len(flows)))
+		if err != nil {
+			_ = newMerger(readers, 0).Close()
+			return nil, err
+		}
+		// Two processors are already busy with the merge and the sink.
+		if b.workers > 2 && len(flows) <= mostAhead {
+			reader = readAhead(reader, 1)
+		}
+		readers = append(readers, reader)
+	}
+	return newMerger(readers, b.events()), nil
+}
+
+func openInStages(groups [][]flow, b budget) (model.Reader, error) {
+	parked, err := spool.New(len(groups))
+	if err != nil {
+		return nil, err
+	}
+	workers := min(b.workers, directCost/groupCost/2)
+	var work errgroup.Group
+	work.SetLimit(workers)
+	for lane, group := range groups {
+		work.Go(func() error {
+			reader, err := openDirectly(group, budget{b.bytes / workers, 1})
+			if err != nil {
+				return err
+			}
+			defer reader.Close()
+			return drain(reader, func(batch *model.Batch) error { return parked.Write(lane, batch) })
+		})
+	}
+	if err := work.Wait(); err != nil {
+		return nil, errors.Join(err, parked.Close())
+	}
+	lanes := make([]model.Reader, len(groups))
+	for lane := range lanes {
+		lanes[lane] = parked.Reader(lane)
+	}
+	return spooled{newMerger(lanes, b.events()), parked}, nil
+}
+
+type spooled struct {
+	model.Reader
+	parked *spool.File
+}
+
+func (s spooled) Close() error { return errors.Join(s.Reader.Close(), s.parked.Close()) }

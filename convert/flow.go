@@ -1,0 +1,170 @@
+package convert
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+type location = model.Ref[model.Location]
+
+// flow is a stream somewhere along the pipeline, not yet opened.
+type flow struct {
+	locations []location
+	owned     []location // those whose events it has; of the others it has only derived records
+	overhead  int
+	open      func(budget) (model.Reader, error)
+}
+
+// budget is what a part of the pipeline may spend.
+type budget struct{ bytes, workers int }
+
+const (
+	bufferBudget = 32 << 20
+	eventSize    = 80
+	// heldBudget is how many events all streams together may hold back while they wait for a later one.
+	heldBudget = 256 << 10
+)
+
+func (b budget) split(n int) budget {
+	n = max(n, 1)
+	return budget{b.bytes / n, max(b.workers/n, 1)}
+}
+
+func (b budget) events() int { return min(max(b.bytes/4/eventSize, 16), 1024) }
+func (b budget) buffer() int { return min(max(b.bytes/2, 1<<10), 128<<10) }
+
+// sourceFlow returns the source's streams, without those whose locations have all been removed.
+func (r *run) sourceFlow() []flow {
+	streams := r.source.Streams()
+	r.lookahead = ticket(max(heldBudget/max(len(streams), 1), 256))
+	isRemoved := func(loc location) bool { return r.defs.Locations.At(loc).State == model.Removed }
+	seen := make([]bool, r.defs.Locations.Len()+1)
+	var total int64
+	progress := func(bytes int64) {
+		if r.Progress != nil {
+			r.Progress(bytes, total)
+		}
+	}
+	var flows []flow
+	for i, stream := range streams {
+		f := flow{locations: slices.DeleteFunc(slices.Clone(stream.Locations), isRemoved), overhead: stream.Overhead}
+		if len(f.locations) == 0 && len(stream.Locations) > 0 {
+			continue
+		}
+		for _, loc := range f.locations {
+			if !seen[loc] {
+				f.owned, seen[loc] = append(f.owned, loc), true
+			}
+		}
+		f.open = func(b budget) (model.Reader, error) {
+			options := model.ReadOptions{Events: b.events(), Buffer: b.buffer(), Workers: b.workers, Ledger: r.ledger, Progress: progress}
+			reader, err := r.source.Open(i, options)
+			if err != nil {
+				if err = r.excuse(err); errors.Is(err, io.EOF) {
+					return emptyReader{}, nil
+				}
+				return nil, err
+			}
+			return &intake{reader, r}, nil
+		}
+		flows, total = append(flows, f), total+stream.Size
+	}
+	return flows
+}
+
+// excuse turns damage into the end of the stream if the run is to salvage.
+func (r *run) excuse(err error) error {
+	if damage, ok := errors.AsType[*model.DamageError](err); ok && r.Salvage {
+		r.ledger.Miss(damage)
+		return io.EOF
+	}
+	return err
+}
+
+// intake is where events enter the pipeline and the ledger.
+type intake struct {
+	model.Reader
+	run *run
+}
+
+func (in *intake) Read(b *model.Batch) error {
+	if in.run.ctx.Err() != nil {
+		return context.Cause(in.run.ctx)
+	}
+	err := in.Reader.Read(b)
+	var counts [256]uint32
+	for i := range b.Events {
+		counts[b.Events[i].Kind]++
+	}
+	for k, n := range counts[:model.DefString] {
+		if n != 0 {
+			in.run.read[k].Add(int64(n))
+		}
+	}
+	return in.run.excuse(err)
+}
+
+type emptyReader struct{}
+
+func (emptyReader) Read(*model.Batch) error { return io.EOF }
+func (emptyReader) Close() error            { return nil }
+
+// through returns the flows as they are after a table.
+func (r *run) through(table *Table, flows []flow) []flow {
+	if table.InTimeOrder && len(flows) > 1 {
+		flows = []flow{r.merged(flows)}
+	}
+	if !table.handlesEvents() {
+		return flows
+	}
+	shared := &running{Table: table}
+	after := slices.Clone(flows)
+	for i := range after {
+		before := &flows[i]
+		if table.InTimeOrder {
+			after[i].locations = topology.OneStream(r.defs)[0].Locations
+		}
+		after[i].open = func(b budget) (model.Reader, error) {
+			reader, err := before.open(b)
+			if err != nil {
+				return nil, err
+			}
+			return &stage{Reader: reader, run: r, table: shared, locations: before.owned}, nil
+		}
+	}
+	return after
+}
+
+func (r *run) merged(flows []flow) flow {
+	all := flow{open: func(b budget) (model.Reader, error) { return r.openMerged(flows, b) }}
+	for _, f := range flows {
+		all.locations, all.owned = append(all.locations, f.locations...), append(all.owned, f.owned...)
+	}
+	r.lookahead = heldBudget
+	return all
+}
+
+// drain passes every batch of a reader to take, also the one that comes with an error.
+func drain(reader model.Reader, take func(*model.Batch) error) error {
+	b := batches.Get().(*model.Batch)
+	defer batches.Put(b)
+	for {
+		b.Reset()
+		readErr := reader.Read(b)
+		if len(b.Events) > 0 {
+			if err := take(b); err != nil {
+				return err
+			}
+		}
+		if errors.Is(readErr, io.EOF) {
+			return nil
+		} else if readErr != nil {
+			return readErr
+		}
+	}
+}

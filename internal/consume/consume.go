@@ -1,0 +1,76 @@
+// Package consume makes sinks out of functions, for the jobs that read a trace and write none.
+package consume
+
+import (
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Everything takes every record as it was read.
+func Everything() model.Needs {
+	return model.Needs{Kinds: model.AllKinds(), Attributes: model.AllKinds()}
+}
+
+// Writer is a model.Writer with nothing to close.
+type Writer func(b *model.Batch) error
+
+// Write calls w.
+func (w Writer) Write(b *model.Batch) error { return w(b) }
+
+// Close does nothing.
+func (Writer) Close() error { return nil }
+
+// InOrder is a sink that takes all records as one stream in time order.
+type InOrder struct {
+	Takes model.Needs
+	Start func(defs *model.Definitions, ledger *model.Ledger) error // may be nil
+	Take  Writer
+}
+
+// Needs implements model.Sink.
+func (s *InOrder) Needs(*model.Definitions) model.Needs { return s.Takes }
+
+// Begin implements model.Sink.
+func (s *InOrder) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
+	if s.Start == nil {
+		return topology.OneStream(defs), nil
+	}
+	return topology.OneStream(defs), s.Start(defs, ledger)
+}
+
+// Open implements model.Sink.
+func (s *InOrder) Open(int, int) (model.Writer, error) { return s.Take, nil }
+
+// End implements model.Sink.
+func (*InOrder) End() error { return nil }
+
+// ByLocation is a sink that takes each location by itself, several at the same time. Location
+// 0, for the records about the whole trace, is one of them.
+type ByLocation struct {
+	Takes model.Needs
+	Start func(defs *model.Definitions, ledger *model.Ledger) error // may be nil
+	// Writer is called once for each location.
+	Writer func(loc topology.Loc) model.Writer
+
+	locations []topology.Loc
+}
+
+// Needs implements model.Sink.
+func (s *ByLocation) Needs(*model.Definitions) model.Needs { return s.Takes }
+
+// Begin implements model.Sink.
+func (s *ByLocation) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
+	s.locations = topology.OneStream(defs)[0].Locations
+	if s.Start == nil {
+		return topology.StreamEach(s.locations), nil
+	}
+	return topology.StreamEach(s.locations), s.Start(defs, ledger)
+}
+
+// Open implements model.Sink.
+func (s *ByLocation) Open(stream, _ int) (model.Writer, error) {
+	return s.Writer(s.locations[stream]), nil
+}
+
+// End implements model.Sink.
+func (*ByLocation) End() error { return nil }
