@@ -1,0 +1,164 @@
+package vtf3
+
+import "strings"
+
+// form is the way that a field is spelled, in both encodings.
+type form uint8
+
+const (
+	formKeyword form = iota // only in text
+	formTime                // only in binary: a line starts with its time
+	formDuration
+	formPeriod
+	formNumber   // 32 bits
+	formCPU      // counts from 1 in text
+	formSize     // 32 bits in binary
+	formValue    // only in text: 64 bits without a sign
+	formActivity // a name in text, a token in binary
+	formState    // an activity and a number, which text may leave out
+	formKind
+	formDirection
+	formSource // a file token and a line
+	formName
+	formComment  // the rest of the line
+	formNumbers  // binary has the count first
+	formTriplets // likewise
+	formNames    // likewise
+	formZero     // means nothing: a number in text, two bytes in binary
+)
+
+// field is one element of a record's spelling.
+type field struct {
+	form   form
+	word   string
+	number func(*record) *int32
+	size   func(*record) *int64
+	state  func(*record) *state
+	none   int32 // the value of an optional number that is absent
+	// optional is set on the first field of a group that may be absent, to the group's length.
+	optional int
+}
+
+var fieldsByName = map[string]field{
+	"time":        {form: formTime},
+	"duration":    {form: formDuration},
+	"period":      {form: formPeriod},
+	"cpu":         {form: formCPU, number: func(r *record) *int32 { return &r.cpu }},
+	"peer":        {form: formCPU, number: func(r *record) *int32 { return &r.peer }},
+	"token":       {form: formNumber, number: func(r *record) *int32 { return &r.token }},
+	"tag":         {form: formNumber, number: func(r *record) *int32 { return &r.tag }},
+	"count":       {form: formNumber, number: func(r *record) *int32 { return &r.count }},
+	"comm":        {form: formNumber, number: func(r *record) *int32 { return &r.comm }, none: noComm},
+	"job":         {form: formNumber, number: func(r *record) *int32 { return &r.job }, none: noJob},
+	"number":      {form: formNumber, number: func(r *record) *int32 { return &r.to.number }},
+	"file":        {form: formNumber, number: func(r *record) *int32 { return &r.source.file }},
+	"line":        {form: formNumber, number: func(r *record) *int32 { return &r.source.line }},
+	"sourceToken": {form: formNumber, number: func(r *record) *int32 { return &r.sourceToken }},
+	"size":        {form: formSize, size: func(r *record) *int64 { return &r.size }},
+	"received":    {form: formSize, size: func(r *record) *int64 { return &r.received }},
+	"from":        {form: formState, state: func(r *record) *state { return &r.from }},
+	"to":          {form: formState, state: func(r *record) *state { return &r.to }},
+	"value":       {form: formValue},
+	"activity":    {form: formActivity},
+	"kind":        {form: formKind},
+	"direction":   {form: formDirection},
+	"source":      {form: formSource},
+	"name":        {form: formName},
+	"comment":     {form: formComment},
+	"numbers":     {form: formNumbers},
+	"triplets":    {form: formTriplets},
+	"names":       {form: formNames},
+	"zero":        {form: formZero},
+}
+
+// isPresent reports whether r has a value for an optional field.
+func (f *field) isPresent(r *record) bool {
+	switch f.form {
+	case formState:
+		return *f.state(r) != noState
+	case formKind:
+		return r.kind != flatTo
+	case formSource:
+		return r.source.isSet
+	default:
+		return *f.number(r) != f.none
+	}
+}
+
+// absentAt returns how many fields to skip at the start of fields when r is written.
+func absentAt(fields []field, r *record) int {
+	if n := fields[0].optional; n > 0 && !fields[n-1].isPresent(r) {
+		return n
+	}
+	return 0
+}
+
+// layout says how one type of record is spelled. A spelling that is not known is empty.
+type layout struct {
+	code         code
+	isEvent      bool
+	text, binary []field
+}
+
+func definition(c code, text, binary string) *layout {
+	return &layout{c, false, compile(text), compile(binary)}
+}
+
+func event(c code, text, binary string) *layout {
+	return &layout{c, true, compile(text), compile(binary)}
+}
+
+// compile reads a spelling made of keywords in upper case, names from fieldsByName, and
+// brackets around what is optional.
+func compile(spelling string) []field {
+	var fields []field
+	group := 0
+	for word := range strings.FieldsSeq(spelling) {
+		if word[0] == '[' {
+			group = len(fields)
+		}
+		name := strings.Trim(word, "[]")
+		f, known := fieldsByName[name]
+		if !known && name != strings.ToUpper(name) {
+			panic("vtf3: no field is called " + name)
+		}
+		f.word = name
+		fields = append(fields, f)
+		if strings.HasSuffix(word, "]") {
+			fields[group].optional = len(fields) - group
+		}
+	}
+	return fields
+}
+
+// layoutIndex finds layouts by their code and by the first keyword of their line.
+type layoutIndex struct {
+	byCode    [256]*layout
+	highCodes map[code]*layout
+	byKeyword map[string]*layout
+}
+
+// layouts has all that can be read. Of two layouts for one code, the first is the one written.
+var layouts = func() *layoutIndex {
+	index := &layoutIndex{highCodes: map[code]*layout{}, byKeyword: map[string]*layout{}}
+	for _, table := range [][]*layout{confirmedLayouts, inferredLayouts} {
+		for _, l := range table {
+			if len(l.text) > 0 {
+				index.byKeyword[l.text[0].word] = l
+			}
+			if int(l.code) >= len(index.byCode) {
+				index.highCodes[l.code] = l
+			} else if index.byCode[l.code] == nil {
+				index.byCode[l.code] = l
+			}
+		}
+	}
+	return index
+}()
+
+func (x *layoutIndex) of(c code) *layout {
+	if int(c) < len(x.byCode) {
+		return x.byCode[c]
+	}
+	return x.highCodes[c]
+}
