@@ -1,7 +1,16 @@
-// Package chrome writes Chrome's JSON trace format.
+// Package chrome writes Chrome's JSON trace format, for Perfetto, chrome://tracing and speedscope.
 package chrome
 
-import "github.com/tracecvt/tracecvt/model"
+import (
+	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/model"
+)
 
-// Format is Chrome trace events, JSON.
-var Format = model.Format{Name: "chrome", Title: "Chrome trace events, JSON", Endings: []string{".json"}}
+// Format is Chrome trace events in JSON. It can only be written.
+var Format = model.Format{
+	Name: "chrome", Title: "Chrome trace events, JSON", Endings: []string{".json"},
+	Holds: timeline.Kinds, IsStream: timeline.Always,
+	Create: func(out model.Output) (model.Sink, error) {
+		return timeline.NewViewerSink(out.Stream, new(painter)), nil
+	},
+}

@@ -1,7 +1,18 @@
-// Package paje writes Paje traces.
+// Package paje writes Paje traces, for ViTE and the tools of PajeNG.
 package paje
 
-import "github.com/tracecvt/tracecvt/model"
+import (
+	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/model"
+)
 
-// Format is Paje.
-var Format = model.Format{Name: "paje", Title: "Paje", Endings: []string{".paje", ".trace"}}
+// Format is Paje. It can only be written.
+var Format = model.Format{
+	Name: "paje", Title: "Paje", Endings: []string{".paje", ".trace"},
+	Holds: timeline.Kinds, IsStream: timeline.Always, Create: create,
+}
+
+func create(out model.Output) (model.Sink, error) {
+	target := timeline.Target{Kinds: timeline.Kinds, Attributes: timeline.Kinds.Without(model.MetricSample), IsViewer: true}
+	return timeline.NewSink(out.Stream, target, new(encoder)), nil
+}

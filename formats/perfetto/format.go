@@ -1,7 +1,16 @@
-// Package perfetto writes Perfetto traces.
+// Package perfetto writes Perfetto traces: track events with interned names.
 package perfetto
 
-import "github.com/tracecvt/tracecvt/model"
+import (
+	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/model"
+)
 
-// Format is Perfetto track events.
-var Format = model.Format{Name: "perfetto", Title: "Perfetto track events", Endings: []string{".pftrace"}}
+// Format is Perfetto's own format. It can only be written.
+var Format = model.Format{
+	Name: "perfetto", Title: "Perfetto track events", Endings: []string{".pftrace"},
+	Holds: timeline.Kinds, IsStream: timeline.Always,
+	Create: func(out model.Output) (model.Sink, error) {
+		return timeline.NewViewerSink(out.Stream, new(painter)), nil
+	},
+}

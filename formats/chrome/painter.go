@@ -1,0 +1,127 @@
+package chrome
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// painter writes one event a line. Each starts with the comma that ends the one before.
+type painter struct {
+	*timeline.Trace
+	quoted   timeline.Cache[timeline.Name, string]
+	tracks   timeline.Cache[timeline.Loc, string] // an event's start, up to its time
+	counters timeline.Cache[uint32, string]       // a sample's part between its time and its value
+}
+
+// phases has an event's part after its time. The end of an arrow is a slice of no length that
+// carries the arrow's id itself. A separate flow event would bind to whichever slice is open.
+var phases = [...]string{
+	timeline.SliceBegin: `,"ph":"B"`,
+	timeline.SliceEnd:   `,"ph":"E"`,
+	timeline.Instant:    `,"ph":"i","s":"t"`,
+	timeline.ArrowTail:  `,"ph":"X","dur":0,"flow_out":true,"bind_id":`,
+	timeline.ArrowHead:  `,"ph":"X","dur":0,"flow_in":true,"bind_id":`,
+}
+
+func (p *painter) Begin(t *timeline.Trace) {
+	p.Trace = t
+	p.Out = append(p.Out, `{"displayTimeUnit":"ns","traceEvents":[`...)
+}
+
+func (p *painter) End() { p.Out = append(p.Out, "\n]}\n"...) }
+
+func (p *painter) DeclareTrack(track timeline.Track) {
+	ids := fmt.Sprintf("\n"+`{"pid":%d,"tid":%d`, track.PID, track.TID)
+	describe := func(what, key string, value any) {
+		if len(p.tracks) > 0 {
+			p.Out = append(p.Out, ',')
+		}
+		p.Out = fmt.Appendf(p.Out, `%s,"ph":"M","name":"%s","args":{"%s":%v}}`, ids, what, key, value)
+		*p.tracks.At(track.At) = "," + ids + `,"ts":`
+	}
+	if track.Thread == 0 {
+		describe("process_name", "name", p.name(track.Process))
+		describe("process_sort_index", "sort_index", track.PID)
+		if track.Node != 0 {
+			describe("process_labels", "labels", p.name(track.Node))
+		}
+	}
+	describe("thread_name", "name", p.name(track.Name))
+	describe("thread_sort_index", "sort_index", track.Thread)
+}
+
+func (p *painter) DeclareCounter(s *timeline.Series, title string) {
+	key := `"value"`
+	if s.Unit != 0 {
+		key = quote("[" + p.Text(s.Unit) + "]")
+	}
+	*p.counters.At(s.Index) = `,"ph":"C","name":` + quote(title) + `,"args":{` + key + ":"
+}
+
+func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
+	out := append(p.start(s.At, now), p.counters[s.Index]...)
+	p.Out = append(timeline.AppendNumber(out, value), "}}"...)
+}
+
+func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64) {
+	out := append(p.start(item.At, item.Time), phases[phase]...)
+	if arrow != 0 {
+		out = strconv.AppendUint(out, arrow, 10)
+	}
+	if phase != timeline.SliceEnd {
+		out = append(append(out, `,"name":`...), p.text(item.Title)...)
+		out = append(append(out, `,"cat":`...), p.name(item.Category)...)
+	}
+	if len(item.Args) > 0 {
+		out = p.appendArgs(out, item.Args)
+	}
+	p.Out = append(out, '}')
+}
+
+// start begins an event. Its time is in microseconds.
+func (p *painter) start(at timeline.Loc, now int64) []byte {
+	return timeline.AppendDecimal(append(p.Out, p.tracks[at]...), now, 3)
+}
+
+func (p *painter) appendArgs(out []byte, args []timeline.Arg) []byte {
+	out = append(out, `,"args":{`...)
+	for i := range args {
+		arg := &args[i]
+		out = append(append(out, p.name(arg.Key)...), ':')
+		switch {
+		case arg.Number.Type == model.TypeNone:
+			out = append(out, p.text(arg.Text)...)
+		case timeline.IsFinite(arg.Number):
+			out = timeline.AppendNumber(out, arg.Number)
+		default:
+			out = append(timeline.AppendNumber(append(out, '"'), arg.Number), '"')
+		}
+		out = append(out, ',')
+	}
+	out[len(out)-1] = '}'
+	return out
+}
+
+func (p *painter) text(t timeline.Text) string {
+	if t.Name == 0 {
+		return quote(t.Literal)
+	}
+	return p.name(t.Name)
+}
+
+func (p *painter) name(name timeline.Name) string {
+	quoted := p.quoted.At(name)
+	if *quoted == "" {
+		*quoted = quote(p.Text(name))
+	}
+	return *quoted
+}
+
+func quote(s string) string {
+	quoted, _ := json.Marshal(s) // a string cannot fail
+	return string(quoted)
+}

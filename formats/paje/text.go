@@ -1,0 +1,63 @@
+package paje
+
+import (
+	"fmt"
+	"hash/crc32"
+	"strings"
+
+	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// escape makes a text fit between double quotes. Paje has no way to escape one, or a line break.
+func (w *encoder) escape(kind model.Kind, s string) string {
+	safe := strings.ReplaceAll(text.Printable(s), `"`, "'")
+	if safe != s {
+		w.Ledger.Lose(kind, "Paje cannot hold double quotes and control characters: they are replaced")
+	}
+	return safe
+}
+
+func (w *encoder) name(name timeline.Name) string {
+	safe := w.names.At(name)
+	if *safe == "" {
+		*safe = w.escape(model.DefString, w.Text(name))
+	}
+	return *safe
+}
+
+func (w *encoder) text(t timeline.Text) string {
+	if t.Name == 0 {
+		return w.escape(w.kind, t.Literal)
+	}
+	return w.name(t.Name)
+}
+
+// appendArgs appends one field of the form "key=value key=value". It must not be empty.
+func (w *encoder) appendArgs(out []byte, args []timeline.Arg) []byte {
+	out = append(out, ` "`...)
+	for i := range args {
+		arg := &args[i]
+		out = append(append(out, w.name(arg.Key)...), '=')
+		if arg.Number.Type == model.TypeNone {
+			out = append(out, w.text(arg.Text)...)
+		} else {
+			out = timeline.AppendNumber(out, arg.Number)
+		}
+		out = append(out, ' ')
+	}
+	out[len(out)-1] = '"'
+	return out
+}
+
+// colour depends only on the name, so that it is the same in every trace. MPI has shades of
+// red, as in most viewers, and all else has green and blue.
+func colour(name string, isMPI bool) string {
+	hash := crc32.ChecksumIEEE([]byte(name))
+	shade := func(shift int, from, to float64) float64 { return from + (to-from)*float64(byte(hash>>shift))/255 }
+	if isMPI {
+		return fmt.Sprintf("%.2f %.2f %.2f", shade(0, 0.7, 1), shade(8, 0, 0.6), shade(16, 0, 0.3))
+	}
+	return fmt.Sprintf("%.2f %.2f %.2f", shade(0, 0, 0.5), shade(8, 0.4, 0.9), shade(16, 0.3, 1))
+}

@@ -1,0 +1,153 @@
+package perfetto
+
+import (
+	"math"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// sequence is the id of the one sequence of packets, within which names are interned.
+const sequence = 1
+
+type painter struct {
+	*timeline.Trace
+	tracks    uint64 // how many are declared; their uuids count up from 1
+	processes timeline.Cache[timeline.Loc, uint64]
+	threads   timeline.Cache[timeline.Loc, uint64]
+	counters  timeline.Cache[uint32, uint64]
+	process   uint64 // the latest one declared
+	// interned has a bit for each of Perfetto's tables that holds a name. The name is its id in all.
+	interned timeline.Cache[timeline.Name, uint32]
+	news     message // the names that the current packet is the first to use
+}
+
+var eventTypes = [...]uint64{
+	timeline.SliceBegin: typeSliceBegin, timeline.SliceEnd: typeSliceEnd,
+	timeline.Instant: typeInstant, timeline.ArrowTail: typeInstant, timeline.ArrowHead: typeInstant,
+}
+
+func (p *painter) Begin(t *timeline.Trace) {
+	p.Trace = t
+	p.packet(message{}.uint(packetFlags, stateCleared))
+	root := message{}.uint(trackUUID, 0).uint(trackProcessOrder, orderExplicit).uint(trackThreadOrder, orderExplicit)
+	p.packet(message{}.nested(packetTrack, root))
+}
+
+func (p *painter) End() {}
+
+func (p *painter) packet(fields message) {
+	p.Out = message(p.Out).nested(tracePacket, fields.uint(packetSequence, sequence))
+}
+
+// declare writes the descriptor of a new track and returns its uuid.
+func (p *painter) declare(fields message) uint64 {
+	p.tracks++
+	p.packet(message{}.nested(packetTrack, fields.uint(trackUUID, p.tracks)))
+	return p.tracks
+}
+
+// DeclareTrack gives the order twice, since versions of the viewer differ in what they read.
+func (p *painter) DeclareTrack(track timeline.Track) {
+	pid, place := uint64(track.PID), uint64(track.Thread)
+	if place == 0 {
+		process := message{}.uint(processPID, pid).uint(processSortIndex, pid).text(processName, p.Text(track.Process))
+		if track.Node != 0 {
+			process = process.text(processLabels, p.Text(track.Node))
+		}
+		p.process = p.declare(message{}.nested(trackProcess, process).uint(trackOrder, pid))
+	}
+	thread := message{}.uint(threadPID, pid).uint(threadTID, uint64(track.TID)).
+		uint(threadSortIndex, place).text(threadName, p.Text(track.Name))
+	*p.threads.At(track.At) = p.declare(message{}.nested(trackThread, thread).uint(trackOrder, place))
+	*p.processes.At(track.At) = p.process
+}
+
+func (p *painter) DeclareCounter(s *timeline.Series, title string) {
+	var counter message
+	if s.Unit != 0 {
+		counter = counter.text(counterUnit, p.Text(s.Unit))
+	}
+	track := message{}.uint(trackParent, p.processes[s.At]).text(trackName, title).nested(trackCounter, counter)
+	*p.counters.At(s.Index) = p.declare(track)
+}
+
+// openEvent starts a packet and the event in it.
+func (p *painter) openEvent(now int64, eventKind, track uint64) (m message, packet, event int) {
+	m, packet = message(p.Out).open(tracePacket)
+	m, event = m.uint(packetTimestamp, uint64(now)).uint(packetSequence, sequence).open(packetEvent)
+	return m.uint(eventType, eventKind).uint(eventTrack, track), packet, event
+}
+
+func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
+	m, packet, event := p.openEvent(now, typeCounter, p.counters[s.Index])
+	if isInt64(value) {
+		m = m.uint(eventInt, value.Bits)
+	} else {
+		m = m.fixed(eventDouble, math.Float64bits(value.Float()))
+	}
+	p.Out = m.close(event).close(packet)
+}
+
+func isInt64(v model.Value) bool {
+	return v.Type.IsSigned() || !v.Type.IsFloat() && v.Bits <= math.MaxInt64
+}
+
+func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64) {
+	m, packet, event := p.openEvent(item.Time, eventTypes[phase], p.threads[item.At])
+	if phase == timeline.SliceEnd && len(item.Args) == 0 {
+		p.Out = m.close(event).close(packet)
+		return
+	}
+	if phase != timeline.SliceEnd {
+		m = m.uint(eventCategoryID, p.intern(internedCategory, item.Category))
+		if item.Title.Name != 0 {
+			m = m.uint(eventNameID, p.intern(internedEventName, item.Title.Name))
+		} else {
+			m = m.text(eventName, item.Title.Literal)
+		}
+	}
+	switch phase {
+	case timeline.ArrowTail:
+		m = m.fixed(eventFlowStart, arrow)
+	case timeline.ArrowHead:
+		m = m.fixed(eventFlowEnd, arrow)
+	}
+	for i := range item.Args {
+		m = p.appendArgument(m, &item.Args[i])
+	}
+	m = m.close(event).uint(packetFlags, stateNeeded)
+	if len(p.news) > 0 {
+		m, p.news = m.nested(packetInterned, p.news), p.news[:0]
+	}
+	p.Out = m.close(packet)
+}
+
+func (p *painter) appendArgument(m message, arg *timeline.Arg) message {
+	m, start := m.open(eventArgument)
+	m = m.uint(argumentNameID, p.intern(internedArgumentName, arg.Key))
+	switch number := arg.Number; {
+	case arg.Text.Name != 0:
+		m = m.uint(argumentStringID, p.intern(internedArgumentValue, arg.Text.Name))
+	case number.Type == model.TypeNone:
+		m = m.text(argumentString, arg.Text.Literal)
+	case number.Type.IsFloat():
+		m = m.fixed(argumentDouble, math.Float64bits(number.Float()))
+	case isInt64(number):
+		m = m.uint(argumentInt, number.Bits)
+	default:
+		m = m.uint(argumentUint, number.Bits)
+	}
+	return m.close(start)
+}
+
+// intern returns the id of a name in one of Perfetto's tables.
+func (p *painter) intern(table protowire.Number, name timeline.Name) uint64 {
+	if tables := p.interned.At(name); *tables&(1<<table) == 0 {
+		*tables |= 1 << table
+		p.news = p.news.nested(table, message{}.uint(entryID, uint64(name)).text(entryText, p.Text(name)))
+	}
+	return uint64(name)
+}

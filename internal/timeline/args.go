@@ -1,0 +1,222 @@
+package timeline
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// The names that every trace has.
+const (
+	nameSend Name = iota + 1
+	nameRecv
+	nameMessage
+	nameUnmatched
+	nameCollective
+	nameMarker
+	namePeer
+	nameTag
+	nameBytes
+	nameComm
+	nameEarly
+	nameOperation
+	nameRoot
+	nameSent
+	nameReceived
+	nameDuration
+)
+
+var words = []string{
+	"send", "recv", "message", "unmatched message", "collective", "marker", "peer", "tag", "bytes",
+	"communicator", "early_ns", "operation", "root", "sent", "received", "duration_ns",
+}
+
+// Text is a name, or else a text that is not worth one. It is UTF-8.
+type Text struct {
+	Name    Name
+	Literal string
+}
+
+// Arg is a field or an attribute of an event.
+type Arg struct {
+	Key    Name
+	Number model.Value // of TypeNone if the value is Text
+	Text   Text
+}
+
+// Item is an event as a viewer shows it.
+type Item struct {
+	At       Loc
+	Time     int64
+	Title    Text
+	Category Name
+	Args     []Arg // valid until the next item is made
+}
+
+// kindNames are the names of a kind that is shown field by field.
+type kindNames struct {
+	Label
+	fields []Name
+}
+
+// Int returns a signed number as a value.
+func Int(n int64) model.Value { return model.Value{Type: model.TypeInt64, Bits: uint64(n)} }
+
+// Uint returns an unsigned number as a value.
+func Uint(n uint64) model.Value { return model.Value{Type: model.TypeUint64, Bits: n} }
+
+// Describe fills item from any event but a MetricSample.
+func (t *Trace) Describe(item *Item, b *model.Batch, e *model.Event, now int64) {
+	var label Label
+	t.args, item.Title.Literal = t.args[:0], ""
+	switch e.Kind {
+	case model.Enter, model.Leave, model.Point:
+		label = t.Region(e.Call().Region)
+	case model.Send, model.Recv:
+		label = t.describeMessage(e)
+	case model.Collective:
+		label = t.describeCollective(e, now)
+	case model.Comment:
+		label.Category, item.Title.Literal = nameMarker, t.Clean(e.Kind, string(b.Data(e)))
+	default:
+		label = t.describeFields(b, e)
+	}
+	if e.HasPayload() {
+		t.addAttributes(b, e)
+	}
+	item.At, item.Time, item.Title.Name, item.Category, item.Args = e.Location, now, label.Name, label.Category, t.args
+}
+
+func (t *Trace) addNumber(key Name, v model.Value) { t.args = append(t.args, Arg{Key: key, Number: v}) }
+
+func (t *Trace) addName(key, name Name) {
+	if name != 0 {
+		t.args = append(t.args, Arg{Key: key, Text: Text{Name: name}})
+	}
+}
+
+func (t *Trace) addLiteral(key Name, literal string) {
+	t.args = append(t.args, Arg{Key: key, Text: Text{Literal: literal}})
+}
+
+func (t *Trace) addRank(key Name, of Loc) {
+	if of != 0 {
+		t.addNumber(key, Int(int64(t.Topology.Rank(of))))
+	}
+}
+
+func (t *Trace) describeMessage(e *model.Event) Label {
+	m := e.Message()
+	t.addRank(namePeer, m.Peer)
+	t.addNumber(nameTag, Uint(uint64(m.Tag)))
+	t.addNumber(nameBytes, Uint(m.Bytes))
+	t.addName(nameComm, t.Comm(m.Comm))
+	if e.Kind == model.Send {
+		return Label{nameSend, nameMessage}
+	}
+	return Label{nameRecv, nameMessage}
+}
+
+// describeCollective leaves the operation's full name to an argument: as a title it would
+// double the time of the call around it in every sum by name.
+func (t *Trace) describeCollective(e *model.Event, now int64) Label {
+	c := e.Collective()
+	t.addName(nameOperation, t.Operation(c))
+	t.addName(nameComm, t.Comm(c.Comm))
+	t.addRank(nameRoot, c.Root)
+	t.addNumber(nameSent, Uint(c.Sent))
+	t.addNumber(nameReceived, Uint(c.Received))
+	t.addNumber(nameDuration, Int(t.EndOf(e)-now))
+	return Label{nameCollective, nameCollective}
+}
+
+func (t *Trace) describeFields(b *model.Batch, e *model.Event) Label {
+	names, fields := &t.kinds[e.Kind], e.Kind.Fields()
+	if names.Name == 0 {
+		names.Label = Label{t.Intern(e.Kind.String()), t.Intern(e.Kind.Class())}
+		for _, field := range fields {
+			names.fields = append(names.fields, t.Intern(field.Name))
+		}
+	}
+	for i, key := range names.fields {
+		v := fields[i].Get(e)
+		if label := fields[i].Label(v.Bits); label != "" {
+			t.addLiteral(key, label)
+		} else {
+			t.addValue(b, e, key, v)
+		}
+	}
+	switch e.Kind {
+	case model.FileOperation:
+		t.addSpan(e, e.Time+min(e.File().Duration, ^e.Time))
+	case model.BufferFlush:
+		t.addSpan(e, max(e.Control().Stop, e.Time))
+	}
+	for i, v := range b.Values(e) {
+		t.addValue(b, e, t.Intern("argument "+strconv.Itoa(i+1)), v)
+	}
+	return names.Label
+}
+
+// addSpan replaces the last field of an event, which is in ticks, by a duration in nanoseconds.
+func (t *Trace) addSpan(e *model.Event, end uint64) {
+	t.args[len(t.args)-1] = Arg{Key: nameDuration, Number: Int(t.Nanoseconds(end) - t.Nanoseconds(e.Time))}
+}
+
+func (t *Trace) addAttributes(b *model.Batch, e *model.Event) {
+	fields := t.args
+	for _, attr := range b.Attrs(e) {
+		key := t.Of(model.DefAttribute, uint32(attr.Key))
+		if key == 0 {
+			key = t.Intern("attribute")
+		} else if slices.ContainsFunc(fields, func(field Arg) bool { return field.Key == key }) {
+			key = t.Intern("attribute " + t.Text(key))
+		}
+		t.addValue(b, e, key, attr.Value)
+	}
+}
+
+func (t *Trace) addValue(b *model.Batch, e *model.Event, key Name, v model.Value) {
+	switch v.Type {
+	case model.TypeNone:
+	case model.TypeRef:
+		t.addName(key, t.Of(v.Target, uint32(v.Bits)))
+	case model.TypeChar:
+		t.addName(key, t.Intern(string([]byte{byte(v.Bits)})))
+	case model.TypeBytes:
+		t.addLiteral(key, t.Clean(e.Kind, string(b.Bytes(v))))
+	default:
+		t.addNumber(key, v)
+	}
+}
+
+// IsFinite reports whether a number is neither infinite nor NaN.
+func IsFinite(v model.Value) bool { return !v.Type.IsFloat() || math.Abs(v.Float()) <= math.MaxFloat64 }
+
+// AppendNumber appends a number in decimal, with all its digits.
+func AppendNumber(dst []byte, v model.Value) []byte {
+	switch {
+	case v.Type.IsFloat():
+		return strconv.AppendFloat(dst, v.Float(), 'g', -1, 64)
+	case v.Type.IsSigned():
+		return strconv.AppendInt(dst, int64(v.Bits), 10)
+	default:
+		return strconv.AppendUint(dst, v.Bits, 10)
+	}
+}
+
+// AppendDecimal appends n / 10^places exactly, for an n that is not negative.
+func AppendDecimal(dst []byte, n int64, places int) []byte {
+	start := len(dst)
+	dst = strconv.AppendInt(dst, n, 10)
+	for len(dst)-start <= places {
+		dst = slices.Insert(dst, start, '0')
+	}
+	dst = append(dst, 0)
+	fraction := dst[len(dst)-1-places:]
+	copy(fraction[1:], fraction)
+	fraction[0] = '.'
+	return dst
+}
