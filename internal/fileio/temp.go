@@ -1,6 +1,9 @@
 package fileio
 
-import "os"
+import (
+	"fmt"
+	"os"
+)
 
 // Temp is a scratch file that disappears when it is closed.
 type Temp struct {
@@ -25,4 +28,9 @@ func (t *Temp) Close() error {
 		return os.Remove(t.Name())
 	}
 	return err
+}
+
+// ScratchError explains a failure to make or write a scratch file.
+func ScratchError(err error) error {
+	return fmt.Errorf("scratch file in %s: %w (TMPDIR chooses the folder)", os.TempDir(), Cause(err))
 }

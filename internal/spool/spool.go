@@ -4,7 +4,6 @@ package spool
 
 import (
 	"encoding/binary"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
@@ -37,17 +36,13 @@ const linkSize = int64(unsafe.Sizeof(block{}))
 func New(lanes int) (*File, error) {
 	file, err := fileio.NewTemp()
 	if err != nil {
-		return nil, scratchError(err)
+		return nil, fileio.ScratchError(err)
 	}
 	return &File{file: file, lanes: make([]lane, lanes)}, nil
 }
 
 // Close removes the spool.
 func (f *File) Close() error { return f.file.Close() }
-
-func scratchError(err error) error {
-	return fmt.Errorf("scratch file: %w (TMPDIR chooses its folder)", err)
-}
 
 type scratch struct {
 	plain, packed []byte
@@ -83,7 +78,7 @@ func (f *File) Write(index int, b *model.Batch) error {
 		_, err = f.file.WriteAt(memory(added), l.last.Offset)
 	}
 	if l.last = added[0]; err != nil {
-		return scratchError(err)
+		return fileio.ScratchError(err)
 	}
 	return nil
 }
@@ -109,7 +104,7 @@ func (r *reader) Read(b *model.Batch) error {
 		s.plain, err = s2.Decode(s.plain[:cap(s.plain)], s.packed[linkSize:])
 	}
 	if err != nil {
-		return scratchError(err)
+		return fileio.ScratchError(err)
 	}
 	copy(memory(r.next[:]), s.packed)
 	s.decode(b)

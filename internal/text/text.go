@@ -2,6 +2,7 @@
 package text
 
 import (
+	"encoding/json"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -40,4 +41,13 @@ func UTF8(s string) string {
 		s = s[size:]
 	}
 	return b.String()
+}
+
+// JSON returns s as a JSON string, with any bytes that are not UTF-8 spelled as by UTF8.
+func JSON(s string) string {
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(UTF8(s)) // a string always encodes
+	return strings.TrimSuffix(quoted.String(), "\n")
 }

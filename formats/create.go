@@ -1,0 +1,131 @@
+package formats
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/staging"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// CreateOptions adjust [Create]. The zero value takes the format from the path's ending.
+type CreateOptions struct {
+	Format  string            // the name of a format, instead of the ending
+	Options map[string]string // of the encoder, by the names in its model.Format
+	Jobs    int               // 0 means GOMAXPROCS
+	// Force replaces the files of a trace that is already at the path, once the new ones are complete.
+	Force bool
+	// Keep lists files that must not be replaced even with Force, such as those of the input.
+	Keep []string
+	// Hold keeps the output to a pipe or a device back until Commit, as for any file.
+	Hold bool
+}
+
+// Create starts a trace at path, or on standard output for "-". A further ending .gz or .zst
+// compresses a format that is one stream. The trace appears only when it is committed. If one
+// is there already, the error matches fs.ErrExist.
+func Create(path string, options CreateOptions) (*Output, error) {
+	plain, compression := fileio.CutCompression(path)
+	format, err := outputFormat(plain, options.Format)
+	if err != nil {
+		return nil, err
+	}
+	o := &Output{Format: format, Path: path, force: options.Force, keep: options.Keep}
+	jobs := cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))
+	info, err := os.Stat(path)
+	isPipe := path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+	if isPipe && !hasEnding(format, plain) {
+		plain += format.Endings[0]
+	}
+	out := model.Output{Options: withDefaults(format, options.Options), Jobs: jobs}
+	switch isFolder := err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]); {
+	case format.IsStream != nil && format.IsStream(plain):
+		if isFolder {
+			return nil, fmt.Errorf("%s: is a folder, and a %s trace is one file", path, format.Name)
+		}
+		o.stream = &stream{compression: compression, jobs: jobs}
+		out.Stream = o.stream
+	case isPipe || compression != nil:
+		return nil, usagef("%s: a %s trace is several files, so it cannot be compressed as one or go to a pipe", path, format.Name)
+	case format.SetOf != nil || hasEnding(format, path):
+	case isFolder: // the reference tools know an anchor by its ending
+		o.Path = filepath.Join(path, "traces"+format.Endings[0])
+	default:
+		o.Path += format.Endings[0]
+	}
+
+	out.Path = plain
+	if !isPipe {
+		if o.area, err = staging.For(o.Path); err != nil {
+			return nil, pathError(o.Path, err)
+		}
+		out.Path, _ = fileio.CutCompression(o.area.Path())
+	}
+	if o.sink, err = format.Create(out); err != nil {
+		return nil, usageError{err}
+	}
+	if err := o.prepare(options.Hold); err != nil {
+		_ = o.Close() // the first failure says more
+		return nil, o.explain(err)
+	}
+	return o, nil
+}
+
+func outputFormat(path, name string) (*model.Format, error) {
+	if name != "" {
+		return Named(name)
+	}
+	if format := byEnding(path); format != nil {
+		return format, nil
+	}
+	return nil, usagef("%s: cannot tell the format from this name (give --to; `tracecvt formats` lists formats and endings)", path)
+}
+
+// prepare claims the output's place.
+func (o *Output) prepare(hold bool) (err error) {
+	if o.area == nil {
+		return o.stream.toPipe(o.Path, hold)
+	}
+	// Refusing must work in a read-only folder too, and claiming may bring an earlier trace back.
+	if _, err := o.earlierFiles(); err != nil && !o.area.IsInterrupted() {
+		return err
+	}
+	if err := o.area.Claim(); err != nil {
+		return fmt.Errorf("%s: cannot write there: %w", o.Path, fileio.Cause(err))
+	}
+	if _, err := o.earlierFiles(); err != nil || o.stream == nil {
+		return err
+	}
+	return o.stream.toFile(o.area.Path())
+}
+
+// earlierFiles lists what the output will replace, or says why it may not.
+func (o *Output) earlierFiles() ([]string, error) {
+	files := []string{o.Path}
+	if o.stream == nil {
+		files = filesOf(o.Format, o.Path)
+	}
+	files = slices.DeleteFunc(files, func(path string) bool {
+		info, err := os.Lstat(path)
+		return err != nil || info.IsDir()
+	})
+	if len(files) == 0 {
+		return nil, nil
+	}
+	if shared := fileio.Shared(o.keep, files); shared != "" {
+		return nil, fmt.Errorf("%s: belongs to the input, which is never overwritten (choose another output)", shared)
+	}
+	if !o.force {
+		if slices.Contains(files, o.Path) {
+			files[0] = o.Path
+		}
+		return nil, fmt.Errorf("%s: %w (--force replaces it)", files[0], fs.ErrExist)
+	}
+	return files, nil
+}

@@ -1,0 +1,98 @@
+package formats
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Found is a trace that [Find] has recognised.
+type Found struct {
+	Format *model.Format
+	// Name is the path of the trace's one file or anchor. For a set of files it is their folder
+	// joined with the name of the set.
+	Name  string
+	Paths []string // what to give to [Open]
+}
+
+// Files lists all files of the trace.
+func (f Found) Files() []string {
+	if f.Format.SetOf != nil {
+		return f.Paths
+	}
+	return filesOf(f.Format, f.Paths[0])
+}
+
+// Find recognises, by content, the traces directly in a folder, or the one in a file. They come
+// in the order of their names. It returns them even if some file could not be read.
+func Find(path string) ([]Found, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, pathError(path, err)
+	}
+	paths := []string{path}
+	if info.IsDir() {
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return nil, pathError(path, err)
+		}
+		paths = nil
+		for _, entry := range entries {
+			paths = append(paths, filepath.Join(path, entry.Name()))
+		}
+	}
+	var traces []Found
+	var unreadable error
+	sets := map[string]int{}
+	for _, path := range paths {
+		part, err := fileio.Stat(path)
+		if err != nil {
+			continue // a folder, a device or a dead link
+		}
+		found, err := recognise(part)
+		if err != nil {
+			unreadable = pathError(path, err)
+		} else if i, known := sets[found.Name]; known {
+			traces[i].Paths = append(traces[i].Paths, path)
+		} else if found.Format != nil {
+			sets[found.Name], traces = len(traces), append(traces, found)
+		}
+	}
+	return traces, unreadable
+}
+
+// recognise probes a file, and decompresses only as much of it as that takes.
+func recognise(part model.Part) (Found, error) {
+	magic := make([]byte, min(4, part.Size))
+	if _, err := part.ReadAt(magic, 0); err != nil {
+		return Found{}, err
+	}
+	if fileio.CompressionOf(magic) != nil {
+		var head []byte
+		if content, err := fileio.Decompress(fileio.Reader(part, nil)); err == nil {
+			defer content.Close()
+			head, _ = io.ReadAll(io.LimitReader(content, 256<<10)) // damage further on is Open's to report
+		}
+		part.ReaderAt, part.Size = bytes.NewReader(head), int64(len(head))
+	}
+	found := Found{Format: probe(part), Name: part.Path, Paths: []string{part.Path}}
+	if found.Format != nil && found.Format.SetOf != nil {
+		if set := found.Format.SetOf(part); set != "" {
+			found.Name = filepath.Join(filepath.Dir(part.Path), filepath.Base(set))
+		}
+	}
+	return found, nil
+}
+
+func probe(part model.Part) *model.Format {
+	for _, format := range list {
+		if format.Probe != nil && format.Probe(part) {
+			return format
+		}
+	}
+	return nil
+}

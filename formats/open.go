@@ -1,0 +1,123 @@
+package formats
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// OpenOptions adjust [Open]. The zero value recognises the format by content.
+type OpenOptions struct {
+	Format  string            // the name of a format, instead of recognising it
+	Options map[string]string // of the decoder, by the names in its model.Format
+	Jobs    int               // 0 means GOMAXPROCS
+	Salvage bool              // see model.Input
+	Shallow bool              // see model.Input
+}
+
+// Trace is an open trace. It must be closed.
+type Trace struct {
+	model.Source
+	Found
+	parts *parts
+}
+
+// Open opens a trace and reads its definitions. The paths are a trace's file or anchor, the folder
+// that holds one trace, the rank files of one trace, or "-" for standard input. A file may be
+// compressed with gzip or zstd.
+func Open(ctx context.Context, options OpenOptions, paths ...string) (*Trace, error) {
+	if len(paths) == 0 {
+		return nil, usagef("no input given")
+	}
+	t := &Trace{Found: Found{Name: paths[0], Paths: paths}, parts: &parts{salvage: options.Salvage}}
+	if err := t.open(ctx, options); err != nil {
+		_ = t.parts.close() // scratch space only
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Trace) open(ctx context.Context, options OpenOptions) (err error) {
+	if options.Format != "" {
+		if t.Format, err = Named(options.Format); err != nil {
+			return err
+		}
+		if t.Format.Open == nil {
+			return usagef("the format %s can be written but not read", t.Format.Name)
+		}
+	}
+	if info, err := os.Stat(t.Name); err == nil && info.IsDir() && len(t.Paths) == 1 {
+		if t.Found, err = onlyTraceIn(t.Name, t.Format); err != nil {
+			return err
+		}
+	}
+	for _, path := range t.Paths {
+		if err := t.parts.add(ctx, path); err != nil {
+			return err
+		}
+	}
+	if t.Format == nil {
+		if t.Format, err = formatOf(t.parts.list[0]); err != nil {
+			return err
+		}
+	}
+	if len(t.Paths) > 1 && t.Format.SetOf == nil {
+		return usagef("%s is a whole %s trace, so no other input can go with it (`tracecvt batch` converts many traces)", t.Name, t.Format.Name)
+	}
+	t.Source, err = t.Format.Open(ctx, model.Input{
+		Parts: t.parts.list, Options: withDefaults(t.Format, options.Options),
+		Jobs: cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), Salvage: options.Salvage, Shallow: options.Shallow,
+	})
+	return err
+}
+
+func onlyTraceIn(folder string, format *model.Format) (Found, error) {
+	traces, err := Find(folder)
+	traces = slices.DeleteFunc(traces, func(f Found) bool { return format != nil && f.Format != format })
+	switch {
+	case len(traces) == 1:
+		return traces[0], nil
+	case len(traces) > 1:
+		return Found{}, fmt.Errorf("%s: holds %d traces, such as %s and %s (name one, or use `tracecvt batch`)", folder, len(traces), traces[0].Name, traces[1].Name)
+	case err != nil:
+		return Found{}, err
+	default:
+		return Found{}, fmt.Errorf("%s: no trace in this folder (`tracecvt batch` searches subfolders)", folder)
+	}
+}
+
+func formatOf(part model.Part) (*model.Format, error) {
+	if format := probe(part); format != nil {
+		return format, nil
+	}
+	if part.Size == 0 {
+		return nil, fmt.Errorf("%s: the file is empty", part.Path)
+	}
+	plain, _ := fileio.CutCompression(part.Path)
+	if format := byEnding(plain); format != nil && format.Open == nil {
+		return nil, fmt.Errorf("%s: not a trace that can be read; the format %s is only written", part.Path, format.Name)
+	}
+	return nil, fmt.Errorf("%s: not a trace in any known format (`tracecvt formats` lists them; --from forces one)", part.Path)
+}
+
+// Findings implements model.Source.
+func (t *Trace) Findings() *model.Ledger {
+	all := new(model.Ledger)
+	all.Merge(&t.parts.findings)
+	if own := t.Source.Findings(); own != nil {
+		all.Merge(own)
+	}
+	return all
+}
+
+// Close implements model.Source.
+func (t *Trace) Close() error { return errors.Join(t.Source.Close(), t.parts.close()) }
+
+func pathError(path string, err error) error { return fmt.Errorf("%s: %w", path, fileio.Cause(err)) }

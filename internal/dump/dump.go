@@ -1,0 +1,247 @@
+// Package dump prints every record of a trace on one line, by walking the table of kinds.
+package dump
+
+import (
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// printer builds lines in one style.
+type printer struct {
+	style
+	out   io.Writer
+	line  []byte
+	defs  *model.Definitions
+	names names
+	// What repeats on every line is spelled once.
+	kinds     [256]kindText
+	locations []string
+}
+
+type kindText struct {
+	name   string
+	fields []fieldText
+}
+
+type fieldText struct {
+	model.Field
+	key   string
+	known map[uint64]string // the whole field by its value, for enumerations and flags
+	refs  []string          // the whole field by index, for references
+}
+
+// New returns a sink that prints the header, the definitions, and then the events in time order.
+func New(out io.Writer, asJSON bool) model.Sink {
+	p := &printer{style: textStyle, out: out}
+	if asJSON {
+		p.style = jsonStyle
+	}
+	return &consume.InOrder{Takes: consume.Everything(), Start: p.start, Take: p.events}
+}
+
+func (p *printer) start(defs *model.Definitions, _ *model.Ledger) error {
+	p.defs, p.names, p.locations = defs, newNames(defs), make([]string, defs.Locations.Len()+1)
+	for k := range model.Kinds() {
+		p.kinds[k].name = p.eventKind(k.String())
+		for _, field := range k.Fields() {
+			text := fieldText{Field: field, key: p.key(field.Name)}
+			if field.Label(0) != "" {
+				text.known = map[uint64]string{}
+			}
+			p.kinds[k].fields = append(p.kinds[k].fields, text)
+		}
+	}
+	p.header()
+	for index, def := range defs.All() {
+		// Strings show where they are used, and a decoder's own inventions are no records.
+		if def.Kind() == model.DefRecordType || def.Kind() == model.DefString && def.Identity().State == model.Implied {
+			continue
+		}
+		if p.definition(index, def); len(p.line) > 64<<10 {
+			if err := p.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return p.flush()
+}
+
+func (p *printer) flush() error {
+	_, err := p.out.Write(p.line)
+	p.line = p.line[:0]
+	return err
+}
+
+func (p *printer) add(parts ...string) {
+	for _, part := range parts {
+		p.line = append(p.line, part...)
+	}
+}
+
+func (p *printer) addText(name, text string) {
+	if text != "" {
+		p.add(p.key(name), p.quote(text))
+	}
+}
+
+func (p *printer) addNumber(name string, n uint64) { p.add(p.key(name), strconv.FormatUint(n, 10)) }
+
+func (p *printer) header() {
+	h, clock := &p.defs.Header, &p.defs.Clock
+	p.add(p.record("Trace"))
+	p.addText("format", h.Format)
+	p.addText("version", h.Version)
+	p.addText("creator", h.Creator)
+	p.addText("description", h.Description)
+	p.addText("machine", h.Machine)
+	if h.TraceID != 0 {
+		p.addText("trace_id", strconv.FormatUint(h.TraceID, 16))
+	}
+	for _, property := range h.Properties {
+		p.add(p.end, p.record("TraceProperty"), p.key("name"), p.quote(property.Name), p.key("value"), p.quote(property.Value))
+	}
+	p.add(p.end, p.record("Clock"))
+	p.addNumber("resolution", clock.Resolution)
+	if clock.HasRange {
+		p.addNumber("start", clock.Start)
+		p.addNumber("length", clock.Length)
+	}
+	if !clock.Wall.IsZero() {
+		p.addText("date", clock.Wall.UTC().Format(time.RFC3339Nano))
+	}
+	p.add(p.end)
+}
+
+func (p *printer) definition(index uint32, def model.Definition) {
+	k := def.Kind()
+	p.add(p.record(k.String()))
+	p.addNumber("id", p.names.id(k, index))
+	if state := def.Identity().State; state == model.Implied {
+		p.add(p.key("implied"), "true")
+	} else if state == model.Undefined {
+		p.add(p.key("undefined"), "true")
+	}
+	for i := range p.kinds[k].fields {
+		switch f := &p.kinds[k].fields[i]; {
+		case f.IsText:
+			p.addText(f.Name, f.Text(def))
+		case f.IsList && k == model.DefNative:
+			p.nativeValues(def.(*model.Native).Type, f.Values(def))
+		case f.IsList:
+			p.list(f.key, f.Values(def))
+		default:
+			p.field(f, f.Values(def)[0])
+		}
+	}
+	p.add(p.end)
+}
+
+func (p *printer) events(b *model.Batch) error {
+	for i := range b.Events {
+		e := &b.Events[i]
+		if p.locations[e.Location] == "" {
+			p.locations[e.Location] = p.location(p.names.of(e.Location.Value()))
+		}
+		kind := &p.kinds[e.Kind]
+		line := strconv.AppendUint(append(p.line, p.time...), e.Time, 10)
+		p.line = append(append(line, p.locations[e.Location]...), kind.name...)
+		for j := range kind.fields {
+			p.field(&kind.fields[j], kind.fields[j].Get(e))
+		}
+		if e.HasPayload() {
+			p.payload(b, e)
+		}
+		p.line = append(p.line, p.end...)
+	}
+	return p.flush()
+}
+
+func (p *printer) field(f *fieldText, v model.Value) {
+	switch {
+	case f.Type == model.TypeRef:
+		if f.refs == nil {
+			f.refs = make([]string, p.defs.Len(f.Target)+1)
+		}
+		if f.refs[v.Bits] == "" {
+			f.refs[v.Bits] = p.reference(f.Name, p.names.of(v))
+		}
+		p.line = append(p.line, f.refs[v.Bits]...)
+	case f.known != nil:
+		text := f.known[v.Bits]
+		if text == "" {
+			if text = f.key + p.word(f.Label(v.Bits)); len(f.known) < 256 {
+				f.known[v.Bits] = text
+			}
+		}
+		p.line = append(p.line, text...)
+	case v.Bits == uint64(model.NoRank) && f.Name == "rank":
+		p.add(f.key, p.none)
+	default:
+		p.line = append(p.line, f.key...)
+		p.value(v)
+	}
+}
+
+func (p *printer) payload(b *model.Batch, e *model.Event) {
+	if e.Kind >= model.NativeEvent {
+		p.nativeValues(e.Native().Type, b.Values(e))
+	} else {
+		p.list(p.values, b.Values(e))
+	}
+	p.addText("text", string(b.Data(e)))
+	for i, attr := range b.Attrs(e) {
+		if i == 0 {
+			p.add(p.key("attributes"), "{")
+		} else {
+			p.add(p.comma)
+		}
+		if p.add(p.quote(p.names.of(attr.Key.Value()).text), p.colon); attr.Type == model.TypeBytes {
+			p.bytes(b.Bytes(attr.Value))
+		} else {
+			p.value(attr.Value)
+		}
+		if i == len(b.Attrs(e))-1 {
+			p.add("}")
+		}
+	}
+}
+
+// nativeValues prints the values of a format's own record under the names that its type gives.
+// The last name takes any values that are left over.
+func (p *printer) nativeValues(recordType model.Ref[model.RecordType], values []model.Value) {
+	names := p.defs.RecordTypes.At(recordType).Fields
+	if len(names) == 0 || len(values) == 0 {
+		p.list(p.values, values)
+		return
+	}
+	p.add(p.key("fields"), "{")
+	for i, name := range names[:min(len(names), len(values))] {
+		if i > 0 {
+			p.add(p.comma)
+		}
+		if p.add(p.word(name), p.colon); i == len(names)-1 && len(values) > len(names) {
+			p.list("", values[i:])
+		} else {
+			p.value(values[i])
+		}
+	}
+	p.add("}")
+}
+
+func (p *printer) list(key string, values []model.Value) {
+	if len(values) == 0 {
+		return
+	}
+	p.add(key, "[")
+	for i, v := range values {
+		if i > 0 {
+			p.add(p.comma)
+		}
+		p.value(v)
+	}
+	p.add("]")
+}

@@ -1,0 +1,44 @@
+package fileio
+
+import "os"
+
+// Shared returns a path of b that names the same file as a path of a, also through a link, or
+// "" if there is none.
+func Shared(a, b []string) string {
+	// Files are compared only within a bucket, since both lists can be very long.
+	type bucket struct{ size, modified int64 }
+	buckets := map[bucket][]namedInfo{}
+	for _, path := range b {
+		if info, err := os.Stat(path); err == nil {
+			key := bucket{info.Size(), info.ModTime().UnixNano()}
+			buckets[key] = append(buckets[key], namedInfo{info, path})
+		}
+	}
+	for i := 0; i < len(a) && len(buckets) > 0; i++ {
+		info, err := os.Stat(a[i])
+		if err != nil {
+			continue
+		}
+		for _, other := range buckets[bucket{info.Size(), info.ModTime().UnixNano()}] {
+			if os.SameFile(info, other.FileInfo) {
+				return other.path
+			}
+		}
+	}
+	return ""
+}
+
+type namedInfo struct {
+	os.FileInfo
+	path string
+}
+
+// TotalSize adds up the sizes of the files that exist.
+func TotalSize(paths []string) (total int64) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			total += info.Size()
+		}
+	}
+	return total
+}

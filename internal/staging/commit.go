@@ -1,0 +1,131 @@
+package staging
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+// journal lists the moves of a commit, by paths relative to the output's folder. While it
+// exists, the commit can be undone. Undoing may itself be interrupted and repeated.
+type journal struct {
+	Out []string // the earlier files, the anchor first; the i-th is parked under the name i
+	In  []string // the new files and folders, the anchor last
+}
+
+// Commit moves the staged files into place, and replaces the earlier files listed. Any other file
+// in the way is an error. Between the first move and the last there is no anchor, so no reader
+// sees a mixture of the two traces.
+func (a *Area) Commit(earlier []string) error {
+	j, err := a.plan(earlier)
+	if err != nil {
+		return err
+	}
+	if len(j.In) == 1 && (len(j.Out) == 0 || slices.Equal(j.In, j.Out)) {
+		return a.rename(filepath.Join(a.fresh(), j.In[0]), filepath.Join(a.parent, j.In[0]))
+	}
+	var encoded bytes.Buffer // gob, since names need not be UTF-8
+	unfinished := a.journal() + ".part"
+	err = errors.Join(gob.NewEncoder(&encoded).Encode(j), os.Mkdir(a.earlier(), 0o777), os.WriteFile(unfinished, encoded.Bytes(), 0o666))
+	if err != nil {
+		return err
+	}
+	for _, m := range slices.Concat([]move{{unfinished, a.journal()}}, a.moves(j)) {
+		if err := a.rename(m.from, m.to); err != nil {
+			return err
+		}
+	}
+	return os.Remove(a.journal())
+}
+
+type move struct{ from, to string }
+
+func (a *Area) moves(j journal) []move {
+	var moves []move
+	for i, name := range j.Out {
+		moves = append(moves, move{filepath.Join(a.parent, name), filepath.Join(a.earlier(), strconv.Itoa(i))})
+	}
+	for _, name := range j.In {
+		moves = append(moves, move{filepath.Join(a.fresh(), name), filepath.Join(a.parent, name)})
+	}
+	return moves
+}
+
+func (a *Area) plan(earlier []string) (j journal, err error) {
+	parent, err := filepath.Abs(a.parent)
+	if err != nil {
+		return j, err
+	}
+	replaced := map[string]bool{}
+	for _, path := range earlier {
+		if path, err = filepath.Abs(path); err == nil {
+			path, err = filepath.Rel(parent, path)
+		}
+		if err != nil {
+			return j, err
+		}
+		j.Out, replaced[path] = append(j.Out, path), true
+	}
+	if j.In, err = a.entries(".", replaced); err != nil {
+		return j, err
+	}
+	if i := slices.Index(j.Out, a.name); i >= 0 {
+		j.Out[0], j.Out[i] = j.Out[i], j.Out[0]
+	}
+	if i := slices.Index(j.In, a.name); i >= 0 {
+		j.In = append(slices.Delete(j.In, i, i+1), a.name)
+	}
+	return j, nil
+}
+
+// entries lists what to move. A folder moves as one, unless there is already a folder of its
+// name, whose other files have to stay.
+func (a *Area) entries(folder string, replaced map[string]bool) ([]string, error) {
+	staged, err := os.ReadDir(filepath.Join(a.fresh(), folder))
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, entry := range staged {
+		name := filepath.Join(folder, entry.Name())
+		target := filepath.Join(a.parent, name)
+		if replaced[name] || !exists(target) {
+			names = append(names, name)
+			continue
+		}
+		if info, err := os.Stat(target); err != nil || !info.IsDir() || !entry.IsDir() {
+			return nil, fmt.Errorf("%s: is in the way and is no part of a trace to replace (move it, or choose another output)", target)
+		}
+		inner, err := a.entries(name, replaced)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, inner...)
+	}
+	return names, nil
+}
+
+func (a *Area) rollBack() error {
+	encoded, err := os.ReadFile(a.journal())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var j journal
+	if err = errors.Join(err, gob.NewDecoder(bytes.NewReader(encoded)).Decode(&j)); err != nil {
+		return err
+	}
+	for _, m := range slices.Backward(a.moves(j)) {
+		if !exists(m.from) && exists(m.to) {
+			if err := a.rename(m.to, m.from); err != nil {
+				return err
+			}
+		}
+	}
+	return os.Remove(a.journal())
+}
