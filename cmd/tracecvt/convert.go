@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"os"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracecvt/tracecvt/formats"
+)
+
+func newConvertCommand() *cobra.Command {
+	var c conversion
+	cmd := &cobra.Command{
+		Use:   "convert IN... OUT",
+		Short: "Convert a trace to another format",
+		Long: `Convert a trace to another format, or copy a part of it.
+
+IN is recognised by its content. It may be the folder that holds one trace, or the rank files of
+an EZTrace run. The format of OUT comes from its ending or from --to; a further .gz or .zst
+compresses it. "-" is standard input or output.
+
+The output appears whole or not at all. A closing summary says what was dropped or changed.`,
+		Example: `  tracecvt convert traces.otf2 out.vtf
+  tracecvt convert run.otf out/traces.otf2 --strict
+  tracecvt convert eztrace-run/ out.pftrace --time 1.5s..2s --ranks 0-3
+  tracecvt convert killed/traces.otf2 saved.otf2 --salvage --report ledger.json
+  tracecvt convert traces.otf2 - --to csv --table messages | head`,
+		Args: needs(2, math.MaxInt, "an input and an output"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runConvert(cmd, &c, &report{Inputs: args[:len(args)-1], Output: args[len(args)-1]})
+		},
+	}
+	c.register(cmd)
+	return cmd
+}
+
+func runConvert(cmd *cobra.Command, c *conversion, r *report) error {
+	keep := slices.Clone(r.Inputs)
+	for _, path := range r.Inputs {
+		traces, _ := formats.Find(path) // opening the input reports any failure
+		for _, found := range traces {
+			keep = append(keep, found.Files()...)
+		}
+	}
+	if err := checkReportPath(c.report, c.force, keep, r.Output); err != nil {
+		return err
+	}
+	bar := newProgress("converting", 0, c.quiet)
+	err := c.run(cmd.Context(), r, keep, bar.follow())
+	bar.clear()
+	if errors.Is(err, syscall.EPIPE) { // the reader has seen enough, but the trace is not whole
+		return &exitError{status: exitFailed}
+	}
+	if r.Ledger == nil {
+		return err
+	}
+	if !c.quiet {
+		r.print(os.Stderr)
+	}
+	return cmp.Or(err, writeReport(c.report, r))
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/dump"
+	"github.com/tracecvt/tracecvt/internal/fileio"
+)
+
+type dumpCommand struct {
+	inputFlags
+	asJSON bool
+}
+
+func newDumpCommand() *cobra.Command {
+	var d dumpCommand
+	cmd := &cobra.Command{
+		Use:   "dump IN...",
+		Short: "Print every record on one line",
+		Long: `Print the definitions, and then the events in time order, one on each line.
+
+An event line holds the time in ticks, the location, the kind and the fields. A reference shows
+as "name"<id>.`,
+		Example: `  tracecvt dump traces.otf2 | less
+  tracecvt dump traces.otf2 --ranks 3 --time ..10ms
+  tracecvt dump --json run.otf | jq 'select(.kind == "Send") | .bytes'`,
+		Args: oneTrace,
+		RunE: func(cmd *cobra.Command, paths []string) error { return d.suggestSalvage(d.run(cmd.Context(), paths)) },
+	}
+	d.register(cmd)
+	d.registerSalvage(cmd)
+	cmd.Flags().BoolVar(&d.asJSON, "json", false, "print JSON Lines")
+	return cmd
+}
+
+func (d *dumpCommand) run(ctx context.Context, paths []string) error {
+	in, err := d.open(ctx, paths...)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	options := d.runOptions(nil)
+	out := fileio.WriteBehind(os.Stdout)
+	ledger, err := convert.Copy(ctx, dump.New(out, d.asJSON), in, options)
+	if err = cmp.Or(err, out.Close()); err == nil {
+		d.warn(ledger.Notes())
+	}
+	return err
+}

@@ -1,0 +1,84 @@
+// Command tracecvt converts, cuts, checks and summarises HPC event traces.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/text"
+)
+
+// The exit statuses other than 0.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+	exitNo     = 3 // it ran, and the answer is no
+)
+
+// exitError ends the command with a status of its own. Its message, if it has one, is printed.
+type exitError struct {
+	status int
+	err    error
+}
+
+func (e *exitError) Error() string {
+	if e.err == nil {
+		return ""
+	}
+	return e.err.Error()
+}
+
+func (e *exitError) Unwrap() error { return e.err }
+
+func usagef(format string, args ...any) error {
+	return &exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+var errInterrupted = errors.New("interrupted")
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	// A closed pipe has to show as an error of the write, so that temporary files are removed.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+
+	root, started := newRootCommand()
+	cmd, err := root.ExecuteContextC(ctx)
+	status := exitFailed
+	switch exit, hasStatus := errors.AsType[*exitError](err); {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		err = errInterrupted
+	case hasStatus:
+		status = exit.status
+	case errors.Is(err, syscall.EPIPE): // the reader has seen enough
+		return 0
+	case isUsage(err):
+		status = exitUsage
+	case !*started:
+		status, err = exitUsage, fmt.Errorf("%s (see `%s --help`)", oneLine(err.Error()), cmd.CommandPath())
+	}
+	printError(err)
+	return status
+}
+
+func printError(err error) {
+	if err.Error() != "" {
+		fmt.Fprintln(os.Stderr, "tracecvt:", text.Printable(err.Error()))
+	}
+}
+
+// isUsage reports whether the command line is at fault, and not a file.
+func isUsage(err error) bool {
+	exit, ok := errors.AsType[*exitError](err)
+	return ok && exit.status == exitUsage || errors.Is(err, formats.ErrUsage)
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// status is how the conversion of one trace ended.
+type status string
+
+const (
+	statusConverted status = "converted"
+	statusFailed    status = "failed"
+	statusSkipped   status = "skipped"
+	statusPlanned   status = "planned"
+)
+
+// report describes the conversion of one trace. Its JSON keys are a promise to scripts.
+type report struct {
+	Inputs  []string      `json:"inputs"`
+	Output  string        `json:"output"`
+	From    string        `json:"from,omitempty"`
+	To      string        `json:"to,omitempty"`
+	Status  status        `json:"status"`
+	Error   string        `json:"error,omitempty"`
+	Seconds float64       `json:"seconds"`
+	Ledger  *ledgerReport `json:"ledger,omitempty"`
+}
+
+type ledgerReport struct {
+	EventsRead    int64           `json:"events_read"`
+	EventsWritten int64           `json:"events_written"`
+	Lossless      bool            `json:"lossless"`
+	Kinds         []model.Balance `json:"kinds"`
+	Notes         []model.Note    `json:"notes"`
+}
+
+func (r *report) account(ledger *model.Ledger) {
+	r.Ledger = &ledgerReport{Lossless: !ledger.HasLoss(), Kinds: ledger.Balances(), Notes: ledger.Notes()}
+	for _, b := range r.Ledger.Kinds {
+		if !b.Kind.IsDefinition() && !b.Kind.IsDerived() {
+			r.Ledger.EventsRead += b.Read
+			r.Ledger.EventsWritten += b.Written + b.Rewritten
+		}
+	}
+}
+
+// headline says in one line what was written.
+func (r *report) headline() string {
+	events := count(r.Ledger.EventsRead, "event")
+	if r.Ledger.EventsWritten != r.Ledger.EventsRead {
+		events = fmt.Sprintf("%s of %s", count(r.Ledger.EventsWritten, "event"), count(r.Ledger.EventsRead, "event"))
+	}
+	line := fmt.Sprintf("%s: %s from %s to %s in %.2f s", text.Printable(r.Output), events, r.From, r.To, r.Seconds)
+	if r.Ledger.Lossless {
+		line += ", nothing lost"
+	}
+	return line
+}
+
+// print writes the closing summary.
+func (r *report) print(w io.Writer) {
+	if r.Status == statusConverted {
+		fmt.Fprintln(w, r.headline())
+	}
+	// A lossless change of form is only counted here; --report says what each became.
+	notes := slices.Clone(r.Ledger.Notes)
+	for i := range notes {
+		if notes[i].Effect == model.Rewritten {
+			notes[i].Reason = "written in the form that the output has for them"
+		}
+	}
+	printNotes(w, notes)
+}
+
+// checkReportPath refuses a --report that would overwrite anything but an earlier report.
+func checkReportPath(path string, force bool, inputs []string, output string) error {
+	if path == "" {
+		return nil
+	}
+	one, _ := filepath.Abs(path)
+	if other, _ := filepath.Abs(output); one == other || fileio.Shared(slices.Concat(inputs, []string{output}), []string{path}) != "" {
+		return usagef("--report %s would overwrite the input or the output", path)
+	}
+	if existing, err := fileio.Stat(path); err == nil && existing.Size > 0 && !force {
+		if !bytes.HasPrefix(bytes.TrimLeft(fileio.Head(existing, 64), "[{ \n"), []byte(`"inputs": [`)) {
+			return fmt.Errorf("%s: exists and is not an earlier report (--force replaces it)", path)
+		}
+	}
+	return nil
+}
+
+func writeReport(path string, content any) error {
+	switch path {
+	case "":
+		return nil
+	case "-":
+		return printJSON(os.Stdout, content, "  ")
+	}
+	var encoded bytes.Buffer
+	if err := errors.Join(printJSON(&encoded, content, "  "), os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+		return err
+	}
+	return os.WriteFile(path, encoded.Bytes(), 0o666)
+}
