@@ -1,0 +1,244 @@
+// Package check finds the faults of a trace in any format.
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Report is the outcome of a check.
+type Report struct {
+	Locations int       `json:"locations"`
+	Events    int64     `json:"events"`
+	Errors    int       `json:"errors"`   // how many findings are errors
+	Warnings  int       `json:"warnings"` // and how many are not
+	Findings  []Finding `json:"findings"` // the errors first
+}
+
+// Finding counts the cases of one fault, and describes the first.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Code     string   `json:"code"`
+	Message  string   `json:"message"`
+	Count    int64    `json:"count"`
+	Example  string   `json:"example,omitempty"`
+	Place    *Place   `json:"place,omitempty"` // nil if the example itself names a file or a definition
+}
+
+// Place says where a fault is.
+type Place struct {
+	Rank   int    `json:"rank"`
+	Thread int    `json:"thread"`
+	Name   string `json:"name"`
+	// Tick is the event's timestamp as recorded, and Nanoseconds counts from the trace's origin.
+	// Both are nil for a fault of the location as a whole.
+	Tick        *uint64 `json:"tick,omitempty"`
+	Nanoseconds *int64  `json:"time_ns,omitempty"`
+}
+
+// Run reads the whole trace. It goes on past damage, which the source should have been opened to do too.
+func Run(ctx context.Context, source model.Source, options convert.Options) (*Report, error) {
+	c := new(checker)
+	options.Salvage = true
+	ledger, err := convert.Copy(ctx, &consume.InOrder{Takes: consume.Everything(), Start: c.start, Take: c.take}, source, options)
+	if err != nil {
+		return nil, err
+	}
+	c.finish()
+	return c.report(ledger), nil
+}
+
+// Unreadable returns the report on a trace that is too damaged to be opened.
+func Unreadable(damage *model.DamageError) *Report {
+	ledger := new(model.Ledger)
+	ledger.Miss(damage)
+	return new(checker).report(ledger)
+}
+
+// checker sees all events in time order, so that the first example of a fault is the earliest.
+type checker struct {
+	defs      *model.Definitions
+	topology  *topology.Topology
+	locations []location
+	// nameless says, by reference, which regions lack a definition that would give them a name.
+	nameless []bool
+	messages
+	events   int64
+	earliest uint64
+	found    [ruleCount]cases
+}
+
+// location is what has been seen of one location.
+type location struct {
+	events      uint64
+	lastTime    uint64
+	open        []openCall
+	hasGaps     bool // calls may have been entered without a record here
+	ended       bool
+	collectives pending
+	requests    pending // of the whole process, kept at its main thread
+}
+
+// cases counts the breaches of one rule.
+type cases struct {
+	count   int64
+	example string
+	at      topology.Loc
+	time    uint64
+	timed   bool
+}
+
+// note counts one case at an event. It calls describe only for the first.
+func (c *checker) note(r rule, at topology.Loc, time uint64, describe func() string) {
+	c.noteMany(r, 1, at, time, describe)
+}
+
+func (c *checker) noteMany(r rule, count int64, at topology.Loc, time uint64, describe func() string) {
+	found := &c.found[r]
+	if found.count == 0 {
+		*found = cases{example: describe(), at: at, time: time, timed: true}
+	}
+	found.count += count
+}
+
+// noteLocation counts one case that concerns a location as a whole.
+func (c *checker) noteLocation(r rule, at topology.Loc, example string) {
+	c.note(r, at, 0, func() string { return example })
+	c.found[r].timed = false
+}
+
+func (c *checker) start(defs *model.Definitions, _ *model.Ledger) error {
+	c.defs, c.topology = defs, topology.New(defs)
+	c.locations = make([]location, defs.Locations.Len()+1)
+	c.nameless = make([]bool, defs.Regions.Len()+1)
+	for ref, region := range defs.Regions.All() {
+		c.nameless[ref] = region.State == model.Undefined && region.Name == 0
+	}
+	c.startMessages()
+	return nil
+}
+
+func (c *checker) take(b *model.Batch) error {
+	for i := range b.Events {
+		// The only added events are the salvage's, which would hide the calls left open.
+		if e := &b.Events[i]; e.Origin != model.Added && !e.Kind.IsDerived() {
+			l := &c.locations[e.Location]
+			c.checkTime(l, e)
+			if check := eventChecks[e.Kind]; check != nil {
+				check(c, l, e)
+			}
+		}
+	}
+	return nil
+}
+
+var eventChecks = [256]func(*checker, *location, *model.Event){
+	model.Enter: (*checker).enter, model.ContextEnter: (*checker).enter,
+	model.Leave: (*checker).leave, model.ContextLeave: (*checker).leave,
+	model.ContextSample: markGap, model.Measurement: markGap, model.ThreadTaskSwitch: markGap, model.OmpTaskSwitch: markGap,
+	model.ThreadBegin: markThread, model.ThreadEnd: markThread,
+
+	model.Send: (*checker).message, model.Recv: (*checker).message,
+	model.Isend: (*checker).request, model.IrecvRequest: (*checker).request,
+	model.Irecv: (*checker).request, model.IsendComplete: (*checker).request, model.RequestCancelled: (*checker).request,
+
+	model.CollectiveBegin: (*checker).collective, model.CollectiveEnd: (*checker).collective,
+	model.CollectiveRequest: (*checker).request, model.CollectiveComplete: (*checker).request,
+}
+
+func (c *checker) checkTime(l *location, e *model.Event) {
+	if c.events == 0 || e.Time < c.earliest {
+		c.earliest = e.Time
+	}
+	if e.Time < l.lastTime && e.Location != 0 {
+		c.note(backwards, e.Location, e.Time, func() string {
+			return fmt.Sprintf("%v follows an event at tick %d", e.Kind, l.lastTime)
+		})
+	}
+	if clock := &c.defs.Clock; clock.HasRange && (e.Time < clock.Start || e.Time-clock.Start > clock.Length) {
+		c.note(outsideRange, e.Location, e.Time, func() string {
+			return fmt.Sprintf("%v is not within %d ticks from tick %d", e.Kind, clock.Length, clock.Start)
+		})
+	}
+	c.events, l.events, l.lastTime = c.events+1, l.events+1, e.Time
+}
+
+func (c *checker) finish() {
+	for _, loc := range c.topology.Locations() {
+		l := &c.locations[loc]
+		c.finishCalls(loc, l)
+		c.finishPending(openRequest, loc, l.requests)
+		c.finishPending(halfCollective, loc, l.collectives)
+		declared := c.defs.Locations.At(loc).Events
+		if declared != 0 && declared != l.events {
+			c.noteLocation(wrongCount, loc, fmt.Sprintf("%d events declared, %d read", declared, l.events))
+		}
+		if l.events == 0 {
+			c.noteLocation(noEvents, loc, "")
+		}
+	}
+	c.finishMessages()
+}
+
+func (c *checker) report(ledger *model.Ledger) *Report {
+	var byRule [ruleCount][]Finding
+	for _, note := range ledger.Notes() {
+		if r, finding, isFault := fromLedger(note); isFault {
+			byRule[r] = append(byRule[r], finding)
+		}
+	}
+	for r, found := range c.found {
+		// What a decoder has counted covers what the events show of the same fault.
+		if found.count > 0 && byRule[r] == nil {
+			finding := rules[r]
+			finding.Count, finding.Example, finding.Place = found.count, found.example, c.place(found)
+			byRule[r] = []Finding{finding}
+		}
+	}
+	report := &Report{Locations: max(len(c.locations)-1, 0), Events: c.events}
+	report.Findings = append([]Finding{}, slices.Concat(byRule[:]...)...)
+	for _, finding := range report.Findings {
+		if finding.Severity == Error {
+			report.Errors++
+		} else {
+			report.Warnings++
+		}
+	}
+	return report
+}
+
+// fromLedger turns what a decoder reported into a finding.
+func fromLedger(note model.Note) (r rule, finding Finding, isFault bool) {
+	if note.Effect == model.Missing {
+		finding = rules[unreadable]
+		finding.Count, finding.Example = 1, note.Reason
+		return unreadable, finding, true
+	}
+	r, isShared := decoderRules[note.Reason]
+	if !isShared {
+		r = decoderNote
+	}
+	finding = rules[r]
+	finding.Message, finding.Count, finding.Example = note.Reason, note.Count, note.Example
+	if note.Kind != 0 {
+		finding.Message = fmt.Sprintf("%v: %s", note.Kind, note.Reason)
+	}
+	return r, finding, note.Effect == model.Warning || note.Effect.IsLoss()
+}
+
+func (c *checker) place(found cases) *Place {
+	if found.at == 0 {
+		return nil
+	}
+	p := &Place{Rank: c.topology.Rank(found.at), Thread: c.topology.Thread(found.at), Name: c.topology.UniqueNames()[found.at]}
+	if clock := &c.defs.Clock; found.timed {
+		p.Tick, p.Nanoseconds = &found.time, new(clock.Nanoseconds(found.time-clock.Origin(c.earliest)))
+	}
+	return p
+}

@@ -1,0 +1,74 @@
+package check
+
+import "github.com/tracecvt/tracecvt/internal/fault"
+
+// Severity sets damage apart from what real producers write every day.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// rule is one thing that can be wrong with a trace.
+type rule int
+
+// The rules, in the order of the report.
+const (
+	unreadable rule = iota
+	backwards
+	neverEntered
+	undefinedRegion
+	overlapping
+	enteredUnseen
+	neverLeft
+	undefined
+	duplicate
+	wrongCount
+	noClock
+	outsideRange
+	noEvents
+	afterEnd
+	noPeer
+	unmatchedSend
+	unmatchedRecv
+	tooManyWaiting
+	earlyRecv
+	wrongSize
+	openRequest
+	halfCollective
+	decoderNote
+	ruleCount
+)
+
+var rules = [ruleCount]Finding{
+	unreadable:      {Severity: Error, Code: "unreadable", Message: "a file is missing or cannot be read to its end"},
+	backwards:       {Severity: Error, Code: "time-backwards", Message: "events earlier than the one before them"},
+	neverEntered:    {Severity: Error, Code: "call-not-entered", Message: "calls that are left but were never entered"},
+	undefinedRegion: {Severity: Error, Code: "undefined-region", Message: "calls of regions that are not defined"},
+	overlapping:     {Severity: Warning, Code: "call-not-nested", Message: "calls that do not nest: left before a call inside them"},
+	enteredUnseen:   {Severity: Warning, Code: "call-entered-unseen", Message: "calls entered out of sight: in another task, between samples or with the measurement off"},
+	neverLeft:       {Severity: Warning, Code: "call-not-closed", Message: "calls that are still open at the end"},
+	undefined:       {Severity: Warning, Code: "undefined-definition", Message: fault.Undefined},
+	duplicate:       {Severity: Warning, Code: "duplicate-definition", Message: fault.Duplicate},
+	wrongCount:      {Severity: Warning, Code: "wrong-count", Message: fault.WrongCount},
+	noClock:         {Severity: Warning, Code: "no-clock", Message: fault.NoClock},
+	outsideRange:    {Severity: Warning, Code: "outside-range", Message: "events outside the declared range of time"},
+	noEvents:        {Severity: Warning, Code: "no-events", Message: "locations without events"},
+	afterEnd:        {Severity: Warning, Code: "after-end", Message: "calls after the end of their thread"},
+	noPeer:          {Severity: Warning, Code: "unknown-peer", Message: "messages whose peer is not a known location"},
+	unmatchedSend:   {Severity: Warning, Code: "unmatched-send", Message: "unmatched messages: sent but never received"},
+	unmatchedRecv:   {Severity: Warning, Code: "unmatched-receive", Message: "unmatched messages: received but never sent"},
+	tooManyWaiting:  {Severity: Warning, Code: "matching-stopped", Message: "messages not checked, because too many before them were unmatched"},
+	earlyRecv:       {Severity: Warning, Code: "receive-before-send", Message: "messages received before they were sent"},
+	wrongSize:       {Severity: Warning, Code: "size-mismatch", Message: "messages received with another size than they were sent with"},
+	openRequest:     {Severity: Warning, Code: "request-not-completed", Message: "non-blocking requests that are never completed"},
+	halfCollective:  {Severity: Warning, Code: "collective-not-paired", Message: "collective operations that lack their begin or their end"},
+	decoderNote:     {Severity: Warning, Code: "format"}, // the decoder words the message
+}
+
+// decoderRules gives the rule for each reason that decoders share.
+var decoderRules = map[string]rule{
+	fault.Undefined: undefined, fault.Duplicate: duplicate, fault.WrongCount: wrongCount, fault.NoClock: noClock,
+}
