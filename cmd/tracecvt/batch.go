@@ -27,7 +27,7 @@ type batchCommand struct {
 	outDir, ending, shard        string
 	asJSON, dryRun, skipExisting bool
 
-	inputs  []string // the files of all traces, which no output may replace
+	exposed []string // the input files that lie among the outputs
 	bar     *progress
 	mutex   sync.Mutex // over the terminal and the counts
 	counts  map[status]int64
@@ -93,11 +93,13 @@ func (b *batchCommand) plan(paths []string) (tasks []batch.Task, unsearched []er
 	if len(tasks) == 0 && len(unsearched) == 0 {
 		return nil, nil, fmt.Errorf("%s: no trace found", strings.Join(paths, ", "))
 	}
+	var inputs []string
 	for _, task := range tasks {
-		b.inputs = append(b.inputs, task.Files()...)
+		inputs = append(inputs, task.Files()...)
 	}
+	b.exposed = batch.Within(b.outDir, inputs)
 	tasks = slices.DeleteFunc(tasks, func(t batch.Task) bool { return !t.InShard(shard, shards) })
-	return tasks, unsearched, cmp.Or(b.checkEncoderFlags(format), checkReportPath(b.report, b.force, b.inputs, b.outDir))
+	return tasks, unsearched, cmp.Or(b.checkEncoderFlags(format), checkReportPath(b.report, b.force, inputs, b.outDir))
 }
 
 // bytesPerJob is how much input earns a trace a further processor.
@@ -135,7 +137,7 @@ func (b *batchCommand) runAll(ctx context.Context, paths []string) error {
 		}
 		running.Go(func() {
 			defer processors.Release(jobs)
-			if err := b.runOne(ctx, r, int(jobs), sizes[i]); isUsage(err) {
+			if err := b.runOne(ctx, r, task, int(jobs), sizes[i]); isUsage(err) {
 				stop(err)
 			} else if ctx.Err() == nil {
 				b.announce(r)
@@ -157,12 +159,12 @@ func (b *batchCommand) preview(r *report) {
 	b.announce(r)
 }
 
-func (b *batchCommand) runOne(ctx context.Context, r *report, jobs int, size int64) error {
+func (b *batchCommand) runOne(ctx context.Context, r *report, task batch.Task, jobs int, size int64) error {
 	one := b.conversion
 	one.jobs = jobs
 	// The bar counts bytes on disk, whatever the decoder counts.
 	var shown atomic.Int64
-	err := one.run(ctx, r, b.inputs, func(read, total int64) {
+	err := one.run(ctx, r, slices.Concat(task.Files(), b.exposed), func(read, total int64) {
 		share := max(min(int64(float64(read)/float64(max(total, 1))*float64(size)), size-shown.Load()), 0)
 		shown.Add(share)
 		b.bar.add(share)

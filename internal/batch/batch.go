@@ -54,6 +54,22 @@ func (t Task) InShard(index, count int) bool {
 	return binary.BigEndian.Uint64(sum[:])%uint64(count) == uint64(index%count)
 }
 
+// Within returns those of the files that lie below a folder, once links are followed.
+func Within(folder string, files []string) []string {
+	resolved := func(path string) string {
+		path, _ = filepath.Abs(path)
+		path, _ = filepath.EvalSymlinks(path)
+		return path
+	}
+	if folder = resolved(folder); folder == "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		below, err := filepath.Rel(folder, resolved(file))
+		return err != nil || !filepath.IsLocal(below)
+	})
+}
+
 type search struct {
 	outDir   os.FileInfo
 	common   string

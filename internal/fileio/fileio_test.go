@@ -1,0 +1,50 @@
+package fileio
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestPatchReachesBothTheFileAndTheBuffer(t *testing.T) {
+	a := Appender{Path: filepath.Join(t.TempDir(), "f"), Buffer: []byte("abcd")}
+	err := a.Flush()
+	a.Buffer = append(a.Buffer, "efgh"...)
+	err = errors.Join(err, a.Patch(2, []byte("XYZ")), a.Flush())
+	if got, _ := os.ReadFile(a.Path); err != nil || string(got) != "abXYZfgh" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestLineBlocksHoldWholeLines(t *testing.T) {
+	var blocks []string
+	for scanner := LineBlocks(strings.NewReader("\ufeffone\nlonger than a block\nend"), 8); scanner.Scan(); {
+		blocks = append(blocks, scanner.Text())
+	}
+	if got := strings.Join(blocks, "|"); got != "one\n|longer than a block\n|end" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAFileThatExpandsWithoutEndIsRefused(t *testing.T) {
+	var packed bytes.Buffer
+	_, compression := CutCompression("bomb.ZST")
+	w, err := compression.Writer(&packed, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := w.Write(make([]byte, 1<<20)); errors.Join(err, w.Close()) != nil {
+		t.Fatal("cannot compress")
+	}
+	content, err := Decompress(bytes.NewReader(bytes.Repeat(packed.Bytes(), 100)))
+	if err == nil {
+		_, err = io.Copy(io.Discard, content)
+	}
+	if !errors.Is(err, errExpansion) {
+		t.Errorf("got %v", err)
+	}
+}
