@@ -48,6 +48,7 @@ Exit status: 0 done; 1 failed; 2 wrong usage; 3 it ran and the answer is no.`,
 		newInfoCommand(),
 		newDumpCommand(),
 		newFormatsCommand(),
+		newManCommand(),
 	)
 	return root, started
 }
