@@ -16,6 +16,8 @@ var ASCII = model.Format{
 	Name:     asciiName,
 	Title:    "Vampir Trace Format 3, ASCII",
 	Endings:  []string{".vtf", ".vpt", ".pv", ".avt"},
+	Probe:    probeText,
+	Open:     open,
 	Holds:    holds,
 	IsStream: func(string) bool { return true },
 	Create: func(out model.Output) (model.Sink, error) {
@@ -28,6 +30,8 @@ var Binary = model.Format{
 	Name:     binaryName,
 	Title:    "Vampir Trace Format 3, binary",
 	Endings:  []string{".bvt", ".bpv"},
+	Probe:    probeBinary,
+	Open:     open,
 	Holds:    holds,
 	IsStream: func(string) bool { return true },
 	Create: func(out model.Output) (model.Sink, error) {

@@ -98,14 +98,15 @@ type layout struct {
 	code         code
 	isEvent      bool
 	text, binary []field
+	pattern      string // what text was compiled from, for messages
 }
 
 func definition(c code, text, binary string) *layout {
-	return &layout{c, false, compile(text), compile(binary)}
+	return &layout{c, false, compile(text), compile(binary), text}
 }
 
 func event(c code, text, binary string) *layout {
-	return &layout{c, true, compile(text), compile(binary)}
+	return &layout{c, true, compile(text), compile(binary), text}
 }
 
 // compile reads a spelling made of keywords in upper case, names from fieldsByName, and

@@ -76,7 +76,7 @@ func (w *writer) detailedCall(e *model.Event, d *details) {
 func (w *writer) leave(e *model.Event, d *details) {
 	calls := &w.lanes[e.Location].calls
 	caller := calls.at(1)
-	if d.has(namesTo) {
+	if d.has(namesTo) && w.defs.Regions.At(d.to).State != model.Removed {
 		caller = d.to
 	}
 	// With no call open, only FROM can say what is left.

@@ -1,0 +1,212 @@
+package vtf3
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// maxPayload is the largest record that is accepted.
+const maxPayload = fileio.MaxLine
+
+// binaryScanner reads frames.
+type binaryScanner struct {
+	part          model.Part
+	in            *bufio.Reader
+	start, offset int64 // of the latest record, and of the next
+	long          []byte
+	inBody        bool // the CPU counts or an event have been seen
+}
+
+func newBinaryScanner(part model.Part, buffer int, progress func(int64)) *binaryScanner {
+	s := &binaryScanner{part: part, in: bufio.NewReaderSize(fileio.Reader(part, progress), buffer)}
+	skipped, _ := s.in.Discard(len(binaryMagic)) // an error comes again with the first record
+	s.offset = int64(skipped)
+	return s
+}
+
+func (s *binaryScanner) place() string { return fmt.Sprint("offset ", s.start) }
+
+func (s *binaryScanner) damage(err error) error {
+	return &model.DamageError{Path: s.part.Path, Place: s.place(), Err: err}
+}
+
+func (s *binaryScanner) next(r *record) error {
+	if s.start = s.offset; s.offset >= s.part.Size {
+		return io.EOF
+	}
+	c, payload, err := s.frame()
+	if err != nil {
+		left := s.part.Size - s.start
+		s.offset = s.part.Size
+		return s.damage(fmt.Errorf("%w; the last %d bytes cannot be read", err, left))
+	}
+	if err := decodePayload(r.reset(c), payload); err != nil && c.isNewer() {
+		return &untrustedError{s.part.Path, s.place(), err.Error()}
+	} else if err != nil {
+		return s.damage(err)
+	}
+	if !s.inBody {
+		// A comment on the whole trace has time 0, and stands before the CPU counts.
+		r.isEvent = r.isEvent && (c != codeComment || r.time != ticks{})
+		s.inBody = r.isEvent || c == codeCPUCounts
+	}
+	return nil
+}
+
+func (s *binaryScanner) frame() (code, []byte, error) {
+	head, err := s.take(frameSize)
+	if err != nil {
+		return 0, nil, err
+	}
+	length, c := int64(littleEndian.Uint32(head)), code(littleEndian.Uint16(head[4:]))
+	if length > maxPayload {
+		return 0, nil, fmt.Errorf("a record of %d bytes is over the limit of %d MiB", length, maxPayload>>20)
+	}
+	payload, err := s.take(int(length))
+	return c, payload, err
+}
+
+func (s *binaryScanner) take(n int) (data []byte, err error) {
+	if s.offset += int64(n); s.offset > s.part.Size {
+		return nil, fmt.Errorf("the file ends inside a record: %w", io.ErrUnexpectedEOF)
+	}
+	if n > s.in.Size() {
+		s.long = slices.Grow(s.long[:0], n)[:n]
+		_, err = io.ReadFull(s.in, s.long)
+		data = s.long
+	} else if data, err = s.in.Peek(n); err == nil {
+		_, err = s.in.Discard(n)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%v", fileio.Cause(err)) //nolint:errorlint // an io.EOF must not pass for a clean end
+	}
+	return data, nil
+}
+
+func decodePayload(r *record, payload []byte) error {
+	l := layouts.of(r.code)
+	if l == nil || len(l.binary) == 0 && r.code != codeUnmerged {
+		r.isUnread, r.isEvent, r.text = true, !r.code.isDefinition(), payload
+		return nil
+	}
+	r.isEvent = l.isEvent
+	p := payloadParser{rest: payload}
+	for i := range l.binary {
+		if f := &l.binary[i]; f.optional == 0 || p.has(f) {
+			p.field(f, r)
+		}
+	}
+	switch {
+	case errors.Is(p.err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%d bytes are too few for a %v record", len(payload), r.code)
+	case p.err != nil:
+		return p.err
+	case !r.code.isNewer():
+		// Real writers leave spare bytes at the end of a record.
+	case len(p.rest) > 0:
+		return fmt.Errorf("a %v record has %d bytes more than its fields take", r.code, len(p.rest))
+	case r.code.isCall():
+		r.text = payload
+		if err := r.completeNewCall(); err != nil {
+			return err
+		}
+	}
+	return r.check()
+}
+
+// payloadParser reads fields. Its first error sticks.
+type payloadParser struct {
+	rest []byte
+	err  error
+}
+
+// has tells from the length of the rest whether an optional field is there.
+func (p *payloadParser) has(f *field) bool {
+	switch f.form {
+	case formKind:
+		return len(p.rest)%2 == 1
+	case formSource:
+		return len(p.rest) >= 8
+	default:
+		return len(p.rest) >= 4
+	}
+}
+
+var zeros [math.MaxUint16]byte
+
+func (p *payloadParser) take(n int) []byte {
+	if len(p.rest) < n {
+		p.rest, p.err = nil, io.ErrUnexpectedEOF
+		return zeros[:n]
+	}
+	taken := p.rest[:n]
+	p.rest = p.rest[n:]
+	return taken
+}
+
+func (p *payloadParser) int32() int32 { return int32(littleEndian.Uint32(p.take(4))) }
+
+func (p *payloadParser) float() float64 { return math.Float64frombits(littleEndian.Uint64(p.take(8))) }
+
+func (p *payloadParser) text() []byte { return p.take(int(littleEndian.Uint16(p.take(2)))) }
+
+func (p *payloadParser) ticks() ticks {
+	f := p.float()
+	t, ok := ticksOf(f)
+	if !ok {
+		p.err = fmt.Errorf("%g is not a time", f)
+	}
+	return t
+}
+
+func (p *payloadParser) field(f *field, r *record) {
+	switch f.form {
+	case formNumber, formCPU:
+		*f.number(r) = p.int32()
+	case formState:
+		*f.state(r) = state{p.int32(), p.int32()}
+	case formSize:
+		*f.size(r) = int64(p.int32())
+	case formTime:
+		r.time = p.ticks()
+	case formDuration:
+		r.duration = p.ticks()
+	case formPeriod:
+		r.period = p.float()
+	case formKind:
+		if r.kind = exchangeKind(p.take(1)[0]); r.kind > upFrom {
+			p.err = fmt.Errorf("%d is not a kind of exchange", r.kind)
+		}
+	case formDirection:
+		r.direction = int32(littleEndian.Uint16(p.take(2)))
+	case formSource:
+		r.source = place{p.int32(), p.int32(), true}
+	case formActivity:
+		r.to.activity = p.int32()
+	case formName, formComment:
+		r.text = p.text()
+	case formNumbers, formTriplets, formNames:
+		p.list(f, r)
+	}
+}
+
+func (p *payloadParser) list(f *field, r *record) {
+	count := int64(uint32(p.int32()))
+	if f.form == formTriplets {
+		count *= 3
+	}
+	for ; count > 0 && p.err == nil; count-- {
+		if f.form == formNames {
+			r.names = append(r.names, p.text())
+		} else {
+			r.list = append(r.list, p.int32())
+		}
+	}
+}
