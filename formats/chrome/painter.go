@@ -17,14 +17,22 @@ type painter struct {
 	counters timeline.Cache[uint32, string]       // a sample's part between its time and its value
 }
 
-// phases has an event's part after its time. The end of an arrow is a slice of no length that
-// carries the arrow's id itself. A separate flow event would bind to whichever slice is open.
+// phases has an event's part after its time. None is a complete event ("X"): one of those makes
+// Perfetto sort each end before a begin of the same time, which tears calls of no length apart.
 var phases = [...]string{
 	timeline.SliceBegin: `,"ph":"B"`,
 	timeline.SliceEnd:   `,"ph":"E"`,
-	timeline.Instant:    `,"ph":"i","s":"t"`,
-	timeline.ArrowTail:  `,"ph":"X","dur":0,"flow_out":true,"bind_id":`,
-	timeline.ArrowHead:  `,"ph":"X","dur":0,"flow_in":true,"bind_id":`,
+	timeline.Instant:    instant,
+	timeline.ArrowTail:  instant,
+	timeline.ArrowHead:  instant,
+}
+
+const instant = `,"ph":"i","s":"t"`
+
+// flows has the same part of the event that binds an arrow to the instant before it.
+var flows = [...]string{
+	timeline.ArrowTail: `,"ph":"s","name":"message","cat":"message","id":`,
+	timeline.ArrowHead: `,"ph":"f","bp":"e","name":"message","cat":"message","id":`,
 }
 
 func (p *painter) Begin(t *timeline.Trace) {
@@ -68,16 +76,19 @@ func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
 }
 
 func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64) {
-	out := append(p.start(item.At, item.Time), phases[phase]...)
-	if arrow != 0 {
-		out = strconv.AppendUint(out, arrow, 10)
-	}
+	out := p.start(item.At, item.Time)
+	start := out[len(p.Out):]
+	out = append(out, phases[phase]...)
 	if phase != timeline.SliceEnd {
 		out = append(append(out, `,"name":`...), p.text(item.Title)...)
 		out = append(append(out, `,"cat":`...), p.name(item.Category)...)
 	}
 	if len(item.Args) > 0 {
 		out = p.appendArgs(out, item.Args)
+	}
+	if arrow != 0 {
+		out = append(append(append(out, '}'), start...), flows[phase]...)
+		out = strconv.AppendUint(out, arrow, 10)
 	}
 	p.Out = append(out, '}')
 }
@@ -95,7 +106,7 @@ func (p *painter) appendArgs(out []byte, args []timeline.Arg) []byte {
 		switch {
 		case arg.Number.Type == model.TypeNone:
 			out = append(out, p.text(arg.Text)...)
-		case timeline.IsFinite(arg.Number):
+		case timeline.IsPlain(arg.Number):
 			out = timeline.AppendNumber(out, arg.Number)
 		default:
 			out = append(timeline.AppendNumber(append(out, '"'), arg.Number), '"')

@@ -17,6 +17,7 @@ type encoder struct {
 	threads                   []string // by location
 	names, states, eventTypes timeline.Cache[timeline.Name, string]
 	variables                 timeline.Cache[uint32, string] // by series
+	statePrefix               string
 	variableTypes             map[string]string
 	item                      timeline.Item
 	kind                      model.Kind // of the latest event
@@ -25,7 +26,7 @@ type encoder struct {
 
 func (w *encoder) Begin(t *timeline.Trace) {
 	w.Trace, w.messages, w.variableTypes = t, timeline.NewMessages(t), map[string]string{}
-	w.threads = make([]string, t.Defs.Locations.Len()+1)
+	w.threads, w.statePrefix = make([]string, t.Defs.Locations.Len()+1), statePrefix(t.Defs)
 	w.Out = appendHeader(w.Out)
 	for _, track := range t.Tracks() {
 		w.create(track)
@@ -89,7 +90,7 @@ func (w *encoder) state(region model.Ref[model.Region]) string {
 	label := w.Region(region)
 	alias := w.states.At(label.Name)
 	if *alias == "" {
-		*alias = fmt.Sprint(" s", label.Name)
+		*alias = fmt.Sprint(" ", w.statePrefix, label.Name)
 		isMPI := w.Text(label.Category) == model.ParadigmMPI.String()
 		name := w.name(label.Name)
 		w.Out = fmt.Appendf(w.Out, "%s%s S \"%s\" \"%s\"\n", defineValue, *alias, name, colour(name, isMPI))

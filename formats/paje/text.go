@@ -51,6 +51,19 @@ func (w *encoder) appendArgs(out []byte, args []timeline.Arg) []byte {
 	return out
 }
 
+// statePrefix returns a start for the aliases of states, such that no region has an alias for its
+// name. pj_dump would take that for a second definition.
+func statePrefix(defs *model.Definitions) string {
+	length := 1
+	for _, region := range defs.Regions.All() {
+		name := defs.Text(region.Name)
+		if number := strings.TrimLeft(name, "s"); number != "" && strings.Trim(number, "0123456789") == "" {
+			length = max(length, len(name)-len(number)+1)
+		}
+	}
+	return strings.Repeat("s", length)
+}
+
 // colour depends only on the name, so that it is the same in every trace. MPI has shades of
 // red, as in most viewers, and all else has green and blue.
 func colour(name string, isMPI bool) string {

@@ -83,16 +83,12 @@ func (p *painter) openEvent(now int64, eventKind, track uint64) (m message, pack
 
 func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
 	m, packet, event := p.openEvent(now, typeCounter, p.counters[s.Index])
-	if isInt64(value) {
+	if timeline.FitsInt64(value) {
 		m = m.uint(eventInt, value.Bits)
 	} else {
 		m = m.fixed(eventDouble, math.Float64bits(value.Float()))
 	}
 	p.Out = m.close(event).close(packet)
-}
-
-func isInt64(v model.Value) bool {
-	return v.Type.IsSigned() || !v.Type.IsFloat() && v.Bits <= math.MaxInt64
 }
 
 func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64) {
@@ -133,12 +129,13 @@ func (p *painter) appendArgument(m message, arg *timeline.Arg) message {
 		m = m.uint(argumentStringID, p.intern(internedArgumentValue, arg.Text.Name))
 	case number.Type == model.TypeNone:
 		m = m.text(argumentString, arg.Text.Literal)
-	case number.Type.IsFloat():
-		m = m.fixed(argumentDouble, math.Float64bits(number.Float()))
-	case isInt64(number):
+	case timeline.FitsInt64(number):
 		m = m.uint(argumentInt, number.Bits)
+	case timeline.IsPlain(number):
+		m = m.fixed(argumentDouble, math.Float64bits(number.Float()))
 	default:
-		m = m.uint(argumentUint, number.Bits)
+		opened, digits := m.open(argumentString)
+		m = message(timeline.AppendNumber(opened, number)).close(digits)
 	}
 	return m.close(start)
 }

@@ -52,7 +52,6 @@ const (
 	eventFlowEnd    = 48
 
 	argumentNameID   = 1
-	argumentUint     = 3
 	argumentInt      = 4
 	argumentDouble   = 5
 	argumentString   = 6

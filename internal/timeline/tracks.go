@@ -73,8 +73,9 @@ func NewViewerSink(stream io.Writer, painter Painter) model.Sink {
 	return NewSink(stream, target, &slicer{painter: painter})
 }
 
-// maxDepth is how many slices Perfetto stacks on one track.
-const maxDepth = 255
+// maxDepth leaves room for a collective and an instant within the 255 slices that Perfetto stacks
+// on a track. It skips the begin of a deeper slice, and then gives its end to the wrong one.
+const maxDepth = 253
 
 // slicer turns events into slices and instants.
 type slicer struct {
@@ -118,7 +119,7 @@ func (s *slicer) Event(b *model.Batch, e *model.Event, now int64) {
 	if lane.inCollective && (now >= lane.collectiveEnd || e.Kind == model.Enter || e.Kind == model.Leave || e.Kind == model.Collective) {
 		s.endCollective(e.Location, min(now, lane.collectiveEnd))
 	}
-	phase := Instant
+	phase, depth := Instant, 0
 	switch e.Kind {
 	case model.MetricSample:
 		s.sample(b, e, now)
@@ -127,13 +128,17 @@ func (s *slicer) Event(b *model.Batch, e *model.Event, now int64) {
 		s.message(s.messages.Add(b, e, now))
 		return
 	case model.Enter:
-		if phase, lane.depth = SliceBegin, lane.depth+1; lane.depth > maxDepth {
-			s.Ledger.Warn("calls nested more than 255 deep, which Perfetto does not show", 1, "")
-		}
+		lane.depth++
+		phase, depth = SliceBegin, lane.depth
 	case model.Leave:
-		phase, lane.depth = SliceEnd, lane.depth-1
+		phase, depth = SliceEnd, lane.depth
+		lane.depth--
 	case model.Collective:
 		phase, lane.inCollective, lane.collectiveEnd = SliceBegin, true, s.EndOf(e)
+	}
+	if depth > maxDepth {
+		s.Ledger.Drop(e, "calls nest deeper than Perfetto can show (Paje and the tables keep them)")
+		return
 	}
 	s.Describe(&s.item, b, e, now)
 	s.painter.Paint(phase, &s.item, 0)

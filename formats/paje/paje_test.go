@@ -1,0 +1,172 @@
+package paje_test
+
+import (
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/tracecvt/tracecvt/formats/paje"
+	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/internal/timeline/timelinetest"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+func escaped(name string) string { return strings.ReplaceAll(text.Printable(name), `"`, "'") }
+
+func expect(t *testing.T, source model.Source) *timelinetest.Picture {
+	return timelinetest.Expect(t, source).Forward().Rename(escaped)
+}
+
+// reader interprets a trace by the definitions at its top.
+type reader struct {
+	timelinetest.Reader
+	names   map[string]string // by alias
+	places  map[string]timelinetest.Place
+	threads map[string]int // how many each process has
+	byName  map[string]timelinetest.Place
+}
+
+func read(t *testing.T, data []byte) *reader {
+	if !utf8.Valid(data) {
+		t.Fatal("not UTF-8")
+	}
+	lines := csv.NewReader(strings.NewReader(string(data)))
+	lines.Comma, lines.Comment, lines.FieldsPerRecord = ' ', '#', -1
+	records, err := lines.ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &reader{
+		names: map[string]string{}, threads: map[string]int{},
+		places: map[string]timelinetest.Place{}, byName: map[string]timelinetest.Place{},
+	}
+	layouts, defining := map[string][]string{}, ""
+	for _, record := range records {
+		switch layout := layouts[record[0]]; {
+		case record[0] == "%EventDef":
+			defining, layouts[record[2]] = record[2], record[1:2:2]
+		case record[0] == "%":
+			layouts[defining] = append(layouts[defining], record[1])
+		case record[0] == "%EndEventDef":
+		case len(record) != len(layout) || slices.Contains(record, ""):
+			t.Fatalf("%q does not fit %q", record, layout)
+		default:
+			r.line(t, layout[0], func(field string) string { return record[max(0, slices.Index(layout, field))] })
+		}
+	}
+	return r
+}
+
+func (r *reader) line(t *testing.T, kind string, field func(string) string) {
+	now, at := timelinetest.Digits(field("Time")), r.places[field("Container")]
+	key := uint64(timelinetest.Digits(field("Key")))
+	switch kind {
+	case "PajeDefineEntityValue", "PajeDefineEventType":
+		r.names[field("Alias")] = field("Name")
+	case "PajeCreateContainer":
+		if process := field("Container"); field("Type") == "T" {
+			at = timelinetest.Place{Rank: int(timelinetest.Digits(process[1:])) - 1, Thread: r.threads[process]}
+			r.places[field("Alias")], r.byName[field("Name")] = at, at
+			r.threads[process]++
+		}
+	case "PajePushState":
+		r.Begin(at, now, r.names[field("Value")], "")
+	case "PajePopState":
+		r.End(at, now)
+	case "PajeNewEvent":
+		r.Begin(at, now, field("Value"), r.names[field("Type")])
+		r.End(at, now)
+	case "PajeStartLink":
+		r.Tail(key, labelled(t, timelinetest.Arrow{From: r.places[field("StartContainer")], Sent: now}, field("Value")))
+	case "PajeEndLink":
+		r.Head(key, r.places[field("EndContainer")], now)
+	case "PajeSetVariable":
+		sample := timelinetest.Sample{Rank: at.Rank, Time: now}
+		timelinetest.Scan(t, field("Value"), &sample.Value)
+		r.Samples = append(r.Samples, sample)
+	}
+}
+
+func labelled(t *testing.T, arrow timelinetest.Arrow, label string) timelinetest.Arrow {
+	if _, err := fmt.Sscanf(label, "tag=%d bytes=%d", &arrow.Tag, &arrow.Bytes); err != nil {
+		t.Fatalf("%q: %v", label, err)
+	}
+	return arrow
+}
+
+func TestOutputShowsTheTrace(t *testing.T) {
+	for name, source := range timelinetest.Generated() {
+		t.Run(name, func(t *testing.T) {
+			expect(t, source).Check(t, &read(t, timelinetest.Encode(t, paje.Format, "", source).Bytes).Picture)
+		})
+	}
+}
+
+// checkWithPjDump compares states and links, and returns the whole dump.
+func checkWithPjDump(t *testing.T, source model.Source) string {
+	result := timelinetest.Encode(t, paje.Format, "", source)
+	places, path := read(t, result.Bytes).byName, result.Save(t, "out.paje")
+	got := new(timelinetest.Picture)
+	for line := range strings.Lines(testenv.Run(t, "pj_dump", path)) {
+		switch f := strings.Split(strings.TrimSuffix(line, "\n"), ", "); f[0] {
+		case "State":
+			got.Calls = append(got.Calls, timelinetest.Call{
+				Place: places[f[1]], Name: strings.Join(f[7:], ", "), Start: timelinetest.Digits(f[3]), End: timelinetest.Digits(f[4]),
+			})
+		case "Event":
+			if now := timelinetest.Digits(f[3]); timelinetest.IsCall(f[2]) {
+				got.Calls = append(got.Calls, timelinetest.Call{Place: places[f[1]], Name: strings.Join(f[4:], ", "), Start: now, End: now})
+			}
+		case "Link":
+			arrow := timelinetest.Arrow{From: places[f[7]], To: places[f[8]], Sent: timelinetest.Digits(f[3]), Arrived: timelinetest.Digits(f[4])}
+			got.Arrows = append(got.Arrows, labelled(t, arrow, f[6]))
+		}
+	}
+	want := expect(t, source)
+	want.Samples = nil // pj_dump rounds them to 24 bits and joins those of one time
+	want.Check(t, got)
+	return testenv.Run(t, "pj_dump", "--user-defined", path)
+}
+
+func TestTrapsInPjDump(t *testing.T) {
+	dump := checkWithPjDump(t, timelinetest.Traps())
+	for _, want := range []string{
+		`solve, step=-3 step #2=18446744073709551615 error=0.25 limit=+Inf mesh=fine blob=a\xffb, result=1`,
+		"communicator=MPI_COMM_WORLD, communicator=MPI_COMM_WORLD early_ns=10",
+		"communicator=MPI_COMM_WORLD, bytes=2199023255552 communicator=MPI_COMM_WORLD",
+		"Event, rank 0, collective, 0.000101, collective, operation=MPI_Bcast communicator=MPI_COMM_WORLD root=1 sent=0 received=8 duration_ns=4",
+		"Event, rank 2, unmatched message, 0.000081, send, peer=1 tag=99 bytes=5",
+		"Event, rank 2, message, 0.000082, send, tag=99 bytes=5",
+		`Event, Whole trace, marker, 0.000005, checkpoint 'A'\xff`,
+		"Variable, rank 0, cycles, 0.000200, 0.000201, 0.000001, 1000.000000",
+		"Variable, rank 0, power of node7 [10^-3 W], 0.000202",
+	} {
+		if !strings.Contains(dump, want) {
+			t.Errorf("the dump lacks %q", want)
+		}
+	}
+}
+
+func TestGeneratedInPjDump(t *testing.T) {
+	for name, source := range timelinetest.Generated() {
+		t.Run(name, func(t *testing.T) { checkWithPjDump(t, source) })
+	}
+}
+
+func TestReplacedCharactersAreCounted(t *testing.T) {
+	trace := memtrace.New(1)
+	for _, name := range []string{`a"b`, `a"b`, "a\nb", "a b#%'"} {
+		trace.Call(model.Point, 1, 0, name)
+	}
+	trace.SetData(trace.Add(model.Comment, 1, 1), []byte("\r"))
+	timelinetest.Encode(t, paje.Format, "", trace).CheckNotes(t, "changed Comment 1", "changed DefString 2")
+}
+
+func TestAllocations(t *testing.T) { timelinetest.CheckAllocations(t, paje.Format, "") }
+
+func BenchmarkEncode(b *testing.B) { timelinetest.Benchmark(b, paje.Format, "") }

@@ -1,0 +1,123 @@
+package timelinetest
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// IsCall reports whether the slices and instants of a category are calls and points.
+func IsCall(category string) bool {
+	for kind := range model.Kinds() {
+		if kind.Class() == category {
+			return false
+		}
+	}
+	return !strings.HasSuffix(category, "message") && category != "collective" && category != "marker"
+}
+
+// placed gives each slice the rank and thread that the ids of its track stand for.
+const placed = `with places as (select utid, pid - 1 as rank, row_number() over (partition by pid order by tid) - 1 as thread
+		from thread join process using (upid) where pid > 0),
+	placed as (select slice.*, rank, thread from slice join thread_track on track_id = thread_track.id join places using (utid)) `
+
+var pictureQueries = []string{
+	`select name, value from stats where value > 0 and severity in ('error', 'data_loss')`,
+	placed + `select rank, thread, ts, ts + dur, hex(name), hex(category) from placed`,
+	placed + `select a.rank, a.thread, b.rank, b.thread, a.ts, b.ts, ` + argument("a", "tag") + `, ` + argument("a", "bytes") +
+		` from flow join placed a on a.id = slice_out join placed b on b.id = slice_in`,
+	`select pid - 1, ts, value from counter join process_counter_track t on track_id = t.id join process using (upid)`,
+}
+
+// argument reads an argument under the key that it gets from either format.
+func argument(slice, key string) string {
+	return fmt.Sprintf("ifnull(extract_arg(%[1]s.arg_set_id, 'debug.%[2]s'), extract_arg(%[1]s.arg_set_id, 'args.%[2]s'))", slice, key)
+}
+
+// AskPerfetto loads a file into Perfetto's trace processor, which must report no error. It
+// returns what the file shows, and the rows of each further query.
+func AskPerfetto(t testing.TB, path string, queries ...string) (*Picture, [][]string) {
+	t.Helper()
+	args := []string{path}
+	for _, query := range append(pictureQueries[:len(pictureQueries):len(pictureQueries)], queries...) {
+		args = append(args, query, "select 0 as end_of_answer where 0")
+	}
+	var answers [][]string
+	for answer := range strings.SplitSeq(testenv.Run(t, "perfetto-sql", args...), "\nend_of_answer\n") {
+		answers = append(answers, strings.Split(answer, "\n")[1:])
+	}
+	if len(answers[0]) > 0 {
+		t.Errorf("import errors: %q", answers[0])
+	}
+	p := new(Picture)
+	for _, row := range answers[1] {
+		var c Call
+		var name, category string
+		Scan(t, row, &c.Rank, &c.Thread, &c.Start, &c.End, &name, &category)
+		if c.Name = unhex(t, name); IsCall(unhex(t, category)) {
+			p.Calls = append(p.Calls, c)
+		}
+	}
+	for _, row := range answers[2] {
+		var a Arrow
+		Scan(t, row, &a.From.Rank, &a.From.Thread, &a.To.Rank, &a.To.Thread, &a.Sent, &a.Arrived, &a.Tag, &a.Bytes)
+		p.Arrows = append(p.Arrows, a)
+	}
+	for _, row := range answers[3] {
+		var s Sample
+		Scan(t, row, &s.Rank, &s.Time, &s.Value)
+		p.Samples = append(p.Samples, s)
+	}
+	return p, answers[len(pictureQueries) : len(answers)-1]
+}
+
+// Scan parses values that white space separates.
+func Scan(t testing.TB, row string, values ...any) {
+	if _, err := fmt.Sscan(row, values...); err != nil {
+		t.Helper()
+		t.Fatalf("%q: %v", row, err)
+	}
+}
+
+func unhex(t testing.TB, s string) string {
+	text, err := hex.DecodeString(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// CheckTrapsInPerfetto checks all that Perfetto makes of [Traps] in one of its two formats.
+func CheckTrapsInPerfetto(t *testing.T, format model.Format, counters ...string) {
+	testenv.Oracle(t)
+	path := Encode(t, format, "", Traps()).Save(t, "traps"+format.Endings[0])
+	got, answers := AskPerfetto(t, path,
+		`select pid, process.name, tid, thread.name from thread join process using (upid) where pid > 0 order by pid, tid`,
+		`select category, name, ts, dur, depth from slice where category in ('MPI', 'collective', 'marker', 'io', 'unmatched message') order by ts`,
+		`select substr(key, instr(key, '.') + 1) as k, display_value from slice join args using (arg_set_id)
+			where (name = 'solve' or ts = 107 or ts = 40 and name = 'recv') and (key glob 'debug.*' or key glob 'args.*') order by ts, k`,
+		`select name from counter_track order by name`)
+	Expect(t, Traps()).Forward().Check(t, got)
+	want := [][]string{
+		{"1\trank 0\t1\tmain", "1\trank 0\t5\tworker", "1\trank 0\t6\tworker", "2\trank 1\t2\tmain", "3\trank 2\t3\tmain", "4\tWhole trace\t4\tWhole trace"},
+		{
+			"MPI\tMPI_Recv\t0\t20\t0", "marker\tcheckpoint \"A\"\\xff\t5\t0\t0", "unmatched message\trecv\t80\t0\t0",
+			"collective\tcollective\t101\t4\t1", "collective\tcollective\t107\t3\t1", "io\tFileOperation\t112\t0\t0",
+		},
+		{
+			"bytes\t1", "communicator\tMPI_COMM_WORLD", "early_ns\t10", "peer\t2", "tag\t8",
+			"blob\ta\\xffb", "error\t0.25", "limit\t+Inf", "mesh\tfine", "result\t1", "step\t-3", "step #2\t18446744073709551615",
+			"communicator\tMPI_COMM_WORLD", "duration_ns\t50", "operation\tMPI_Barrier", "received\t0", "sent\t0",
+		},
+		counters,
+	}
+	if diff := cmp.Diff(want, answers); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
