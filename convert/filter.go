@@ -1,0 +1,133 @@
+package convert
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/pairs"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// DropKinds returns a table that removes the records of these kinds, together with the kinds that
+// make no sense without them: Leave goes with Enter, and all messages go with Send. Without
+// IsendComplete or IrecvRequest, non-blocking messages become blocking ones.
+func DropKinds(kinds ...model.Kind) *Table {
+	gone := pairs.Whole(model.KindSet{}.With(kinds...))
+	if gone.Has(model.Enter) {
+		gone = gone.With(model.ParameterString, model.ParameterInt, model.ParameterUint)
+	}
+	t := &Table{Name: "of a kind that is not wanted", Concurrent: true}
+	if slices.ContainsFunc(kinds, func(k model.Kind) bool { return !k.IsDefinition() && !k.IsDerived() }) {
+		t.Start = forgetCounts
+		dropDerived(t)
+	}
+	if gone.Has(model.IsendComplete) {
+		t.On[model.Isend], t.On[model.Irecv] = makePlain, makePlain
+	}
+	for k := range model.Kinds() {
+		if gone.Has(k) {
+			t.On[k] = drop
+		}
+	}
+	if gone.Has(model.CollectiveRequest) && !gone.Has(model.RequestTest) {
+		dropCollectiveTests(t)
+	}
+	return t
+}
+
+func drop(r *Record) error {
+	r.Drop()
+	return nil
+}
+
+func makePlain(r *Record) error {
+	pairs.MakePlain(r.Event)
+	return nil
+}
+
+// dropCollectiveTests drops non-blocking collectives with their tests, whose kind messages use too.
+func dropCollectiveTests(t *Table) {
+	var open perLocation[[]uint64]
+	t.Start = func(defs *model.Definitions) error {
+		open = newPerLocation[[]uint64](defs)
+		return forgetCounts(defs)
+	}
+	t.On[model.CollectiveRequest] = func(r *Record) error {
+		requests := open.at(r.Event.Location)
+		*requests = append((*requests)[max(len(*requests)-mostOpenCollectives, 0):], r.Event.Collective().Request)
+		return drop(r)
+	}
+	t.On[model.CollectiveComplete] = func(r *Record) error {
+		requests := open.at(r.Event.Location)
+		if i := slices.Index(*requests, r.Event.Collective().Request); i >= 0 {
+			*requests = slices.Delete(*requests, i, i+1)
+		}
+		return drop(r)
+	}
+	t.On[model.RequestTest] = func(r *Record) error {
+		if slices.Contains(*open.at(r.Event.Location), r.Event.Message().Request) {
+			r.Drop()
+		}
+		return nil
+	}
+}
+
+// forgetCounts withdraws the declared numbers of events, which a cut makes wrong.
+func forgetCounts(defs *model.Definitions) error {
+	for _, loc := range defs.Locations.All() {
+		loc.Events = 0
+	}
+	return nil
+}
+
+// dropDerived removes snapshots and summaries, which would describe the trace as it was before.
+func dropDerived(t *Table) {
+	stale := func(r *Record) error {
+		r.remove(model.Filtered, "restates events that were cut or moved")
+		return nil
+	}
+	t.On[model.Snapshot], t.On[model.Summary] = stale, stale
+}
+
+// obey carries out a verdict of a first pass.
+func obey(r *Record, verdict pairs.Verdict) {
+	switch verdict {
+	case pairs.Orphan:
+		r.remove(model.Filtered, "its other half was cut")
+	case pairs.Plain:
+		pairs.MakePlain(r.Event)
+	}
+}
+
+// firstPass reads the source as a filter is going to see it: after the tables of the options.
+// What it meets is left for the run proper to report.
+func firstPass(ctx context.Context, sink model.Sink, source model.Source, options Options, more ...*Table) error {
+	options.Tables, options.Progress = slices.Concat(options.Tables, more), nil
+	_, err := Copy(ctx, sink, source, options)
+	return err
+}
+
+// numbered returns a sink that gives visit the events in time order, each with its place.
+func numbered(start func(*model.Definitions), visit func(*model.Event, pairs.Place) error) model.Sink {
+	var counts []uint64
+	return &consume.InOrder{
+		Takes: consume.Everything(),
+		Start: func(defs *model.Definitions, _ *model.Ledger) error {
+			counts = make([]uint64, defs.Locations.Len()+1)
+			start(defs)
+			return nil
+		},
+		Take: func(b *model.Batch) error {
+			for i := range b.Events {
+				if e := &b.Events[i]; !e.Kind.IsDerived() {
+					if err := visit(e, pairs.Place{Location: e.Location, Number: counts[e.Location]}); err != nil {
+						return err
+					}
+					counts[e.Location]++
+				}
+			}
+			return nil
+		},
+	}
+}

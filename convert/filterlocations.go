@@ -1,0 +1,208 @@
+package convert
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/tracecvt/tracecvt/internal/pairs"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// KeepLocations returns a table that removes the locations that keep refuses, with the messages
+// to and from them, and the processes, groups and communicators that are then empty. The ranks
+// that remain close up. If a process loses its main thread, the next thread takes its rank. It is
+// an error if no location remains.
+//
+// KeepLocations reads the processes that remain, and no others. The rules of [KeepTime] for
+// options.Tables and for the use of the table apply.
+func KeepLocations(ctx context.Context, source model.Source, options Options, keep func(model.Ref[model.Location]) bool) (*Table, error) {
+	defs := source.Definitions()
+	c := &locationCut{gone: make([]bool, defs.Locations.Len()+1), layout: topology.New(defs)}
+	kept := 0
+	for loc := range defs.Locations.All() {
+		if c.gone[loc] = !keep(loc); !c.gone[loc] {
+			kept++
+		}
+	}
+	if kept == 0 {
+		return nil, errors.New("the selection leaves no location")
+	}
+	if !slices.Contains(c.gone, true) {
+		return new(Table), nil
+	}
+	c.findHeirs(defs)
+	if err := c.survey(ctx, source, options); err != nil {
+		return nil, err
+	}
+	return c.table(), nil
+}
+
+// locationCut is a choice of locations, and what a first pass has found out about it.
+type locationCut struct {
+	layout *topology.Topology
+	gone   []bool     // by location
+	heirs  []location // by location that is gone: the first thread of its process that stays, or 0
+	unread []bool     // by location: nothing of its process stays
+	marks  pairs.Marks
+}
+
+// The locations that earlier tables have added all stay.
+func (c *locationCut) isGone(loc location) bool   { return int(loc) < len(c.gone) && c.gone[loc] }
+func (c *locationCut) isUnread(loc location) bool { return c.isGone(loc) && c.unread[loc] }
+
+func (c *locationCut) findHeirs(defs *model.Definitions) {
+	c.heirs, c.unread = make([]location, len(c.gone)), make([]bool, len(c.gone))
+	for _, p := range c.layout.Processes {
+		kept := slices.DeleteFunc(slices.Clone(p.Locations), c.isGone)
+		heir := slices.IndexFunc(kept, func(loc location) bool { return defs.Locations.At(loc).Type <= model.LocationThread })
+		for _, loc := range p.Locations {
+			if c.unread[loc] = len(kept) == 0; heir >= 0 {
+				c.heirs[loc] = kept[heir]
+			}
+		}
+	}
+}
+
+// remove marks the locations as removed, and what they leave hollow. The pipeline prunes the rest.
+func (c *locationCut) remove(defs *model.Definitions) {
+	inhabited := map[model.Ref[model.Process]]bool{}
+	for ref, loc := range defs.Locations.All() {
+		if inhabited[loc.Process] = inhabited[loc.Process] || !c.isGone(ref); c.isGone(ref) {
+			loc.State = model.Removed
+		}
+	}
+	for ref, process := range defs.Processes.All() {
+		if stays, hadLocations := inhabited[ref]; hadLocations && !stays {
+			process.State = model.Removed
+		}
+	}
+	for _, group := range defs.Groups.All() {
+		if !slices.ContainsFunc(group.Locations, c.isGone) {
+			continue
+		}
+		if group.Paradigm == model.ParadigmMPI {
+			c.inherit(group)
+		}
+		if !slices.ContainsFunc(group.Locations, func(loc location) bool { return loc != 0 && !c.isGone(loc) }) {
+			group.State = model.Removed
+		}
+	}
+}
+
+// inherit gives the place of each main thread that is gone to its heir.
+func (c *locationCut) inherit(group *model.Group) {
+	listed := map[location]bool{}
+	for _, loc := range group.Locations {
+		listed[loc] = true
+	}
+	for i, loc := range group.Locations {
+		if c.isGone(loc) && c.layout.Thread(loc) == 0 && c.heirs[loc] != 0 && !listed[c.heirs[loc]] {
+			group.Locations[i] = c.heirs[loc]
+		}
+	}
+}
+
+// address is where a kind of event names another location by its rank.
+type address struct{ peer, rank, comm, window *model.Field }
+
+var addresses = func() (all [256]address) {
+	for k := range model.DefString {
+		if rank := pairs.Field(k, "rank"); rank != nil {
+			all[k] = address{pairs.Field(k, "peer", "root", "creator"), rank, pairs.Field(k, "comm"), pairs.Field(k, "window")}
+		}
+	}
+	return all
+}()
+
+func (a *address) commOf(defs *model.Definitions, e *model.Event) model.Ref[model.Comm] {
+	if a.window != nil {
+		return defs.Windows.At(model.Ref[model.Window](a.window.Get(e).Bits)).Comm
+	}
+	return model.Ref[model.Comm](a.comm.Get(e).Bits)
+}
+
+// readdress makes an event that means a process name a thread of it that stays.
+func (c *locationCut) readdress(defs *model.Definitions, e *model.Event) {
+	a := &addresses[e.Kind]
+	if a.peer == nil {
+		return
+	}
+	peer := location(a.peer.Get(e).Bits)
+	if !c.isGone(peer) || c.heirs[peer] == 0 {
+		return
+	}
+	if e.Kind.Class() == model.Send.Class() || defs.Groups.At(defs.Comms.At(a.commOf(defs, e)).Group).Paradigm == model.ParadigmMPI {
+		a.peer.Set(e, uint64(c.heirs[peer]))
+	}
+}
+
+func (c *locationCut) survey(ctx context.Context, source model.Source, options Options) error {
+	var ties *pairs.Ties
+	var after *model.Definitions
+	var gone removals
+	sink := numbered(func(defs *model.Definitions) {
+		ties, after = pairs.NewTies(topology.New(defs), &c.marks), defs.Clone()
+		ties.Unread = c.isUnread
+		c.remove(after)
+		gone.prune(after)
+	}, func(e *model.Event, p pairs.Place) error {
+		if pairs.IsTied(e.Kind) && !c.isUnread(e.Location) {
+			changed := *e
+			c.readdress(after, &changed)
+			ties.Take(e, p, !c.isGone(e.Location) && gone.spares(&changed))
+		}
+		return nil
+	})
+	some := someStreams{Source: source}
+	for i, stream := range source.Streams() {
+		if slices.ContainsFunc(stream.Locations, func(loc location) bool { return !c.isUnread(loc) }) {
+			some.streams, some.numbers = append(some.streams, stream), append(some.numbers, i)
+		}
+	}
+	if err := firstPass(ctx, sink, some, options); err != nil {
+		return err
+	}
+	ties.Finish(c.isGone)
+	return nil
+}
+
+// spares reports whether pruning is going to leave the event, as far as its fields decide.
+func (gone *removals) spares(e *model.Event) bool {
+	fields := e.Kind.Fields()
+	for i := range fields {
+		if f := &fields[i]; gone[f.Target] != nil && gone.has(f.Get(e)) && !clearBystander(e, f) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *locationCut) table() *Table {
+	t := &Table{Name: "of a location that is not wanted, or tied to one", Concurrent: true}
+	var cursors perLocation[pairs.Cursor]
+	var ranks func() *topology.Ranks
+	t.Start = func(defs *model.Definitions) error {
+		c.remove(defs)
+		cursors = newPerLocation[pairs.Cursor](defs)
+		// The groups lose their members only after Start.
+		ranks = sync.OnceValue(func() *topology.Ranks { return topology.NewRanks(topology.New(defs)) })
+		return forgetCounts(defs)
+	}
+	t.OnEvents(func(r *Record) error {
+		e := r.Event
+		obey(r, cursors.at(e.Location).Next(&c.marks, e.Location))
+		if a := &addresses[e.Kind]; a.peer != nil {
+			c.readdress(r.Defs, e)
+			rank := ranks().Rank(a.commOf(r.Defs, e), e.Location, location(a.peer.Get(e).Bits))
+			if rank != model.NoRank && uint32(a.rank.Get(e).Bits) < model.RootThisGroup {
+				a.rank.Set(e, uint64(rank))
+			}
+		}
+		return nil
+	})
+	dropDerived(t)
+	return t
+}

@@ -1,0 +1,233 @@
+package convert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/pairs"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// KeepTime returns a table that keeps the events from one moment to another, both included. Calls
+// and other states that are open at the window's start are opened there, and closed at its end. A
+// message, a request or a collective operation stays only if all of it lies within the window.
+// It is an error if the window holds nothing.
+//
+// KeepTime reads the source up to the window's end, through options.Tables. The table must follow
+// just those tables, in runs over the same source, one at a time. Tables that keep state have to
+// reset it in Start, as those of this package do.
+func KeepTime(ctx context.Context, source model.Source, options Options, from, to Moment) (*Table, error) {
+	w := new(window)
+	var err error
+	if w.origin, w.from, w.to, err = resolve(ctx, source, options, from, to); err != nil {
+		return nil, err
+	}
+	if err := w.survey(ctx, source, options); err != nil {
+		return nil, err
+	}
+	if w.from > w.to || !w.reached[pairs.Inside] && w.marks.IsEmpty() {
+		return nil, w.emptyError(&source.Definitions().Clock)
+	}
+	return w.table(), nil
+}
+
+var errEmptyWindow = errors.New("the window of time holds no events")
+
+// window is a range of ticks, and what a first pass has found out about it.
+type window struct {
+	origin, from, to uint64
+	latest           uint64 // the last time that the first pass saw
+	reached          [pairs.After + 1]bool
+	marks            pairs.Marks
+	endings          pairs.Endings
+}
+
+// phase places an event of a location that has come as far as so far. A location never goes
+// back to an earlier phase, even if its clock does.
+func (w *window) phase(e *model.Event, soFar pairs.Phase) pairs.Phase {
+	switch {
+	case e.Time > w.to:
+		return pairs.After
+	case e.Time >= w.from:
+		return max(soFar, pairs.Inside)
+	default:
+		return soFar
+	}
+}
+
+// fits reports whether an event that starts within the window also ends there.
+func (w *window) fits(e *model.Event) bool {
+	length := duration(e)
+	return length == nil || *length <= w.to-min(e.Time, w.to)
+}
+
+// duration returns the length of an event that stands for a whole operation, and nil for others.
+func duration(e *model.Event) *uint64 {
+	switch e.Kind {
+	case model.Collective:
+		return &e.Collective().Duration
+	case model.FileOperation:
+		return &e.File().Duration
+	default:
+		return nil
+	}
+}
+
+func (w *window) survey(ctx context.Context, source model.Source, options Options) error {
+	var ties *pairs.Ties
+	var scopes *pairs.Scopes
+	var phases []pairs.Phase
+	sink := numbered(func(defs *model.Definitions) {
+		layout := topology.New(defs)
+		ties, scopes = pairs.NewTies(layout, &w.marks), pairs.NewScopes(defs, layout, &w.marks)
+		ties.JoinCollectives(defs, source.Streams())
+		phases = make([]pairs.Phase, defs.Locations.Len()+1)
+	}, func(e *model.Event, p pairs.Place) error {
+		phase := w.phase(e, phases[e.Location])
+		phases[e.Location], w.reached[phase], w.latest = phase, true, max(w.latest, e.Time)
+		if phase != pairs.After {
+			ties.Take(e, p, phase == pairs.Inside && w.fits(e))
+		}
+		return scopes.Take(e, p, phase)
+	})
+	var gate windowGate
+	stop := &Table{Concurrent: true, Start: gate.start}
+	stop.OnEvents(func(r *Record) error {
+		if r.Event.Time > w.to && !r.Event.Kind.IsDerived() {
+			gate.pass(r)
+		}
+		return nil
+	})
+	if err := firstPass(ctx, sink, source, options, stop); err != nil {
+		return err
+	}
+	endings, goesOn := scopes.Finish()
+	w.endings = endings
+	ties.Finish(goesOn)
+	return nil
+}
+
+func (w *window) emptyError(clock *model.Clock) error {
+	if w.reached[pairs.After] || w.latest < w.origin {
+		return errEmptyWindow
+	}
+	return fmt.Errorf("%w: the last event is at %v", errEmptyWindow, elapsed(clock, w.latest-w.origin))
+}
+
+// windowGate ends a stream once each of its locations has passed the window. One location is not
+// enough, since a faulty trace may have it run ahead of the others.
+type windowGate struct {
+	passed []bool // by location
+	// counts holds, under the first location of each stream, how many of its locations have passed.
+	counts []int
+}
+
+func (g *windowGate) start(defs *model.Definitions) error {
+	g.passed, g.counts = make([]bool, defs.Locations.Len()+1), make([]int, defs.Locations.Len()+1)
+	return nil
+}
+
+// pass takes an event after the window, and reports whether it ended the stream.
+func (g *windowGate) pass(r *Record) bool {
+	at, all := r.Event.Location, r.Locations()
+	if at == 0 || g.passed[at] || len(all) == 0 {
+		return false
+	}
+	count := &g.counts[all[0]]
+	if *count == 0 && slices.Contains(all, 0) {
+		*count++ // records about the whole trace are too rare to wait for
+	}
+	g.passed[at] = true
+	if *count++; *count < len(all) {
+		return false
+	}
+	r.SkipRest()
+	return true
+}
+
+// windowCursor is how far the table has come on one location.
+type windowCursor struct {
+	pairs.Cursor
+	phase pairs.Phase
+	path  keptPath
+}
+
+func (w *window) table() *Table {
+	t := &Table{Name: "outside the window of time", Concurrent: true, Finish: w.close}
+	var gate windowGate
+	var cursors perLocation[windowCursor]
+	isCut := w.reached[pairs.Before] || w.reached[pairs.After]
+	t.Start = func(defs *model.Definitions) error {
+		cursors = newPerLocation[windowCursor](defs)
+		w.declare(&defs.Clock)
+		return errors.Join(gate.start(defs), forgetCounts(defs))
+	}
+	t.OnEvents(func(r *Record) error {
+		c := cursors.at(r.Event.Location)
+		if w.apply(r, c); c.phase == pairs.After && gate.pass(r) {
+			r.note(model.Filtered, 0, "streams whose rest lies after the window of time, and was not read")
+		}
+		return nil
+	})
+	if t.On[model.Snapshot], t.On[model.Summary] = nil, nil; isCut {
+		dropDerived(t)
+	}
+	t.On[model.DefMarker] = w.clipMarker
+	return t
+}
+
+func (w *window) apply(r *Record, c *windowCursor) {
+	e := r.Event
+	verdict := c.Next(&w.marks, e.Location)
+	switch c.phase = w.phase(e, c.phase); {
+	case verdict == pairs.Reopen:
+		r.note(model.Rewritten, e.ReadAs(), "still open at the start of the window of time, and moved there")
+	case c.phase != pairs.Inside || !w.fits(e):
+		c.path.skip(e)
+		r.Drop()
+		return
+	default:
+		obey(r, verdict)
+	}
+	e.Time = max(e.Time, w.from)
+	if c.path.keep(r.Defs, e); e.Kind == model.BufferFlush {
+		e.Control().Stop = min(e.Control().Stop, w.to)
+	}
+}
+
+func (w *window) close(r *Record) error {
+	for _, loc := range r.Locations() {
+		for _, e := range w.endings[loc] {
+			e.Time = min(max(r.Event.Time, w.from), w.to)
+			r.Insert(e)
+			r.note(model.Rewritten, e.Kind, "added to close what is open at the end of the window of time")
+		}
+	}
+	return nil
+}
+
+// declare makes the window the trace's range of times.
+func (w *window) declare(clock *model.Clock) {
+	start, end := max(w.from, w.origin), min(w.to, w.latest)
+	if w.to == math.MaxUint64 && clock.HasRange {
+		end = max(end, clock.Start+clock.Length)
+	}
+	clock.Wall = clock.WallAt(start)
+	clock.Start, clock.Length, clock.HasRange = start, max(end, start)-start, true
+}
+
+func (w *window) clipMarker(r *Record) error {
+	m := r.Def.(*model.Marker)
+	end := plus(m.Time, m.Duration)
+	if end < w.from || m.Time > w.to {
+		r.Drop()
+		return nil
+	}
+	m.Time = max(m.Time, w.from)
+	m.Duration = min(end, w.to) - m.Time
+	return nil
+}
