@@ -136,6 +136,9 @@ func (r *run) through(table *Table, flows []flow) []flow {
 			}
 			return &stage{Reader: reader, run: r, table: shared, locations: before.owned}, nil
 		}
+		if table.reorders && len(after[i].locations) > 1 {
+			after[i] = resorted(after[i])
+		}
 	}
 	return after
 }

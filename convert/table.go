@@ -33,6 +33,10 @@ type Table struct {
 	// InTimeOrder merges all streams into one before this table. Its handlers may then move an
 	// event to any other location.
 	InTimeOrder bool
+
+	// reorders says that the handlers move locations against each other in time, so that a stream
+	// with several locations has to be sorted again.
+	reorders bool
 }
 
 // OnEvents sets the handler of every kind of event.

@@ -1,0 +1,104 @@
+package convert
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tracecvt/tracecvt/internal/causal"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// CorrectClocks returns a table that delays each process until no message arrives before it was
+// sent, and no barrier is left before all have entered. A delay applies to all later events of its
+// process and never shrinks. The ledger notes for each process how often and how far it was shifted.
+//
+// CorrectClocks reads the whole source. The rules of [KeepTime] for options.Tables and for the use
+// of the table apply.
+func CorrectClocks(ctx context.Context, source model.Source, options Options) (*Table, error) {
+	var survey causal.Survey
+	defer survey.Close()
+	if err := firstPass(ctx, survey.Sink(), source, options); err != nil {
+		return nil, err
+	}
+	delays, err := survey.Solve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &correction{Delays: delays, mains: map[model.Ref[model.Process]]location{}}
+	t := &Table{Concurrent: true, Start: c.start}
+	t.On[model.DefLocation] = c.report
+	for rank, p := range delays.Topology.Processes {
+		count, _ := delays.Shifts(rank)
+		t.reorders, c.mains[p.Ref] = t.reorders || count > 0, p.Locations[0]
+	}
+	if t.reorders {
+		t.OnEvents(c.move)
+		t.On[model.DefMarker] = c.moveMarker
+		dropDerived(t)
+	}
+	return t, nil
+}
+
+type correction struct {
+	*causal.Delays
+	cursors []*causal.Cursor // by location
+	mains   map[model.Ref[model.Process]]location
+}
+
+func (c *correction) start(defs *model.Definitions) error {
+	c.cursors = make([]*causal.Cursor, defs.Locations.Len()+1)
+	return nil
+}
+
+// report notes the shifts of each process when it meets its main thread.
+func (c *correction) report(r *Record) error {
+	loc, clock := location(r.Index), &r.Defs.Clock
+	if c.Topology.Thread(loc) != 0 {
+		return nil
+	}
+	p := &c.Topology.Processes[c.Topology.Rank(loc)]
+	if p.Rank == 0 {
+		r.Ledger.Warn("messages and barriers that wait for one another in a cycle, which no delay can put in order", c.Cycles, "")
+	}
+	if count, total := c.Shifts(p.Rank); count > 0 {
+		r.Ledger.Note(model.Note{
+			Effect: model.Repaired, Count: int64(count),
+			Reason: fmt.Sprintf("shifts that delay the clock of rank %d (%s) by %v in all", p.Rank, p.Name, elapsed(clock, total)),
+		})
+		if clock.HasRange {
+			clock.Length = max(clock.Length, c.End-min(clock.Start, c.End))
+		}
+	}
+	return nil
+}
+
+func (c *correction) move(r *Record) error {
+	e := r.Event
+	if c.cursors[e.Location] == nil {
+		c.cursors[e.Location] = c.Cursor(e.Location)
+	}
+	cursor, recorded := c.cursors[e.Location], e.Time
+	e.Time = cursor.Next(e)
+	if length := duration(e); length != nil {
+		*length = cursor.End(plus(recorded, *length)) - e.Time
+	} else if e.Kind == model.BufferFlush {
+		e.Control().Stop = cursor.End(e.Control().Stop)
+	}
+	return nil
+}
+
+// moveMarker lets a marker follow the clock of the location or process that it is about.
+func (c *correction) moveMarker(r *Record) error {
+	m := r.Def.(*model.Marker)
+	var at location
+	switch m.Scope.Target {
+	case model.DefLocation:
+		at = location(m.Scope.Bits)
+	case model.DefProcess:
+		at = c.mains[model.Ref[model.Process](m.Scope.Bits)]
+	}
+	end := c.Corrected(at, plus(m.Time, m.Duration))
+	m.Time = c.Corrected(at, m.Time)
+	m.Duration = end - min(m.Time, end)
+	return nil
+}

@@ -1,0 +1,112 @@
+// Package causal works out how much to delay each process of a trace, so that no message arrives
+// before it was sent and no barrier is left before all have entered. A process has one delay,
+// which starts at zero, never shrinks, and applies to all of its later events.
+package causal
+
+import (
+	"math"
+	"sort"
+
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Delays is the correction of one trace. It may be shared between goroutines.
+type Delays struct {
+	Topology *topology.Topology
+	// Cycles counts the waits that were given up because they waited for one another.
+	Cycles int64
+	// End is the corrected time of the latest event.
+	End uint64
+
+	byRank     [][]shift
+	byLocation [][]ownShift
+}
+
+// shift raises the delay of a process for the events after a recorded time.
+type shift struct{ time, delay uint64 }
+
+// ownShift does so for the events of one location from a position on. It decides among the events
+// at the very tick of a shift, of which those before the one that caused it must not move.
+type ownShift struct {
+	shift
+	position position
+}
+
+// position orders the events of a location. The end of a collective operation gets the odd number
+// after the event before it, so that the positions do not depend on whether it has a record of its own.
+type position uint64
+
+func (p *position) advance(k model.Kind) position {
+	if k == model.CollectiveEnd {
+		return *p + 1
+	}
+	*p += 2
+	return *p
+}
+
+// Shifts returns how often the process of a rank was delayed, and by how many ticks in all.
+func (d *Delays) Shifts(rank int) (count int, total uint64) {
+	shifts := d.byRank[rank]
+	if len(shifts) == 0 {
+		return 0, 0
+	}
+	return len(shifts), shifts[len(shifts)-1].delay
+}
+
+// Corrected returns what becomes of a recorded time at a location.
+func (d *Delays) Corrected(at topology.Loc, time uint64) uint64 {
+	shifts := d.shiftsOf(at)
+	if n := sort.Search(len(shifts), func(i int) bool { return shifts[i].time >= time }); n > 0 {
+		return plus(time, shifts[n-1].delay)
+	}
+	return time
+}
+
+func (d *Delays) shiftsOf(at topology.Loc) []shift {
+	if rank := d.Topology.Rank(at); rank >= 0 {
+		return d.byRank[rank]
+	}
+	return nil
+}
+
+// Cursor corrects the events of one location, in order.
+type Cursor struct {
+	shifts   []shift
+	own      []ownShift
+	position position
+	delay    uint64
+}
+
+// Cursor returns a cursor before the first event of a location.
+func (d *Delays) Cursor(at topology.Loc) *Cursor {
+	return &Cursor{shifts: d.shiftsOf(at), own: d.byLocation[at]}
+}
+
+// Next returns the corrected time of the location's next event.
+func (c *Cursor) Next(e *model.Event) uint64 {
+	for p := c.position.advance(e.Kind); len(c.own) > 0 && c.own[0].position <= p; c.own = c.own[1:] {
+		c.delay = max(c.delay, c.own[0].delay)
+	}
+	for ; len(c.shifts) > 0 && c.shifts[0].time < e.Time; c.shifts = c.shifts[1:] {
+		c.delay = max(c.delay, c.shifts[0].delay)
+	}
+	return plus(e.Time, c.delay)
+}
+
+// End returns the corrected time at which the event that Next has just taken ends.
+func (c *Cursor) End(recorded uint64) uint64 {
+	delay := c.delay
+	if n := sort.Search(len(c.shifts), func(i int) bool { return c.shifts[i].time >= recorded }); n > 0 {
+		delay = max(delay, c.shifts[n-1].delay)
+	}
+	// If it is a barrier, its own end may have caused a shift.
+	if i := sort.Search(len(c.own), func(i int) bool { return c.own[i].time >= recorded }); i < len(c.own) {
+		if own := c.own[i]; own.time == recorded && own.position%2 == 1 {
+			delay = max(delay, own.delay)
+		}
+	}
+	return plus(recorded, delay)
+}
+
+func plus(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }
