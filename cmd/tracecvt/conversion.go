@@ -17,6 +17,7 @@ import (
 // conversion holds the flags that convert and batch share, and converts one trace by them.
 type conversion struct {
 	inputFlags
+	cut           cutFlags
 	to            string
 	force, strict bool
 	report        string
@@ -28,6 +29,7 @@ var errLoss = errors.New("not written: --strict forbids losing anything")
 func (c *conversion) register(cmd *cobra.Command) {
 	c.inputFlags.register(cmd)
 	c.registerSalvage(cmd)
+	c.cut.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.to, "to", "", "write this `format`, whatever the output's ending")
 	flags.BoolVarP(&c.force, "force", "f", false, "replace an existing output, once the new one is complete")
@@ -70,6 +72,9 @@ func (c *conversion) write(ctx context.Context, r *report, keep []string, progre
 	r.From = in.Format.Name
 
 	options := convert.Options{Jobs: c.jobs, Salvage: c.salvage, Progress: progress}
+	if options.Tables, err = c.cut.tables(ctx, in, options); err != nil {
+		return err
+	}
 	ledger, err := convert.Copy(ctx, out, in, options)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 type dumpCommand struct {
 	inputFlags
+	cut    cutFlags
 	asJSON bool
 }
 
@@ -34,6 +35,7 @@ as "name"<id>.`,
 	}
 	d.register(cmd)
 	d.registerSalvage(cmd)
+	d.cut.register(cmd)
 	cmd.Flags().BoolVar(&d.asJSON, "json", false, "print JSON Lines")
 	return cmd
 }
@@ -45,6 +47,9 @@ func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 	}
 	defer in.Close()
 	options := d.runOptions(nil)
+	if options.Tables, err = d.cut.tables(ctx, in, options); err != nil {
+		return err
+	}
 	out := fileio.WriteBehind(os.Stdout)
 	ledger, err := convert.Copy(ctx, dump.New(out, d.asJSON), in, options)
 	if err = cmp.Or(err, out.Close()); err == nil {
