@@ -1,0 +1,108 @@
+package otf2
+
+import "github.com/tracecvt/tracecvt/model"
+
+// fastReach is how far past the start of a record the fast path may load, whatever its bytes are.
+const fastReach = 48
+
+// loadPacked reads the packed integer at rec[i] with one wide load. It returns the size byte
+// for the caller to check, since the value is wrong if that is too large.
+func loadPacked(rec []byte, i int) (value uint64, size uint8, next int) {
+	size = rec[i]
+	return le.Uint64(rec[i+1:]) & lowBytes[size], size, i + 1 + int(size&15)
+}
+
+func indexOf(folded []uint32, id uint64) uint32 {
+	if id < uint64(len(folded)) {
+		return folded[id]
+	}
+	return 0
+}
+
+// decodeFrequent decodes calls, blocking messages and metrics in their plain little-endian
+// form. It stops before any other record, anything unusual, and the end of the window.
+func (d *decoder) decodeFrequent(b *model.Batch, limit int) {
+	window, pos, time := d.window, d.pos, d.time
+	events, n := b.Events[:limit], len(b.Events)
+	regions, at := d.regions, d.at
+	for last := len(window) - timestampSize - fastReach; pos <= last && n < len(events); n++ {
+		if stamp := (*[timestampSize]byte)(window[pos:]); stamp[0] == idTimestamp {
+			time = le.Uint64(stamp[1:])
+			pos += timestampSize
+		}
+		rec, e := (*[fastReach]byte)(window[pos:]), &events[n]
+		*e = model.Event{}
+		e.Time, e.Location = time, at
+		if id := rec[0]; id == idEnter || id == idLeave {
+			size := rec[1]
+			region := indexOf(regions, le.Uint64(rec[2:])&lowBytes[size])
+			if size > 4 || region == 0 {
+				break
+			}
+			e.Kind, e.Call().Region = model.Enter+model.Kind(id-idEnter), model.Ref[model.Region](region)
+			pos += 2 + int(size)
+		} else if size := d.decodeLonger(b, e, window[pos:]); size > 0 {
+			pos += size
+		} else {
+			break
+		}
+	}
+	b.Events, d.pos, d.time = events[:n], pos, time
+}
+
+// decodeLonger returns the size of the record, or 0 if it is left to the general path.
+func (d *decoder) decodeLonger(b *model.Batch, e *model.Event, rec []byte) int {
+	switch rec[0] {
+	case idSend:
+		e.Kind = model.Send
+		return d.decodeMessage(e.Message(), rec)
+	case idRecv:
+		e.Kind = model.Recv
+		return d.decodeMessage(e.Message(), rec)
+	case idMetricSample:
+		e.Kind = model.MetricSample
+		return d.decodeSample(b, e, rec)
+	default:
+		return 0
+	}
+}
+
+func (d *decoder) decodeMessage(m *model.MessageArgs, rec []byte) int {
+	rank, rankSize, i := loadPacked(rec, 2)
+	comm, commSize, i := loadPacked(rec, i)
+	if max(rankSize, commSize) > 4 {
+		return 0
+	}
+	tag, tagSize, i := loadPacked(rec, i)
+	bytes, bytesSize, end := loadPacked(rec, i)
+	m.Comm = model.Ref[model.Comm](indexOf(d.comms, comm))
+	if tagSize > 4 || bytesSize > 8 || end != 2+int(rec[1]) || m.Comm == 0 {
+		return 0
+	}
+	m.Rank, m.Tag, m.Bytes = uint32(rank), uint32(tag), bytes
+	m.Peer = d.source.ranks.Peer(m.Comm, d.at, m.Rank)
+	return end
+}
+
+func (d *decoder) decodeSample(b *model.Batch, e *model.Event, rec []byte) int {
+	end := 2 + int(rec[1])
+	id, size, i := loadPacked(rec, 2)
+	metric := indexOf(d.metrics, id)
+	if rec[1] == longLength || len(rec) < end+fastReach || size > 4 || metric == 0 || b.PayloadSize() >= d.readAhead {
+		return 0
+	}
+	values, count := d.values[:0], int(rec[i])
+	for i++; i < end; {
+		v := model.Value{Type: model.Type(rec[i])}
+		if v.Bits, size, i = loadPacked(rec, i+1); size > 8 || !isSampleType(v.Type) {
+			return 0
+		}
+		values = append(values, v)
+	}
+	if d.values = values; i != end || len(values) != count {
+		return 0
+	}
+	e.Metric().Metric = model.Ref[model.Metric](metric)
+	b.SetValues(e, values)
+	return end
+}

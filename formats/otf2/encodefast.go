@@ -1,0 +1,120 @@
+package otf2
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/model"
+)
+
+const (
+	// maxShortSample is how many values a metric event with a one-byte length can have.
+	maxShortSample = 24
+	// fastRoom is more than the fast path stores for any event, and than the library reserves.
+	fastRoom = 288
+)
+
+// regionCode returns the packed id of a region in its low bytes and their number in its highest,
+// or 0 if the id is undefined.
+func regionCode(id uint64) uint64 {
+	if id >= math.MaxUint32 {
+		return 0
+	}
+	size := uint64(significantBytes(id))
+	return size | id<<8 | (1+size)<<56
+}
+
+// storePacked writes an integer that is not all ones at rec[i] with one wide store.
+func storePacked(rec *[fastRoom]byte, i int, value uint64) (next int) {
+	size := significantBytes(value)
+	rec[i] = uint8(size)
+	le.PutUint64(rec[i+1:], value)
+	return i + 1 + size
+}
+
+// encodeFrequent writes calls, blocking messages and metrics in their plain form, and returns how
+// many. It stops before any other event, and short of the end of the buffer or the chunk.
+func (w *writer) encodeFrequent(b *model.Batch, events []model.Event) int {
+	f := w.events
+	pos, time, codes := len(f.Buffer), f.time, w.regionCodes
+	// The buffer grows with the events, since most locations of a wide trace have few.
+	if wanted := min(pos+16*len(events), f.flushAt) + fastRoom; cap(f.Buffer) < wanted {
+		f.Buffer = slices.Grow(f.Buffer, min(max(wanted, 4*pos), f.flushAt+fastRoom)-pos)
+	}
+	buffer := f.Buffer[:cap(f.Buffer)]
+	last := min(len(buffer), f.flushAt+fastRoom, pos+int(f.leftInChunk())) - fastRoom
+	n := 0
+	for ; n < len(events) && pos <= last; n++ {
+		e, rec := &events[n], (*[fastRoom]byte)(buffer[pos:])
+		start := 0
+		rec[0] = idTimestamp
+		le.PutUint64(rec[1:], e.Time)
+		if e.Time != time || time == 0 {
+			start = timestampSize
+		}
+		var end int
+		if step := e.Kind - model.Enter; step <= model.Leave-model.Enter {
+			region := int(e.Call().Region)
+			if region >= len(codes) || codes[region] == 0 || e.HasPayload() {
+				break
+			}
+			le.PutUint64(rec[start:], codes[region]<<8|uint64(idEnter+step))
+			end = start + 1 + int(codes[region]>>56)
+		} else if end = w.encodeLonger(b, e, rec, start); end == 0 {
+			break
+		}
+		pos, time = pos+end, e.Time
+	}
+	f.Buffer, f.time, f.events = buffer[:pos], time, f.events+uint64(n)
+	return n
+}
+
+// encodeLonger writes a record at rec[start] and returns its end, or 0 to leave it to the general path.
+func (w *writer) encodeLonger(b *model.Batch, e *model.Event, rec *[fastRoom]byte, start int) (end int) {
+	switch e.Kind {
+	case model.Send:
+		rec[start], end = idSend, w.encodeMessage(e, rec, start+2)
+	case model.Recv:
+		rec[start], end = idRecv, w.encodeMessage(e, rec, start+2)
+	case model.MetricSample:
+		rec[start], end = idMetricSample, w.encodeSample(b, e, rec, start+2)
+	}
+	rec[start+1] = uint8(end - start - 2)
+	return end
+}
+
+func (w *writer) encodeMessage(e *model.Event, rec *[fastRoom]byte, i int) int {
+	m := e.Message()
+	if e.HasPayload() || m.Peer == 0 || m.Tag == math.MaxUint32 || m.Bytes == math.MaxUint64 {
+		return 0
+	}
+	w.route.message(e)
+	comm := w.ids[model.DefComm][m.Comm]
+	if comm >= math.MaxUint32 || m.Rank == model.NoRank {
+		// Routing it a second time would repeat its notes.
+		m.Peer = 0
+		return 0
+	}
+	i = storePacked(rec, i, uint64(m.Rank))
+	i = storePacked(rec, i, comm)
+	i = storePacked(rec, i, uint64(m.Tag))
+	return storePacked(rec, i, m.Bytes)
+}
+
+func (w *writer) encodeSample(b *model.Batch, e *model.Event, rec *[fastRoom]byte, i int) int {
+	metric, values := w.ids[model.DefMetric][e.Metric().Metric], b.Values(e)
+	if metric >= math.MaxUint32 || len(values) > maxShortSample || len(b.Attrs(e)) > 0 {
+		return 0
+	}
+	i = storePacked(rec, i, metric)
+	rec[i] = uint8(len(values))
+	i++
+	for _, v := range values {
+		if !isSampleType(v.Type) || v.Bits == math.MaxUint64 {
+			return 0
+		}
+		rec[i] = uint8(v.Type)
+		i = storePacked(rec, i+1, v.Bits)
+	}
+	return i
+}

@@ -1,0 +1,216 @@
+package otf2
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// numbering decides the order of the definitions and their ids. A copy keeps both as far as it
+// can. Otherwise ids ascend from 0, and a definition follows those that it refers to.
+type numbering struct {
+	all       *model.Definitions
+	keepsIDs  bool
+	order     []entry
+	ids       [256][]uint64 // by kind and reference; undefined for what is not written
+	spaces    [256]idSpace
+	isOrdered [256][]bool
+	worlds    *[256]model.Ref[model.Group]
+}
+
+// entry names a definition.
+type entry struct {
+	kind  model.Kind
+	index uint32
+}
+
+// idSpace hands out the ids of one space.
+type idSpace struct {
+	renumbered bool
+	hasAdded   bool            // it has definitions that are not the source's
+	taken      map[uint64]bool // by the source's definitions, unless they are renumbered
+	next       uint64          // no smaller id is free
+}
+
+func (s *idSpace) peek() uint64 {
+	for s.taken[s.next] {
+		s.next++
+	}
+	return s.next
+}
+
+func (s *idSpace) take() uint64 {
+	id := s.peek()
+	s.next++
+	return id
+}
+
+func newNumbering(defs *model.Definitions, keepsIDs bool, leading []model.Value) *numbering {
+	n := &numbering{all: defs, keepsIDs: keepsIDs}
+	n.arrange(leading)
+	n.chooseRenumbered()
+	n.assign(n.order)
+	// References to what the source never defined stay so, under ids that nothing else has.
+	for index, def := range defs.All() {
+		if in := spaceOf(def); in != 0 && !n.isOrdered[def.Kind()][index] {
+			n.assign([]entry{{def.Kind(), index}})
+		}
+	}
+	return n
+}
+
+// numberAdded takes in the definitions that were added since the numbering was made.
+func (n *numbering) numberAdded() {
+	done := len(n.order)
+	n.arrange(nil)
+	n.assign(n.order[done:])
+}
+
+// spaceOf returns the space in which a definition has an id, or 0.
+func spaceOf(def model.Definition) space {
+	l := layoutsByKind[def.Kind()]
+	if native, ok := def.(*model.Native); ok && native.Owner == 0 && native.Code < uint32(len(definitionLayouts)) {
+		if l = definitionLayouts[native.Code]; l != nil && l.kind != model.DefNative {
+			return 0
+		}
+	}
+	if l == nil {
+		return 0
+	}
+	return l.space
+}
+
+// arrange appends the definitions that are not in the order yet.
+func (n *numbering) arrange(leading []model.Value) {
+	n.worlds = worldsOf(n.all)
+	var entries []entry
+	for kind := model.DefString; kind.IsDefinition(); kind++ {
+		for len(n.ids[kind]) <= n.all.Len(kind) {
+			n.ids[kind] = append(n.ids[kind], undefined)
+		}
+		n.isOrdered[kind] = append(n.isOrdered[kind], make([]bool, n.all.Len(kind)+1-len(n.isOrdered[kind]))...)
+		for index := 1; index <= n.all.Len(kind); index++ {
+			if !n.isOrdered[kind][index] {
+				entries = append(entries, entry{kind, uint32(index)})
+			}
+		}
+	}
+	if n.keepsIDs {
+		// An Order of 0 wraps around, to the end.
+		slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(n.identity(a).Order-1, n.identity(b).Order-1) })
+	}
+	for _, e := range entries {
+		if e.kind > model.DefNode {
+			n.placeAll(leading)
+			leading = nil
+		}
+		n.place(e)
+	}
+}
+
+func (n *numbering) identity(e entry) *model.Def { return n.all.At(e.kind, e.index).Identity() }
+
+// placeAll places what these references name. What the source of a copy has placed stays there.
+func (n *numbering) placeAll(refs []model.Value) {
+	for _, ref := range refs {
+		e := entry{ref.Target, uint32(ref.Bits)}
+		if ref.Type == model.TypeRef && e.index != 0 && !n.isOrdered[e.kind][e.index] && (!n.keepsIDs || n.identity(e).Order == 0) {
+			n.place(e)
+		}
+	}
+}
+
+func (n *numbering) place(e entry) {
+	def := n.all.At(e.kind, e.index)
+	state := def.Identity().State
+	isWritten := layoutsByKind[e.kind] != nil || e.kind == model.DefNative && n.keepsIDs
+	if !isWritten || n.isOrdered[e.kind][e.index] || state == model.Removed || state == model.Undefined && n.keepsIDs {
+		return
+	}
+	n.isOrdered[e.kind][e.index] = true
+	if group, ok := def.(*model.Group); ok && countsInWorld(group) {
+		n.placeAll([]model.Value{n.worlds[group.Paradigm].Value()})
+	}
+	for _, f := range e.kind.Fields() {
+		if f.Type == model.TypeRef || f.Type == model.TypeNone {
+			n.placeAll(f.Values(def))
+		}
+	}
+	n.order = append(n.order, e)
+}
+
+// chooseRenumbered finds the spaces whose ids would not ascend without gaps if they were kept.
+// The ids of locations and strings need not.
+func (n *numbering) chooseRenumbered() {
+	for kind := model.DefString; kind.IsDefinition(); kind++ {
+		for index := 1; index <= n.all.Len(kind); index++ {
+			if def := n.all.At(kind, uint32(index)); !n.keepsIDs || def.Identity().State == model.Removed && kind != model.DefLocation {
+				n.spaces[spaceOf(def)].renumbered = true
+			}
+		}
+	}
+	for _, e := range n.order {
+		def := n.all.At(e.kind, e.index)
+		switch space := &n.spaces[spaceOf(def)]; {
+		case def.Identity().State == model.Implied:
+			space.hasAdded = true
+		case space.hasAdded && e.kind != model.DefLocation && e.kind != model.DefString:
+			space.renumbered = true
+		}
+	}
+}
+
+func (n *numbering) assign(entries []entry) {
+	for _, e := range entries {
+		def := n.all.At(e.kind, e.index)
+		in, identity := spaceOf(def), def.Identity()
+		switch {
+		case in == 0:
+		case !n.spaces[in].renumbered && identity.State != model.Implied:
+			n.ids[e.kind][e.index] = identity.ID
+		case n.keepsIDs && in == model.DefLocation && !n.free(in).taken[identity.ID]:
+			// A location that was salvaged without its definition keeps the number of its file.
+			n.ids[e.kind][e.index], n.spaces[in].taken[identity.ID] = identity.ID, true
+		default:
+			id := n.free(in).take()
+			if n.ids[e.kind][e.index] = id; in == model.DefLocation && n.keepsIDs {
+				n.spaces[in].taken[id] = true
+			}
+		}
+	}
+}
+
+// free returns a space that knows which ids are taken.
+func (n *numbering) free(in space) *idSpace {
+	s := &n.spaces[in]
+	if s.taken == nil && !s.renumbered && n.keepsIDs {
+		s.taken = map[uint64]bool{}
+		for index := 1; index <= n.all.Len(kindIn(in)); index++ {
+			if def := n.all.At(kindIn(in), uint32(index)); spaceOf(def) == in && def.Identity().State != model.Implied {
+				s.taken[def.Identity().ID] = true
+			}
+		}
+	}
+	return s
+}
+
+// promise returns the index and fixes the id of the definition of a kind that is added next,
+// so that events can refer to it before it is known whether any does.
+func (n *numbering) promise(kind model.Kind) uint32 {
+	n.ids[kind] = append(n.ids[kind], n.free(kind).peek())
+	return uint32(len(n.ids[kind]) - 1)
+}
+
+// identify is an identifier.
+func (n *numbering) identify(ref model.Value) uint64 {
+	if ids := n.ids[ref.Target]; ref.Bits < uint64(len(ids)) {
+		return ids[ref.Bits]
+	}
+	return undefined
+}
+
+// staysUndefined reports whether an id that the source did not define is still without a definition.
+func (n *numbering) staysUndefined(in space) bool {
+	return n.keepsIDs && !n.spaces[in].renumbered && !n.spaces[in].hasAdded
+}

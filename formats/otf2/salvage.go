@@ -1,0 +1,75 @@
+package otf2
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// What the global definitions no longer tell is gathered from the locations' own files.
+
+// discoverLocations defines a location for each event file that has none.
+func (l *loader) discoverLocations() {
+	var ids []uint64
+	for _, path := range filesIn(l.archive.folder, locationName.MatchString) {
+		if id, err := strconv.ParseUint(strings.TrimSuffix(filepath.Base(path), eventFile), 10, 64); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	for _, id := range ids {
+		index := l.indexes[model.DefLocation].find(id)
+		if index == 0 {
+			index = l.addPlaceholder(model.DefLocation, id, model.Undefined)
+		}
+		if location := l.defs.Locations.At(model.Ref[model.Location](index)); location.State == model.Undefined {
+			location.State, location.Type = model.Implied, model.LocationThread
+			location.Name = l.defs.Intern(fmt.Sprint("location ", id))
+		}
+	}
+}
+
+// maxDiscovered bounds the definitions that corrupt events can cause.
+const maxDiscovered = 1 << 20
+
+// discoverDefinitions defines the regions and attributes that events refer to, which keeps them
+// apart in every output.
+func (l *loader) discoverDefinitions(ctx context.Context) error {
+	options := model.ReadOptions{
+		Events: 1024, Buffer: definitionReadAhead, Workers: 1, Ledger: new(model.Ledger), Progress: func(int64) {},
+	}
+	var b model.Batch
+	for stream := range l.streams {
+		// The reading that follows meets the same damage, and reports it.
+		r, err := l.Open(stream, options)
+		for err == nil && ctx.Err() == nil {
+			b.Reset()
+			err = r.Read(&b)
+			for i := range b.Events {
+				for note := danglingIDs(b.Private(&b.Events[i])); len(note) > 0; {
+					l.discover(note.next())
+				}
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *loader) discover(in space, id uint64) {
+	isWanted := in == model.DefRegion || in == model.DefAttribute
+	if !isWanted || id == undefined || l.indexes[in].find(id) != 0 || l.indexes[in].count >= maxDiscovered {
+		return
+	}
+	name := l.defs.Intern(strings.ToLower(describeID(in, id)))
+	switch def := l.defs.At(in, l.addPlaceholder(in, id, model.Implied)).(type) {
+	case *model.Region:
+		def.Name, def.CanonicalName = name, name
+	case *model.Attribute:
+		def.Name = name
+	}
+}

@@ -1,0 +1,174 @@
+package otf2
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// sink writes an archive: the files of each location side by side, and the definitions last,
+// when the counts and times of the events are known.
+type sink struct {
+	archive archive
+	anchor  anchor
+	ledger  *model.Ledger
+
+	defs   *model.Definitions // a copy, completed to what OTF2 demands
+	isCopy bool               // the source is OTF2 too
+	// keepsUnknown says that the source's bytes can be written as they are.
+	keepsUnknown bool
+
+	*numbering
+	router      *router
+	regionCodes []uint64 // by reference; see regionCode
+	// operationKey is the attribute for the names of operations that OTF2 has no code for.
+	operationKey model.Ref[model.Attribute]
+
+	streams  []model.Stream
+	results  []streamResult
+	comments comments
+}
+
+// streamResult is what a writer leaves for the definitions.
+type streamResult struct {
+	events           uint64
+	earliest, latest uint64 // of any record, if the source is not OTF2
+	hasSnapshotFile  bool
+	snapshots        uint32
+}
+
+func create(out model.Output) (model.Sink, error) {
+	return &sink{archive: archiveAt(out.Path), anchor: usualAnchor()}, nil
+}
+
+func takenKinds(isCopy bool) model.KindSet {
+	kinds := model.KindSet{}.With(model.Comment, model.DefOperation, model.DefRemark)
+	for kind := range model.Kinds() {
+		if layoutsByKind[kind] != nil {
+			kinds = kinds.With(kind)
+		}
+	}
+	if isCopy {
+		kinds = kinds.With(model.Unrecognised, model.Snapshot, model.DefRecordType, model.DefNative)
+	}
+	return kinds
+}
+
+func (*sink) Needs(defs *model.Definitions) model.Needs {
+	isCopy := defs.Header.Format == formatName
+	kinds := takenKinds(isCopy)
+	return model.Needs{Kinds: kinds, Attributes: kinds.Without(model.Comment), Monotonic: !isCopy}
+}
+
+func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
+	s.defs, s.ledger, s.isCopy = defs.Clone(), ledger, defs.Header.Format == formatName
+	if s.isCopy {
+		s.anchor.keepStorage(&defs.Header)
+		s.keepsUnknown = !slices.Contains(defs.Header.Storage, model.Setting{Name: settingByteOrder, Value: valueBigEndian})
+	}
+	s.describe(&defs.Header)
+	c := newCompleter(s.defs, ledger, s.isCopy)
+	c.complete()
+	s.operationKey = c.operationKey()
+	s.numbering = newNumbering(s.defs, s.isCopy, c.leading())
+	s.router = newRouter(c, s.numbering, ledger)
+	for _, id := range s.ids[model.DefRegion] {
+		s.regionCodes = append(s.regionCodes, regionCode(id))
+	}
+	s.divide()
+	return s.streams, os.MkdirAll(s.archive.folder, 0o777)
+}
+
+// divide gives each location id a stream, in ascending order like the decoder.
+func (s *sink) divide() {
+	var locations []topology.Loc
+	for ref, location := range s.defs.Locations.All() {
+		if location.State != model.Undefined || !s.isCopy {
+			locations = append(locations, ref)
+		}
+	}
+	ids := s.ids[model.DefLocation]
+	slices.SortStableFunc(locations, func(a, b topology.Loc) int { return cmp.Compare(ids[a], ids[b]) })
+	for start, end := 0, 1; start < len(locations); end++ {
+		if end == len(locations) || ids[locations[end]] != ids[locations[start]] {
+			s.streams, start = append(s.streams, model.Stream{Locations: locations[start:end:end]}), end
+		}
+	}
+	if !s.isCopy {
+		s.streams = append(s.streams, model.Stream{Locations: []topology.Loc{0}})
+	}
+	s.results = make([]streamResult, len(s.streams))
+	s.comments.lanes = len(s.streams)
+}
+
+func (s *sink) pathOf(stream int, ending string) string {
+	return s.archive.location(s.ids[model.DefLocation][s.streams[stream].Locations[0]], ending)
+}
+
+func (s *sink) End() error {
+	if !s.isCopy {
+		s.coverEvents()
+	}
+	s.router.defineFallback()
+	s.remarksToMarkers()
+	s.numberAdded()
+	for i, stream := range s.streams {
+		if stream.Locations[0] == 0 {
+			continue
+		}
+		s.anchor.locations += uint64(len(stream.Locations))
+		for _, location := range stream.Locations {
+			s.defs.Locations.At(location).Events = s.results[i].events
+		}
+	}
+	if err := cmp.Or(s.completeSnapshots(), s.writeDefinitions()); err != nil {
+		return err
+	}
+	anchor := fileio.Appender{Path: s.archive.anchor, Buffer: s.anchor.bytes()}
+	return anchor.Flush()
+}
+
+// Close removes the scratch file of the comments.
+func (s *sink) Close() error { return s.comments.close() }
+
+// coverEvents sets the clock's range to all that was written or declared.
+func (s *sink) coverEvents() {
+	clock := &s.defs.Clock
+	start, end := uint64(math.MaxUint64), uint64(0)
+	if clock.HasRange {
+		start, end = clock.Start, max(clock.Start+clock.Length, clock.Start)
+	}
+	for _, result := range s.results {
+		start, end = min(start, result.earliest), max(end, result.latest)
+	}
+	start = min(start, end)
+	clock.Wall = clock.WallAt(start)
+	clock.Start, clock.Length, clock.HasRange = start, end-start, true
+}
+
+// completeSnapshots gives every location a snapshot file if any has one, as readers demand.
+func (s *sink) completeSnapshots() error {
+	var started uint64
+	for _, result := range s.results {
+		started += uint64(result.snapshots)
+	}
+	if !slices.ContainsFunc(s.results, func(r streamResult) bool { return r.hasSnapshotFile }) {
+		s.anchor.snapshots = 0
+		return nil
+	}
+	s.anchor.snapshots = uint32(max(min(uint64(s.anchor.snapshots), started), 1))
+	var err error
+	for i, result := range s.results {
+		if !result.hasSnapshotFile && err == nil {
+			err = s.writeEmpty(s.pathOf(i, snapshotFile))
+		}
+	}
+	return err
+}
+
+func (s *sink) writeEmpty(path string) error { return newChunkFile(path, minChunkSize, 0).close() }
