@@ -42,6 +42,9 @@ The output appears whole or not at all. A closing summary says what was dropped 
 func runConvert(cmd *cobra.Command, c *conversion, r *report) error {
 	keep := slices.Clone(r.Inputs)
 	for _, path := range r.Inputs {
+		if path == "-" { // it may be redirected from a file
+			keep = append(keep, os.Stdin.Name())
+		}
 		traces, _ := formats.Find(path) // opening the input reports any failure
 		for _, found := range traces {
 			keep = append(keep, found.Files()...)
