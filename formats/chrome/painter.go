@@ -3,7 +3,6 @@ package chrome
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
 
 	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
@@ -88,14 +87,14 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 	}
 	if arrow != 0 {
 		out = append(append(append(out, '}'), start...), flows[phase]...)
-		out = strconv.AppendUint(out, arrow, 10)
+		out = timeline.AppendUint(out, arrow)
 	}
 	p.Out = append(out, '}')
 }
 
 // start begins an event. Its time is in microseconds.
 func (p *painter) start(at timeline.Loc, now int64) []byte {
-	return timeline.AppendDecimal(append(p.Out, p.tracks[at]...), now, 3)
+	return timeline.AppendMicroseconds(append(p.Out, p.tracks[at]...), now)
 }
 
 func (p *painter) appendArgs(out []byte, args []timeline.Arg) []byte {

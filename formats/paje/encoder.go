@@ -2,7 +2,6 @@ package paje
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
@@ -64,7 +63,7 @@ func (w *encoder) start(number string, now int64, args []timeline.Arg) []byte {
 	if len(args) > 0 {
 		out = append(out, withArgs...)
 	}
-	return timeline.AppendDecimal(append(out, ' '), now, 6)
+	return timeline.AppendMilliseconds(append(out, ' '), now)
 }
 
 func (w *encoder) Event(b *model.Batch, e *model.Event, now int64) {
@@ -142,9 +141,9 @@ func (w *encoder) message(send, recv *timeline.Half) {
 	sendArgs, recvArgs := send.Beyond(send), recv.Beyond(send)
 	out := append(append(w.start(startLink, send.Time, sendArgs), " L r"...), w.threads[send.At]...)
 	from := len(out)
-	out = strconv.AppendUint(append(out, ` "tag=`...), uint64(send.Tag), 10)
-	out = strconv.AppendUint(append(out, ` bytes=`...), send.Bytes, 10)
-	out = strconv.AppendUint(append(out, `" `...), send.Arrow, 10)
+	out = timeline.AppendUint(append(out, ` "tag=`...), uint64(send.Tag))
+	out = timeline.AppendUint(append(out, ` bytes=`...), send.Bytes)
+	out = timeline.AppendUint(append(out, `" `...), send.Arrow)
 	valueAndKey := out[from:]
 	w.finish(out, sendArgs)
 	out = append(append(w.start(endLink, recv.Time, recvArgs), " L r"...), w.threads[recv.At]...)

@@ -2,6 +2,7 @@ package table
 
 import (
 	"encoding/csv"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -23,7 +24,13 @@ func (f *csvFile) begin(t *timeline.Trace, columns []column) {
 	f.Out[len(f.Out)-1] = '\n'
 }
 
-func (f *csvFile) add(row []model.Value) {
+func (f *csvFile) add(cells []model.Value) {
+	for row := range slices.Chunk(cells, len(f.columns)) {
+		f.addRow(row)
+	}
+}
+
+func (f *csvFile) addRow(row []model.Value) {
 	out := f.Out
 	for i, cell := range row {
 		switch {

@@ -10,10 +10,8 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-const (
-	chunkRows = 1 << 11 // how many rows go to the library at once
-	groupRows = 1 << 18 // how many it holds, compressed, until it writes them
-)
+// groupRows is how many rows the library holds, compressed, until it writes them.
+const groupRows = 512 * chunkRows
 
 var nodes = [...]parquet.Node{
 	smallColumn:  parquet.Int(32),
@@ -49,51 +47,63 @@ type parquetFile struct {
 	*timeline.Trace
 	writer  *parquet.Writer
 	columns []column
-	chunk   [][]parquet.Value // by column
+	values  [chunkRows]parquet.Value
 	texts   timeline.Cache[timeline.Name, parquet.Value]
 	rows    int
 }
 
 func (f *parquetFile) begin(t *timeline.Trace, columns []column) {
-	f.Trace, f.columns, f.chunk = t, columns, make([][]parquet.Value, len(columns))
+	f.Trace, f.columns = t, columns
 	f.writer = parquet.NewWriter(t, schemaOf(columns), parquet.WriteBufferSize(0),
 		parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}))
 }
 
-func (f *parquetFile) add(row []model.Value) {
-	for i, cell := range row {
-		var value parquet.Value
-		defined := 0
-		if c := &f.columns[i]; cell.Type != model.TypeNone {
-			if value = f.value(c.kind, cell); c.nullable {
-				defined = 1
-			}
-		}
-		f.chunk[i] = append(f.chunk[i], value.Level(0, defined, i))
+func (f *parquetFile) add(cells []model.Value) {
+	values := f.values[:len(cells)/len(f.columns)]
+	if len(values) == 0 {
+		return
 	}
-	if f.rows++; f.rows%chunkRows == 0 {
-		f.writeChunk()
+	for i, w := range f.writer.ColumnWriters() {
+		f.convert(values, f.columns[i], cells[i:])
+		_, err := w.WriteRowValues(values)
+		f.Fail(err)
 	}
-	if f.rows%groupRows == 0 {
+	if f.rows += len(values); f.rows%groupRows == 0 {
 		f.Fail(f.writer.Flush())
 	}
 }
 
-func (f *parquetFile) value(kind columnKind, cell model.Value) parquet.Value {
-	switch kind {
-	case smallColumn:
-		return parquet.Int32Value(int32(cell.Bits))
-	case numberColumn:
-		return parquet.DoubleValue(f.double(cell))
-	case textColumn:
-		text := f.texts.At(timeline.Name(cell.Bits))
-		if text.IsNull() {
-			*text = parquet.ByteArrayValue([]byte(f.Text(timeline.Name(cell.Bits))))
+// convert fills values from the first cell of each row.
+func (f *parquetFile) convert(values []parquet.Value, c column, cells []model.Value) {
+	for row := range values {
+		switch cell := cells[row*len(f.columns)]; c.kind {
+		case smallColumn:
+			values[row] = parquet.Int32Value(int32(cell.Bits))
+		case numberColumn:
+			values[row] = parquet.DoubleValue(f.double(cell))
+		case textColumn:
+			values[row] = *f.text(timeline.Name(cell.Bits))
+		default:
+			values[row] = parquet.Int64Value(int64(cell.Bits))
 		}
-		return *text
-	default:
-		return parquet.Int64Value(int64(cell.Bits))
 	}
+	if !c.nullable {
+		return
+	}
+	// In a nullable column, a value counts only with a definition level of 1.
+	for row := range values {
+		if cells[row*len(f.columns)] != null {
+			values[row] = values[row].Level(0, 1, 0)
+		}
+	}
+}
+
+func (f *parquetFile) text(name timeline.Name) *parquet.Value {
+	text := f.texts.At(name)
+	if text.IsNull() {
+		*text = parquet.ByteArrayValue([]byte(f.Text(name)))
+	}
+	return text
 }
 
 func (f *parquetFile) double(v model.Value) float64 {
@@ -109,15 +119,4 @@ func (f *parquetFile) double(v model.Value) float64 {
 	return v.Float()
 }
 
-func (f *parquetFile) writeChunk() {
-	for i, w := range f.writer.ColumnWriters() {
-		_, err := w.WriteRowValues(f.chunk[i])
-		f.Fail(err)
-		f.chunk[i] = f.chunk[i][:0]
-	}
-}
-
-func (f *parquetFile) end() {
-	f.writeChunk()
-	f.Fail(f.writer.Close())
-}
+func (f *parquetFile) end() { f.Fail(f.writer.Close()) }

@@ -5,11 +5,14 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
+// chunkRows is how many rows a file is given at once.
+const chunkRows = 512
+
 // file is the encoding of a table.
 type file interface {
 	begin(t *timeline.Trace, columns []column)
-	// add takes a row: for each column a number, a name as made by text, or null.
-	add(row []model.Value)
+	// add takes whole rows, one after the other. A cell is a number, a name made by text, or null.
+	add(cells []model.Value)
 	end()
 }
 
@@ -39,7 +42,7 @@ type layout struct {
 
 var layouts = map[string]layout{
 	"calls": {model.Enter.Class(), (*encoder).call, []column{
-		{"rank", smallColumn, true}, {"thread", smallColumn, true}, {"region", textColumn, false},
+		{"rank", smallColumn, false}, {"thread", smallColumn, false}, {"region", textColumn, false},
 		{"start_ns", timeColumn, false}, {"end_ns", timeColumn, false}, {"depth", smallColumn, false},
 		{"exclusive_ns", intColumn, false}, {"category", textColumn, false},
 	}},
@@ -51,14 +54,14 @@ var layouts = map[string]layout{
 		{"tag", intColumn, false}, {"communicator", textColumn, true},
 	}},
 	"collectives": {model.Collective.Class(), (*encoder).collective, []column{
-		{"rank", smallColumn, true}, {"thread", smallColumn, true}, {"operation", textColumn, false},
+		{"rank", smallColumn, false}, {"thread", smallColumn, false}, {"operation", textColumn, false},
 		{"start_ns", timeColumn, false}, {"end_ns", timeColumn, false},
 		{"communicator", textColumn, true}, {"root", smallColumn, true},
 		{"sent_bytes", sizeColumn, false}, {"received_bytes", sizeColumn, false},
 	}},
 	"metrics": {model.MetricSample.Class(), (*encoder).sample, []column{
-		{"rank", smallColumn, true}, {"thread", smallColumn, true}, {"metric", textColumn, false},
-		{"time_ns", timeColumn, false}, {"value", numberColumn, true},
+		{"rank", smallColumn, false}, {"thread", smallColumn, false}, {"metric", textColumn, false},
+		{"time_ns", timeColumn, false}, {"value", numberColumn, false},
 		{"unit", textColumn, true}, {"scope", textColumn, true},
 	}},
 }
@@ -80,7 +83,7 @@ type encoder struct {
 	wanted    model.KindSet
 	stacks    [][]frame // by location
 	messages  *timeline.Messages
-	row       []model.Value
+	cells     []model.Value // of the rows that the file has not been given yet
 }
 
 // frame is an open call.
@@ -110,20 +113,33 @@ func (w *encoder) Event(b *model.Batch, e *model.Event, now int64) {
 
 func (w *encoder) End() {
 	w.messages.Unmatched(func(half *timeline.Half) { w.pair(half, nil) })
+	w.flush()
 	w.file.end()
 }
 
-// add copies the cells so that they need not escape to the heap.
-func (w *encoder) add(cells ...model.Value) {
-	w.row = append(w.row[:0], cells...)
-	w.file.add(w.row)
+func (w *encoder) add(row ...model.Value) {
+	if w.cells = append(w.cells, row...); len(w.cells) == chunkRows*len(row) {
+		w.flush()
+	}
 }
 
+func (w *encoder) flush() {
+	w.file.add(w.cells)
+	w.cells = w.cells[:0]
+	w.Spill()
+}
+
+// place gives the rank -1 to an event without a location.
 func (w *encoder) place(at timeline.Loc) (rank, thread model.Value) {
-	if at == 0 {
-		return null, null
-	}
 	return timeline.Int(int64(w.Topology.Rank(at))), timeline.Int(int64(w.Topology.Thread(at)))
+}
+
+// rank is for a location that an event names, and may not know.
+func (w *encoder) rank(of timeline.Loc) model.Value {
+	if of == 0 {
+		return null
+	}
+	return timeline.Int(int64(w.Topology.Rank(of)))
 }
 
 func (w *encoder) call(_ *model.Batch, e *model.Event, now int64) {
@@ -163,7 +179,7 @@ func (w *encoder) pair(this, other *timeline.Half) {
 	if other != nil {
 		recv = w.side(other)
 	} else {
-		recv.rank, _ = w.place(this.Peer)
+		recv.rank = w.rank(this.Peer)
 	}
 	if !this.IsSend {
 		send, recv = recv, send
@@ -175,9 +191,8 @@ func (w *encoder) pair(this, other *timeline.Half) {
 func (w *encoder) collective(_ *model.Batch, e *model.Event, now int64) {
 	c := e.Collective()
 	rank, thread := w.place(e.Location)
-	root, _ := w.place(c.Root)
 	w.add(rank, thread, text(w.Operation(c)), timeline.Int(now), timeline.Int(w.EndOf(e)),
-		text(w.Comm(c.Comm)), root, timeline.Uint(c.Sent), timeline.Uint(c.Received))
+		text(w.Comm(c.Comm)), w.rank(c.Root), timeline.Uint(c.Sent), timeline.Uint(c.Received))
 }
 
 func (w *encoder) sample(b *model.Batch, e *model.Event, now int64) {

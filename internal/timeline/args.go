@@ -82,16 +82,22 @@ func (t *Trace) Describe(item *Item, b *model.Batch, e *model.Event, now int64) 
 	item.At, item.Time, item.Title.Name, item.Category, item.Args = e.Location, now, label.Name, label.Category, t.args
 }
 
-func (t *Trace) addNumber(key Name, v model.Value) { t.args = append(t.args, Arg{Key: key, Number: v}) }
+// addArg returns the argument for filling in place, which is much faster than copying a literal.
+func (t *Trace) addArg(key Name) *Arg {
+	t.args = append(t.args, Arg{})
+	arg := &t.args[len(t.args)-1]
+	arg.Key = key
+	return arg
+}
+
+func (t *Trace) addNumber(key Name, v model.Value) { t.addArg(key).Number = v }
+
+func (t *Trace) addLiteral(key Name, literal string) { t.addArg(key).Text.Literal = literal }
 
 func (t *Trace) addName(key, name Name) {
 	if name != 0 {
-		t.args = append(t.args, Arg{Key: key, Text: Text{Name: name}})
+		t.addArg(key).Text.Name = name
 	}
-}
-
-func (t *Trace) addLiteral(key Name, literal string) {
-	t.args = append(t.args, Arg{Key: key, Text: Text{Literal: literal}})
 }
 
 func (t *Trace) addRank(key Name, of Loc) {

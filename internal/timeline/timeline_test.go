@@ -3,7 +3,9 @@ package timeline_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -24,10 +26,20 @@ var (
 	encoders = append([]model.Format{table.CSV, table.Parquet}, viewers...)
 )
 
-func TestAppendDecimal(t *testing.T) {
-	for n, want := range map[int64]string{0: "0.000", 7: "0.007", 999: "0.999", 1000: "1.000", math.MaxInt64: "9223372036854775.807"} {
-		if got := string(timeline.AppendDecimal([]byte("at "), n, 3)); got != "at "+want {
-			t.Errorf("%d gives %q, want %q", n, got, want)
+func TestNumbersAreSpelledAsByFmt(t *testing.T) {
+	random, numbers := rand.New(rand.NewPCG(1, 1)), []uint64{math.MaxInt64, 1 << 63, math.MaxUint64}
+	for power := uint64(1); power < 1e19; power *= 10 {
+		numbers = append(numbers, power-1, power, power+1)
+	}
+	for i := range uint64(10_000) {
+		numbers = append(numbers, i*10_001, random.Uint64()>>(i%64))
+	}
+	for _, n := range numbers {
+		ns := int64(n >> 1)
+		got := timeline.AppendNumber(append(timeline.AppendUint(nil, n), ' '), timeline.Int(int64(n)))
+		got = timeline.AppendMilliseconds(append(timeline.AppendMicroseconds(append(got, ' '), ns), ' '), ns)
+		if want := fmt.Sprintf("%d %d %d.%03d %d.%06d", n, int64(n), ns/1e3, ns%1e3, ns/1e6, ns%1e6); string(got) != want {
+			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
 }
