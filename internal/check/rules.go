@@ -11,6 +11,9 @@ const (
 	Warning Severity = "warning"
 )
 
+// UnreadableCode is the code of the findings about files, of which there is one for each gap.
+const UnreadableCode = "unreadable"
+
 // rule is one thing that can be wrong with a trace.
 type rule int
 
@@ -43,7 +46,7 @@ const (
 )
 
 var rules = [ruleCount]Finding{
-	unreadable:      {Severity: Error, Code: "unreadable", Message: "a file is missing or cannot be read to its end"},
+	unreadable:      {Severity: Error, Code: UnreadableCode, Message: "a file is missing or cannot be read to its end"},
 	backwards:       {Severity: Error, Code: "time-backwards", Message: "events earlier than the one before them"},
 	neverEntered:    {Severity: Error, Code: "call-not-entered", Message: "calls that are left but were never entered"},
 	undefinedRegion: {Severity: Error, Code: "undefined-region", Message: "calls of regions that are not defined"},

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/big"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/tracecvt/tracecvt/internal/check"
+	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+type checkCommand struct {
+	inputFlags
+	strict, asJSON bool
+}
+
+// checkReport is what `check --json` prints.
+type checkReport struct {
+	Path   string `json:"path"`
+	Format string `json:"format,omitempty"`
+	OK     bool   `json:"ok"`
+	*check.Report
+}
+
+func newCheckCommand() *cobra.Command {
+	c := checkCommand{inputFlags: inputFlags{salvage: true}}
+	cmd := &cobra.Command{
+		Use:   "check IN...",
+		Short: "Find the faults of a trace",
+		Long: `Read a whole trace and report its faults, each with a count and the first example.
+
+Errors are damage: a file that is missing or cut short, time that runs backwards, a call that is
+left but was never entered, or whose region is not defined. They give exit status 3.
+
+Warnings are normal in real traces: calls that overlap or stay open, unmatched messages, receives
+before their sends, undefined or duplicate definitions, wrong declared counts.`,
+		Example: `  tracecvt check traces.otf2
+  tracecvt check --strict run.otf
+  tracecvt check --json run.otf | jq '.findings[] | select(.severity == "error")'`,
+		Args: oneTrace,
+		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths) },
+	}
+	c.register(cmd)
+	cmd.Flags().BoolVar(&c.strict, "strict", false, "exit 3 for warnings too")
+	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (c *checkCommand) run(ctx context.Context, paths []string) error {
+	r := &checkReport{Path: paths[0]}
+	err := c.examine(ctx, r, paths)
+	if damage, ok := errors.AsType[*model.DamageError](err); ok && exists(paths) {
+		r.Report = check.Unreadable(damage)
+	} else if err != nil {
+		return err
+	}
+	if r.OK = r.Errors == 0 && (!c.strict || r.Warnings == 0); c.asJSON {
+		err = printJSON(os.Stdout, r, "  ")
+	} else {
+		err = c.print(os.Stdout, r)
+	}
+	if !r.OK { // also for a reader that has seen enough
+		return &exitError{status: exitNo}
+	}
+	return err
+}
+
+// exists tells a mistyped path from a trace with a missing file.
+func exists(paths []string) bool {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil && path != "-" {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *checkCommand) examine(ctx context.Context, r *checkReport, paths []string) error {
+	in, err := c.open(ctx, paths...)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	bar := newProgress("checking", 0, c.quiet)
+	defer bar.clear()
+	r.Path, r.Format = in.Name, in.Format.Name
+	r.Report, err = check.Run(ctx, in, c.runOptions(bar))
+	return err
+}
+
+func (c *checkCommand) print(to io.Writer, r *checkReport) error {
+	w := bufio.NewWriter(to)
+	// Each damaged file is a finding, and a killed job can have thousands.
+	const mostAlike = 20
+	alike := map[string]int64{}
+	for _, f := range r.Findings {
+		if alike[f.Code]++; alike[f.Code] > mostAlike || c.quiet && f.Severity == check.Warning && !c.strict {
+			continue
+		}
+		if f.Code == check.UnreadableCode {
+			fmt.Fprintf(w, "%-8s %s\n", f.Severity, text.Printable(f.Example))
+			continue
+		}
+		fmt.Fprintf(w, "%-8s %s: %s\n", f.Severity, text.Printable(f.Message), humanize.Comma(f.Count))
+		if example := describeExample(f); example != "" {
+			fmt.Fprintf(w, "%-8s first: %s\n", "", text.Printable(example))
+		}
+	}
+	if c.quiet {
+		return w.Flush()
+	}
+	verdict := count(int64(r.Errors), "error") + ", " + count(int64(r.Warnings), "warning")
+	if len(r.Findings) == 0 {
+		verdict = "no faults"
+	}
+	fmt.Fprintf(w, "%s: %s in %s of %s\n", text.Printable(r.Path), verdict, count(r.Events, "event"), count(int64(r.Locations), "location"))
+	if damaged := alike[check.UnreadableCode]; damaged > mostAlike {
+		fmt.Fprintf(w, "Only the first %d of %s are listed; --json has them all.\n", mostAlike, count(damaged, "damaged file"))
+	}
+	if alike[check.UnreadableCode] > 0 && r.Events > 0 {
+		fmt.Fprintln(w, "`tracecvt convert --salvage` keeps what can be read.")
+	}
+	return w.Flush()
+}
+
+func describeExample(f check.Finding) string {
+	if f.Place == nil {
+		return f.Example
+	}
+	place := fmt.Sprintf("rank %d, thread %d (%s)", f.Place.Rank, f.Place.Thread, f.Place.Name)
+	if f.Place.Tick != nil {
+		place += fmt.Sprintf(" at %s, tick %d", exactSeconds(*f.Place.Nanoseconds), *f.Place.Tick)
+	}
+	return strings.TrimSuffix(place+": "+f.Example, ": ")
+}
+
+// exactSeconds spells a time so that it can be given to --time.
+func exactSeconds(nanoseconds int64) string {
+	return big.NewRat(nanoseconds, 1e9).FloatString(9) + "s"
+}
