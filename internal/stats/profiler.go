@@ -1,0 +1,184 @@
+package stats
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// profiler folds each process into the totals as soon as its last location has ended.
+type profiler struct {
+	defs             *model.Definitions
+	topology         *topology.Topology
+	knowsEarliest    bool
+	earliest, origin uint64
+	// By reference: the totals that a region's calls go to.
+	regionOf   []*Region
+	paradigmOf []*Paradigm
+
+	mutex       sync.Mutex
+	first, last uint64
+	unfinished  map[int]*process // by rank
+	regions     map[string]*Region
+	paradigms   map[string]*Paradigm
+	collectives map[string]*Collective
+	ranks       []Rank
+	peers       []Peers
+	peerCount   int64
+}
+
+type process struct {
+	sums
+	ended int // locations
+}
+
+func (p *profiler) start(defs *model.Definitions, _ *model.Ledger) error {
+	p.defs, p.topology, p.origin = defs, topology.New(defs), defs.Clock.Origin(p.earliest)
+	for i, category := range naming.Categories(defs) {
+		ref := model.Ref[model.Region](i)
+		name, paradigm := naming.Region(defs, ref), defs.Regions.At(ref).Paradigm
+		if paradigm != model.ParadigmUnknown {
+			category = paradigm.String()
+		}
+		region, total := entry(&p.regions, name), entry(&p.paradigms, category)
+		region.Name, region.Paradigm, total.Name = name, cmp.Or(region.Paradigm, category), category
+		p.regionOf, p.paradigmOf = append(p.regionOf, region), append(p.paradigmOf, total)
+	}
+	return nil
+}
+
+func (p *profiler) collect(t *timer) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.first, p.last = min(p.first, t.first), max(p.last, t.last)
+	rank := p.topology.Rank(t.location)
+	if rank < 0 {
+		p.fold(Rank{Rank: rank}, &t.sums)
+		return
+	}
+	whole, threads := &p.topology.Processes[rank], entry(&p.unfinished, rank)
+	if threads.ended++; threads.ended == 1 {
+		threads.sums = t.sums
+	} else {
+		threads.add(&t.sums)
+	}
+	if threads.ended == len(whole.Locations) {
+		p.fold(Rank{Rank: rank, Name: whole.Name}, &threads.sums)
+		delete(p.unfinished, rank)
+	}
+}
+
+func (p *profiler) fold(rank Rank, s *sums) {
+	p.foldCalls(&rank, s)
+	rank.Received, rank.ReceivedBytes = s.received, s.receivedBytes
+	for to, peers := range s.peers {
+		add(&rank.Sent, peers.Messages)
+		add(&rank.SentBytes, peers.Bytes)
+		p.peerCount++
+		if p.peers = append(p.peers, Peers{rank.Rank, to, peers.Messages, peers.Bytes}); len(p.peers) == 2*MostPeers {
+			p.keepBusiestPeers()
+		}
+	}
+	for op, sums := range s.collectives {
+		name := op.spell(p.defs)
+		total := entry(&p.collectives, name)
+		total.Name = name
+		total.add(sums)
+	}
+	if rank.Calls+rank.Sent+rank.Received > 0 {
+		p.ranks = append(p.ranks, rank)
+	}
+}
+
+func (p *profiler) foldCalls(rank *Rank, s *sums) {
+	var byName map[*Region]*regionSums
+	for ref, sums := range s.regions {
+		entry(&byName, p.regionOf[ref]).add(sums)
+		add(&p.paradigmOf[ref].Calls, sums.calls)
+		add(&p.paradigmOf[ref].Exclusive, sums.exclusive)
+		add(&rank.Calls, sums.calls)
+		if p.defs.Regions.At(ref).Paradigm == model.ParadigmMPI {
+			add(&rank.MPI, sums.exclusive)
+		} else {
+			add(&rank.Compute, sums.exclusive)
+		}
+	}
+	for region, sums := range byName {
+		add(&region.Calls, sums.calls)
+		add(&region.Inclusive, sums.inclusive)
+		add(&region.Exclusive, sums.exclusive)
+		if region.Ranks++; region.Ranks == 1 || sums.exclusive < region.Least {
+			region.Least = sums.exclusive
+		}
+		// Ranks end in any order, so a tie goes to the lowest.
+		if region.Ranks == 1 || sums.exclusive > region.Most || sums.exclusive == region.Most && rank.Rank < region.MostRank {
+			region.Most, region.MostRank = sums.exclusive, rank.Rank
+		}
+	}
+}
+
+// keepBusiestPeers loses none that belongs in the result, because a pair's sums are final when it is added.
+func (p *profiler) keepBusiestPeers() {
+	slices.SortFunc(p.peers, func(a, b Peers) int {
+		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Messages, a.Messages), a.From-b.From, a.To-b.To)
+	})
+	p.peers = p.peers[:min(len(p.peers), MostPeers)]
+}
+
+func (p *profiler) profile() *Profile {
+	p.keepBusiestPeers()
+	slices.SortFunc(p.ranks, func(a, b Rank) int { return a.Rank - b.Rank })
+	profile := &Profile{
+		Regions:     byTime(p.regions, func(r *Region) (uint64, uint64) { return r.Exclusive, r.Calls }),
+		Paradigms:   byTime(p.paradigms, func(r *Paradigm) (uint64, uint64) { return r.Exclusive, r.Calls }),
+		Collectives: byTime(p.collectives, func(c *Collective) (uint64, uint64) { return c.Time, c.Calls }),
+		Ranks:       append([]Rank{}, p.ranks...), Peers: append([]Peers{}, p.peers...), PeerCount: p.peerCount,
+	}
+	if p.first <= p.last {
+		profile.Duration = uint64(p.defs.Clock.Nanoseconds(p.last - p.first))
+	}
+	for i := range profile.Regions {
+		region := &profile.Regions[i]
+		region.Imbalance = imbalance(region.Most, region.Exclusive, region.Ranks)
+		add(&profile.Calls, region.Calls)
+		add(&profile.Time, region.Exclusive)
+	}
+	var most, compute uint64
+	var computing int
+	for _, rank := range p.ranks {
+		add(&profile.Messages, rank.Sent)
+		add(&profile.Bytes, rank.SentBytes)
+		add(&compute, rank.Compute)
+		most, computing = max(most, rank.Compute), computing+int(min(rank.Calls, 1))
+	}
+	profile.Imbalance = imbalance(most, compute, computing)
+	return profile
+}
+
+// byTime lists the entries that have calls, the longest first and otherwise by name.
+func byTime[T any](entries map[string]*T, measure func(*T) (time, calls uint64)) []T {
+	list := []T{}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if _, calls := measure(entries[name]); calls > 0 {
+			list = append(list, *entries[name])
+		}
+	}
+	slices.SortStableFunc(list, func(a, b T) int {
+		timeA, _ := measure(&a)
+		timeB, _ := measure(&b)
+		return cmp.Compare(timeB, timeA)
+	})
+	return list
+}
+
+func imbalance(most, sum uint64, ranks int) float64 {
+	if sum == 0 {
+		return 1
+	}
+	return float64(most) * float64(ranks) / float64(sum)
+}
