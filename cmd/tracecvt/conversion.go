@@ -17,6 +17,7 @@ import (
 // conversion holds the flags that convert and batch share, and converts one trace by them.
 type conversion struct {
 	inputFlags
+	verifyFlag
 	cut           cutFlags
 	to            string
 	force, strict bool
@@ -30,6 +31,7 @@ func (c *conversion) register(cmd *cobra.Command) {
 	c.inputFlags.register(cmd)
 	c.registerSalvage(cmd)
 	c.cut.register(cmd)
+	c.registerVerify(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.to, "to", "", "write this `format`, whatever the output's ending")
 	flags.BoolVarP(&c.force, "force", "f", false, "replace an existing output, once the new one is complete")
@@ -54,7 +56,7 @@ func (c *conversion) run(ctx context.Context, r *report, keep []string, progress
 func (c *conversion) write(ctx context.Context, r *report, keep []string, progress func(read, total int64)) (err error) {
 	// The output comes first, so that a wrong one is refused before a long first pass.
 	out, err := formats.Create(r.Output, formats.CreateOptions{
-		Format: c.to, Options: c.encoder.given(), Jobs: c.jobs, Force: c.force, Keep: keep, Hold: c.strict,
+		Format: c.to, Options: c.encoder.given(), Jobs: c.jobs, Force: c.force, Keep: keep, Hold: c.strict || c.verify,
 	})
 	if err != nil {
 		return err
@@ -75,7 +77,7 @@ func (c *conversion) write(ctx context.Context, r *report, keep []string, progre
 	if options.Tables, err = c.cut.tables(ctx, in, options); err != nil {
 		return err
 	}
-	ledger, err := convert.Copy(ctx, out, in, options)
+	ledger, err := c.copy(ctx, out, in, options)
 	if err != nil {
 		return err
 	}
@@ -94,5 +96,5 @@ func (c *conversion) checkEncoderFlags(format *model.Format) error {
 			return usagef("--%s does not apply to the format %s", flag.Name, format.Name)
 		}
 	}
-	return nil
+	return c.checkVerifiable(format)
 }

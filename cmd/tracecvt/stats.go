@@ -22,6 +22,7 @@ import (
 
 type statsCommand struct {
 	inputFlags
+	cut    cutFlags
 	top    int
 	sort   string
 	asJSON bool
@@ -57,6 +58,7 @@ Times are summed over all locations. A recursive call adds to the inclusive time
 	}
 	c.register(cmd)
 	c.registerSalvage(cmd)
+	c.cut.register(cmd)
 	flags := cmd.Flags()
 	flags.IntVar(&c.top, "top", 20, "show this `number` of rows in each table; 0 or --json shows all")
 	flags.StringVar(&c.sort, "sort", "exclusive", "order the regions by this `measure`: exclusive, inclusive or calls")
@@ -79,7 +81,11 @@ func (c *statsCommand) run(ctx context.Context, paths []string) error {
 	}
 	defer in.Close()
 	bar := newProgress("summing", 0, c.quiet)
-	p, err := stats.Run(ctx, in, func() (convert.Options, error) { return c.runOptions(bar), nil })
+	p, err := stats.Run(ctx, in, func() (options convert.Options, err error) {
+		options = c.runOptions(bar)
+		options.Tables, err = c.cut.tables(ctx, in, options)
+		return options, err
+	})
 	if bar.clear(); err != nil {
 		return err
 	}

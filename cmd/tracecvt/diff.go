@@ -1,0 +1,155 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/tracecvt/tracecvt/internal/diff"
+	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+type diffCommand struct {
+	inputFlags
+	compare diff.Options
+	asJSON  bool
+}
+
+// diffReport is what `diff --json` prints.
+type diffReport struct {
+	A string `json:"a"`
+	B string `json:"b"`
+	*diff.Result
+}
+
+func newDiffCommand() *cobra.Command {
+	var c diffCommand
+	cmd := &cobra.Command{
+		Use:   "diff A B",
+		Short: "Compare the meaning of two traces",
+		Long: `Compare two traces whatever their formats, ids, clock units and origins, and show the first
+differences. The exit status is 3 if there are any.
+
+Between different formats, calls, messages, collectives and metrics are compared. Within one
+format, all events are, with their attributes. The output says what was left out.`,
+		Example: `  tracecvt diff traces.otf2 converted.vtf
+  tracecvt diff before/traces.otf2 after/traces.otf2 --ignore metrics,attributes
+  tracecvt diff --json a.otf b.otf | jq .differences`,
+		Args: needs(2, 2, "two traces"),
+		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths[0], paths[1]) },
+	}
+	c.register(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&c.compare.Portable, "portable", false, "compare only calls, messages, collectives and metrics, as between formats")
+	flags.StringSliceVar(&c.compare.Ignore, "ignore", nil, "leave out these `classes`: "+strings.Join(diff.Classes(), ", "))
+	flags.IntVarP(&c.compare.Show, "show", "n", 10, "show this `number` of differences")
+	flags.BoolVar(&c.asJSON, "json", false, "print JSON")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(diff.Classes(), cobra.ShellCompDirectiveNoFileComp)))
+	return cmd
+}
+
+func (c *diffCommand) checkFlags(a, b string) error {
+	for _, class := range c.compare.Ignore {
+		if !slices.Contains(diff.Classes(), class) {
+			return usagef("--ignore: there is no class %q: choose from %s", class, strings.Join(diff.Classes(), ", "))
+		}
+	}
+	switch {
+	case c.compare.Show < 0:
+		return usagef("--show must not be negative")
+	case a == "-" && b == "-":
+		return usagef("only one trace can come from standard input")
+	}
+	return nil
+}
+
+func (c *diffCommand) run(ctx context.Context, a, b string) error {
+	if err := c.checkFlags(a, b); err != nil {
+		return err
+	}
+	result, err := c.compareTraces(ctx, a, b)
+	if _, damaged := errors.AsType[*model.DamageError](err); damaged {
+		return fmt.Errorf("%w (`tracecvt convert --salvage` makes a copy that can be compared)", err)
+	} else if err != nil {
+		return err
+	}
+	if r := (diffReport{a, b, result}); c.asJSON {
+		err = printJSON(os.Stdout, r, "  ")
+	} else if !c.quiet {
+		err = r.print(os.Stdout)
+	}
+	if !result.Equal {
+		return &exitError{status: exitNo}
+	}
+	return err
+}
+
+func (c *diffCommand) compareTraces(ctx context.Context, paths ...string) (*diff.Result, error) {
+	var traces []diff.Trace
+	for _, path := range paths {
+		in, err := c.open(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		defer in.Close()
+		traces = append(traces, diff.Trace{Source: in, Holds: in.Format.Holds})
+	}
+	bar := newProgress("comparing", 0, c.quiet)
+	defer bar.clear()
+	c.compare.Jobs, c.compare.Progress = c.jobs, bar.follow()
+	return diff.Compare(ctx, traces[0], traces[1], c.compare)
+}
+
+func (r diffReport) print(to io.Writer) error {
+	w := bufio.NewWriter(to)
+	line := func(format string, args ...any) { fmt.Fprintln(w, text.Printable(fmt.Sprintf(format, args...))) }
+	for _, d := range r.First {
+		what := d.What
+		if d.A != "" && d.B != "" {
+			what = "different " + what
+		}
+		line("%s at %s: %s", d.Location, exactSeconds(d.Nanoseconds), what)
+		if d.A != "" {
+			line("  A: %s", d.A)
+		}
+		if d.B != "" {
+			line("  B: %s", d.B)
+		}
+	}
+	verdict := "no differences"
+	if !r.Equal {
+		verdict = count(r.Count, "difference") + remark(r.Count > int64(len(r.First)), "--show lists more")
+	}
+	line("%s and %s: %s", r.A, r.B, verdict)
+	if r.Tolerance > 0 {
+		line("  times:        to within one tick of the coarser clock, %s", humanize.SIWithDigits(r.Tolerance, 3, "s"))
+	}
+	if len(r.Compared) > 0 {
+		line("  compared:     %s", listRecords(r.Compared))
+	}
+	if len(r.Skipped) > 0 {
+		line("  not compared: %s", listRecords(r.Skipped))
+	}
+	return w.Flush()
+}
+
+func listRecords(list []diff.Records) string {
+	var items []string
+	for _, r := range list {
+		number := humanize.Comma(r.A)
+		if r.A != r.B {
+			number = fmt.Sprintf("%s in A, %s in B", number, humanize.Comma(r.B))
+		}
+		items = append(items, fmt.Sprintf("%s (%s)", r.What, number))
+	}
+	return strings.Join(items, ", ")
+}

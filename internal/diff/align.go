@@ -1,0 +1,248 @@
+package diff
+
+import (
+	"context"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// aligner walks pairs of sequences side by side, on one goroutine.
+type aligner struct {
+	*comparison
+	findings
+	pair     int
+	x, y     cursor // in A and in B
+	scratch  []change
+	rounding rounding
+}
+
+func newAligner(c *comparison) *aligner {
+	return &aligner{comparison: c, findings: newFindings(c.Show)}
+}
+
+// alignPairs works until no pair is left.
+func (w *aligner) alignPairs(ctx context.Context) error {
+	for {
+		if w.pair = int(w.next.Add(1)) - 1; w.pair >= len(w.pairs) {
+			return nil
+		}
+		p := w.pairs[w.pair]
+		w.compareNames(p)
+		for sequence := range sequencesPerLocation {
+			w.x.open(w.a.reduced, p.a, sequence, p.a != 0 || w.pair == 0)
+			w.y.open(w.b.reduced, p.b, sequence, p.b != 0 || w.pair == 0)
+			if err := w.align(ctx, sequence == callSequence); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (w *aligner) compareNames(p pair) {
+	from, to := w.a.name(p.a.Value()), w.b.name(p.b.Value())
+	if from == to || !w.compares(locations) {
+		return
+	}
+	d := Difference{Class: locations, What: "name", Location: w.locationName(), pair: w.pair}
+	if p.a != 0 {
+		d.A = "Location " + strconv.Quote(from)
+	} else {
+		d.What = onlyInB
+	}
+	if p.b != 0 {
+		d.B = "Location " + strconv.Quote(to)
+	} else {
+		d.What = onlyInA
+	}
+	w.add(d, []change{{d.What, model.DefLocation, from, to}}, func() Difference { return d })
+}
+
+// align passes through both sequences. Unless they are ordered, records of one time may come in any order.
+func (w *aligner) align(ctx context.Context, ordered bool) error {
+	for steps := 0; w.x.left > 0 || w.y.left > 0; steps++ {
+		if steps%blockEvents == 0 && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := w.x.fill(); err != nil {
+			return err
+		}
+		if err := w.y.fill(); err != nil {
+			return err
+		}
+		switch {
+		case w.y.left == 0:
+			w.onlyInA()
+		case w.x.left == 0:
+			w.onlyInB()
+		case w.equal(0, 0):
+			w.passEqual()
+		default:
+			w.resolve(ordered)
+		}
+	}
+	return nil
+}
+
+func (w *aligner) lag(i, j int) float64 { return w.clocks.lag(moment{w.x.at(i).Time, w.y.at(j).Time}) }
+
+func (w *aligner) sameTime(i, j int) bool {
+	return math.Abs(w.lag(i, j)) < oneTick || w.isClosing(i, j)
+}
+
+func (w *aligner) isClosing(i, j int) bool {
+	return w.needs.Nested && (w.x.isClosing(w.x.at(i)) || w.y.isClosing(w.y.at(j)))
+}
+
+func (w *aligner) sameArguments(i, j int) bool {
+	w.scratch = w.changes(w.scratch[:0], w.x.at(i), w.y.at(j))
+	return len(w.scratch) == 0
+}
+
+func (w *aligner) equal(i, j int) bool { return w.sameTime(i, j) && w.sameArguments(i, j) }
+
+func (w *aligner) passEqual() {
+	if lag := w.lag(0, 0); (lag < w.rounding.least.lag || lag > w.rounding.most.lag) && !w.isClosing(0, 0) {
+		extreme := &w.rounding.most
+		if lag < 0 {
+			extreme = &w.rounding.least
+		}
+		*extreme = outlier{lag, w.describe(w.place("time", true), true, true)}
+	}
+	w.x.advance()
+	w.y.advance()
+}
+
+// resolve passes at least one record where the current ones differ.
+func (w *aligner) resolve(ordered bool) {
+	inB, inA := w.findInB(), w.findInA()
+	sameTime, surplus := w.sameTime(0, 0), w.x.left-w.y.left
+	switch {
+	case inB > 0 && sameTime && !ordered:
+		w.y.pull(inB)
+	case inA > 0 && (inB == 0 || surplus >= 0):
+		w.onlyInA()
+	case inB > 0:
+		w.onlyInB()
+	case sameTime && (surplus == 0 || w.x.at(0).Kind == w.y.at(0).Kind), surplus == 0 && w.sameArguments(0, 0):
+		w.changed(sameTime)
+	case sameTime && surplus > 0, !sameTime && w.lag(0, 0) > 0:
+		w.onlyInA()
+	default:
+		w.onlyInB()
+	}
+}
+
+// findInB returns how far ahead B has the current record of A, or 0.
+func (w *aligner) findInB() int {
+	for j := 1; j < w.y.inSight() && w.lag(0, j) < oneTick; j++ {
+		if w.equal(0, j) {
+			return j
+		}
+	}
+	return 0
+}
+
+// findInA returns how far ahead A has the current record of B, or 0.
+func (w *aligner) findInA() int {
+	for i := 1; i < w.x.inSight() && w.lag(i, 0) > -oneTick; i++ {
+		if w.equal(i, 0) {
+			return i
+		}
+	}
+	return 0
+}
+
+// The differences that are no change of a field.
+const (
+	onlyInA = "only in A"
+	onlyInB = "only in B"
+)
+
+func (w *aligner) onlyInA() {
+	w.report([]change{{field: onlyInA}}, true, false)
+	w.x.advance()
+}
+
+func (w *aligner) onlyInB() {
+	w.report([]change{{field: onlyInB}}, false, true)
+	w.y.advance()
+}
+
+func (w *aligner) changed(sameTime bool) {
+	if w.sameArguments(0, 0); !sameTime {
+		w.scratch = append(w.scratch, change{field: "time"})
+	}
+	w.report(w.scratch, true, true)
+	w.x.advance()
+	w.y.advance()
+}
+
+// report records a difference in the current record of one side or of both.
+func (w *aligner) report(changes []change, inA, inB bool) {
+	d := w.place(changes[0].field, inA)
+	w.add(d, changes, func() Difference {
+		var fields []string
+		for _, c := range changes {
+			fields = append(fields, c.field)
+		}
+		d.What = strings.Join(fields, ", ")
+		return w.describe(d, inA, inB)
+	})
+}
+
+// place starts a difference at the current record of A, or else of B.
+func (w *aligner) place(what string, inA bool) Difference {
+	clock := &w.a.defs.Clock
+	origin := clock.Origin(w.a.earliest)
+	d := Difference{What: what, Location: w.locationName(), pair: w.pair}
+	if inA {
+		d.Class, d.Nanoseconds = w.x.at(0).Kind.Class(), between(clock, origin, w.x.at(0).Time)
+	} else {
+		d.Class = w.y.at(0).Kind.Class()
+		d.Nanoseconds = between(clock, origin, w.clocks.anchor.a) + between(&w.b.defs.Clock, w.clocks.anchor.b, w.y.at(0).Time)
+	}
+	return d
+}
+
+func between(clock *model.Clock, from, to uint64) int64 {
+	if to < from {
+		return -clock.Nanoseconds(from - to)
+	}
+	return clock.Nanoseconds(to - from)
+}
+
+func (w *aligner) describe(d Difference, inA, inB bool) Difference {
+	if inA {
+		d.A = w.a.describe(w.x.at(0))
+	}
+	if inB {
+		d.B = w.b.describe(w.y.at(0))
+	}
+	return d
+}
+
+func (w *aligner) locationName() string {
+	switch p := w.pairs[w.pair]; {
+	case p.a != 0:
+		return w.a.name(p.a.Value())
+	case p.b != 0:
+		return w.b.name(p.b.Value())
+	default:
+		return "the whole trace"
+	}
+}
+
+func (w *aligner) merge(other *aligner) {
+	w.findings.merge(&other.findings)
+	w.rounding.merge(&other.rounding)
+}
+
+func (w *aligner) checkRounding() {
+	// A record that was paired with the wrong one would spread the lags too.
+	if d, found := w.rounding.culprit(); found && w.count == 0 {
+		w.add(d, []change{{field: "time"}}, func() Difference { return d })
+	}
+}

@@ -1,0 +1,205 @@
+// Package diff compares the meaning of two traces, whatever their formats, ids and clocks.
+//
+// Each trace is reduced to a few sequences per location, which are parked in a scratch file and
+// then compared side by side. Memory therefore does not grow with the number of events.
+package diff
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Trace is one side of a comparison.
+type Trace struct {
+	Source model.Source
+	Holds  model.KindSet // what its format can hold
+}
+
+// Options adjust a comparison.
+type Options struct {
+	// Portable compares only what it would between different formats, also within one.
+	Portable bool
+	// Ignore lists the classes to leave out; see Classes.
+	Ignore []string
+	// Show is how many differences to describe.
+	Show int
+	Jobs int // at least 1
+	// Progress, if set, is called with each amount read and the size of both traces.
+	Progress func(read, total int64)
+}
+
+// Result is the outcome of a comparison.
+type Result struct {
+	Equal bool  `json:"equal"`
+	Count int64 `json:"difference_count"`
+	// First has the earliest differences.
+	First []Difference `json:"differences"`
+	// Portable says that only calls, messages, collectives and metrics were compared.
+	Portable bool      `json:"portable"`
+	Compared []Records `json:"compared"`
+	Skipped  []Records `json:"not_compared"`
+	// Tolerance is the tick of the coarser clock in seconds, or 0 if the clocks are alike.
+	Tolerance float64 `json:"tolerance_seconds"`
+
+	tallies
+}
+
+// Records counts some records of both traces.
+type Records struct {
+	What string `json:"what"`
+	A    int64  `json:"a"`
+	B    int64  `json:"b"`
+}
+
+// Difference is a record that one trace lacks, or has in another form.
+type Difference struct {
+	Class string `json:"class"`
+	// What is "only in A", "only in B", or the names of the fields that differ.
+	What     string `json:"what"`
+	Location string `json:"location"`
+	// Nanoseconds counts from the origin of A.
+	Nanoseconds int64  `json:"time_ns"`
+	A           string `json:"a,omitempty"`
+	B           string `json:"b,omitempty"`
+
+	pair int // orders the differences at one time
+}
+
+// The classes that are no class of events.
+const (
+	attributes = "attributes"
+	locations  = "locations"
+)
+
+// Classes lists what Options.Ignore may name.
+func Classes() []string {
+	var classes []string
+	for k := range model.Kinds() {
+		if !k.IsDefinition() && !slices.Contains(classes, k.Class()) {
+			classes = append(classes, k.Class())
+		}
+	}
+	return append(classes, attributes, locations)
+}
+
+// portableKinds mean the same in every format. Each format has its own idea of threads, I/O and
+// the rest, so that a conversion changes their form.
+var portableKinds = model.KindSet{}.With(model.Enter, model.Leave, model.Send, model.Recv,
+	model.CollectiveBegin, model.CollectiveEnd, model.MetricSample)
+
+// scope is what a comparison looks at.
+type scope struct {
+	Options
+	needs model.Needs
+}
+
+func newScope(options Options) scope {
+	s := scope{Options: options, needs: model.Needs{Kinds: portableKinds}}
+	for k := range model.Kinds() {
+		switch {
+		case slices.Contains(s.Ignore, k.Class()):
+			s.needs.Kinds = s.needs.Kinds.Without(k)
+		case !s.Portable && !k.IsDefinition() && k != model.Collective:
+			s.needs.Kinds = s.needs.Kinds.With(k)
+		}
+	}
+	if s.compares(attributes) {
+		s.needs.Attributes = model.AllKinds()
+	}
+	return s
+}
+
+// compares reports whether a class that is no class of events is within the scope.
+func (s *scope) compares(class string) bool { return !s.Portable && !slices.Contains(s.Ignore, class) }
+
+// Compare reads both traces to their ends.
+func Compare(ctx context.Context, a, b Trace, options Options) (*Result, error) {
+	options.Portable = options.Portable || a.Holds != b.Holds
+	s := newScope(options)
+	// Some formats can only hold calls that nest, so both sides get the same repairs.
+	s.needs.Nested = s.Portable
+	for _, t := range []Trace{a, b} {
+		if !t.Holds.Has(model.MetricSample) && t.Source.Definitions().Metrics.Len() == 0 {
+			s.needs.Kinds = s.needs.Kinds.Without(model.MetricSample)
+		}
+	}
+	return s.compare(ctx, a.Source, b.Source)
+}
+
+func (s *scope) compare(ctx context.Context, sourceA, sourceB model.Source) (*Result, error) {
+	options := convert.Options{Jobs: s.Jobs}
+	if s.Progress != nil {
+		total := size(sourceA) + size(sourceB)
+		options.Progress = func(read, _ int64) { s.Progress(read, total) }
+	}
+	a, err := reduce(ctx, sourceA, s.needs, options)
+	if err != nil {
+		return nil, err
+	}
+	defer a.Close()
+	b, err := reduce(ctx, sourceB, s.needs, options)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+
+	c := newComparison(s, a, b)
+	workers := make([]*aligner, max(min(s.Jobs, len(c.pairs)), 1))
+	group, ctx := errgroup.WithContext(ctx)
+	for i := range workers {
+		workers[i] = newAligner(c)
+		group.Go(func() error { return workers[i].alignPairs(ctx) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return c.result(workers), nil
+}
+
+func size(source model.Source) (total int64) {
+	for _, stream := range source.Streams() {
+		total += stream.Size
+	}
+	return total
+}
+
+func (c *comparison) result(workers []*aligner) *Result {
+	all := workers[0]
+	for _, other := range workers[1:] {
+		all.merge(other)
+	}
+	all.checkRounding()
+	r := &Result{
+		Equal: all.count == 0, Count: all.count, First: all.first, tallies: all.tallies,
+		Portable: c.Portable, Tolerance: c.clocks.tolerance(), Compared: []Records{}, Skipped: []Records{},
+	}
+	for k := range model.Kinds() {
+		r.Compared = addRecords(r.Compared, k.Class(), c.a.kept[k], c.b.kept[k])
+		r.Skipped = addRecords(r.Skipped, k.Class(), c.a.skipped[k], c.b.skipped[k])
+	}
+	r.Skipped = addRecords(r.Skipped, attributes, c.a.skippedAttributes, c.b.skippedAttributes)
+	for i := range r.Skipped {
+		// Of these classes, only the records that follow a request are left out.
+		if class := r.Skipped[i].What; class == "messages" && c.needs.Kinds.Has(model.Send) {
+			r.Skipped[i].What = "requests"
+		}
+	}
+	return r
+}
+
+func addRecords(list []Records, what string, a, b int64) []Records {
+	if a == 0 && b == 0 {
+		return list
+	}
+	i := slices.IndexFunc(list, func(r Records) bool { return r.What == what })
+	if i < 0 {
+		return append(list, Records{what, a, b})
+	}
+	list[i].A, list[i].B = list[i].A+a, list[i].B+b
+	return list
+}

@@ -1,0 +1,86 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+)
+
+// findings counts differences, and keeps the earliest in full.
+type findings struct {
+	count int64
+	first []Difference
+	show  int
+	tallies
+}
+
+// tallies sorts the differences the way a ledger declares them.
+type tallies map[aspect]*tally
+
+// aspect is one way in which the records of a class differ.
+type aspect struct{ class, field string }
+
+type tally struct {
+	count int64
+	first Difference
+	// renames holds the distinct changes of a field that refers to a definition.
+	renames map[change]bool
+}
+
+// mostRenames bounds the memory of comparing traces that have nothing in common.
+const mostRenames = 1 << 16
+
+func newFindings(show int) findings {
+	return findings{first: []Difference{}, show: show, tallies: tallies{}}
+}
+
+func earlier(x, y Difference) int {
+	return cmp.Or(cmp.Compare(x.Nanoseconds, y.Nanoseconds), cmp.Compare(x.pair, y.pair))
+}
+
+// add counts the difference at a place. It calls describe only if the difference is to be shown.
+func (f *findings) add(place Difference, changes []change, describe func() Difference) {
+	f.count++
+	if len(f.first) < f.show || f.show > 0 && earlier(place, f.first[f.show-1]) < 0 {
+		f.keep(describe())
+	}
+	for _, c := range changes {
+		t := f.of(aspect{place.Class, c.field})
+		if t.count++; t.count == 1 || earlier(place, t.first) < 0 {
+			t.first = describe()
+		}
+		if c.target != 0 && len(t.renames) < mostRenames {
+			t.renames[c] = true
+		}
+	}
+}
+
+// keep puts d after those that are not later, which were found before it.
+func (f *findings) keep(d Difference) {
+	place, _ := slices.BinarySearchFunc(f.first, d, func(x, y Difference) int { return cmp.Or(earlier(x, y), -1) })
+	f.first = slices.Insert(f.first, place, d)
+	f.first = f.first[:min(len(f.first), f.show)]
+}
+
+func (t tallies) of(a aspect) *tally {
+	if t[a] == nil {
+		t[a] = &tally{renames: map[change]bool{}}
+	}
+	return t[a]
+}
+
+func (f *findings) merge(other *findings) {
+	f.count += other.count
+	for _, d := range other.first {
+		f.keep(d)
+	}
+	for a, theirs := range other.tallies {
+		ours := f.of(a)
+		if ours.count == 0 || earlier(theirs.first, ours.first) < 0 {
+			ours.first = theirs.first
+		}
+		ours.count += theirs.count
+		for c := range theirs.renames {
+			ours.renames[c] = true
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package diff
+
+import (
+	"context"
+
+	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Verifier stands in front of an encoder and records what that is given, which is the input less
+// what the pipeline has entered in the ledger. The output must equal this record less what the
+// encoder itself declares.
+type Verifier struct {
+	encoder  model.Sink
+	ledger   *model.Ledger // the run's
+	declared model.Ledger  // the encoder's own entries
+	given    recording
+}
+
+// NewVerifier returns the sink to use in the encoder's place.
+func NewVerifier(encoder model.Sink) *Verifier { return &Verifier{encoder: encoder} }
+
+// Needs implements model.Sink.
+func (v *Verifier) Needs(defs *model.Definitions) model.Needs { return v.encoder.Needs(defs) }
+
+// Begin implements model.Sink.
+func (v *Verifier) Begin(defs *model.Definitions, ledger *model.Ledger) (streams []model.Stream, err error) {
+	// The copy is of the definitions that the encoder is given, whatever it does to them.
+	v.ledger, v.given.defs = ledger, defs.Clone()
+	if v.given.streams, err = v.encoder.Begin(defs, &v.declared); err != nil {
+		return nil, err
+	}
+	v.given.file, err = spool.New(len(v.given.streams))
+	return v.given.streams, err
+}
+
+// Open implements model.Sink.
+func (v *Verifier) Open(stream, buffer int) (model.Writer, error) {
+	writer, err := v.encoder.Open(stream, buffer)
+	return recorder{writer, v.given.file, stream}, err
+}
+
+// End implements model.Sink.
+func (v *Verifier) End() error {
+	err := v.encoder.End()
+	v.ledger.Merge(&v.declared)
+	return err
+}
+
+// Close removes the record. It does not close the encoder.
+func (v *Verifier) Close() error {
+	if v.given.file == nil {
+		return nil
+	}
+	return v.given.file.Close()
+}
+
+// Verify compares the finished output with the record. If they differ by more than the encoder
+// has declared, the error is a *Mismatch.
+func (v *Verifier) Verify(ctx context.Context, output model.Source, jobs int) error {
+	s := newScope(Options{Jobs: jobs, Portable: v.given.defs.Header.Format != output.Definitions().Header.Format})
+	result, err := s.compare(ctx, &v.given, output)
+	if err != nil {
+		return err
+	}
+	return undeclared(result.tallies, v.declared.Notes(), v.given.defs)
+}
+
+type recorder struct {
+	model.Writer
+	file *spool.File
+	lane int
+}
+
+func (r recorder) Write(b *model.Batch) error {
+	if err := r.file.Write(r.lane, b); err != nil {
+		return err
+	}
+	return r.Writer.Write(b)
+}
+
+// recording is the model.Source that replays what an encoder was given.
+type recording struct {
+	defs    *model.Definitions
+	streams []model.Stream
+	file    *spool.File
+}
+
+func (r *recording) Definitions() *model.Definitions { return r.defs }
+func (r *recording) Findings() *model.Ledger         { return nil }
+func (r *recording) Streams() []model.Stream         { return r.streams }
+func (r *recording) Close() error                    { return nil }
+
+func (r *recording) Open(stream int, _ model.ReadOptions) (model.Reader, error) {
+	return replay{r.file.Reader(stream)}, nil
+}
+
+type replay struct{ model.Reader }
+
+// Read forgets how the events came about, which was the business of the first run's ledger.
+func (r replay) Read(b *model.Batch) error {
+	err := r.Reader.Read(b)
+	for i := range b.Events {
+		b.Events[i].Origin = 0
+	}
+	return err
+}
