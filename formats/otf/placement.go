@@ -1,0 +1,80 @@
+package otf
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// placeLocations gives each file its locations. Where a process has its events in another
+// stream than the master file says, the master is corrected.
+func (b *builder) placeLocations(m master) {
+	homes := map[uint32]bool{} // the processes whose stream is settled
+	for _, file := range b.files {
+		for _, process := range file.seen {
+			homes[process] = homes[process] || file.kind == eventsFile && m[process] == file.stream
+		}
+	}
+	for _, file := range b.files {
+		for _, process := range file.seen {
+			if file.kind != eventsFile || m[process] == file.stream {
+				continue
+			}
+			b.findings.Warn("processes with events in a stream that the master file does not give them", 1, fmt.Sprintf("process %x", process))
+			if homes[process] {
+				b.addGuest(file, process)
+			} else {
+				m[process], homes[process] = file.stream, true
+			}
+		}
+	}
+	streams, members := m.byStream()
+	for _, stream := range streams {
+		for _, process := range members[stream] {
+			b.locationOf(process)
+		}
+	}
+	for _, file := range b.files {
+		tokens := members[file.stream]
+		if file.kind != eventsFile && file.seen != nil {
+			tokens = file.seen
+		}
+		for _, process := range tokens {
+			file.locations = append(file.locations, b.locationOf(process))
+		}
+		slices.Sort(file.locations)
+	}
+}
+
+// addGuest makes a further thread for the events that a process has in a second stream, since
+// each location is read from one.
+func (b *builder) addGuest(file *streamFile, process uint32) {
+	host := b.locationOf(process)
+	name := fmt.Sprintf("%s (stream %x)", b.defs.Text(b.defs.Locations.At(host).Name), file.stream)
+	guest := b.defs.Locations.Add(model.Location{Name: b.defs.Intern(name), Type: model.LocationThread})
+	if file.guests == nil {
+		file.guests = map[uint32]loc{}
+	}
+	file.guests[process], file.locations, b.parents[guest] = guest, append(file.locations, guest), host
+}
+
+// noteStreams keeps the master file for a copy.
+func (b *builder) noteStreams(m master) {
+	streams := make([]uint32, b.defs.Locations.Len()+1)
+	for process, stream := range m {
+		streams[b.locationOf(process)] = stream
+	}
+	for _, file := range b.files {
+		for _, location := range file.locations {
+			if streams[location] == 0 {
+				streams[location] = file.stream
+			}
+		}
+	}
+	for ref, location := range b.defs.Locations.All() {
+		if stream := uint64(streams[ref]); stream != location.ID || stream == 0 {
+			b.note(noteStream, ref.Value(), number(stream))
+		}
+	}
+}

@@ -1,0 +1,223 @@
+package otf
+
+import (
+	"math"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+const (
+	// maxBuffer is as much as is worth collecting for one write.
+	maxBuffer = 256 << 10
+	// lastTime is the greatest time that is not reserved.
+	lastTime = math.MaxUint64 - 1
+)
+
+// writer encodes one stream.
+type writer struct {
+	*sink
+	stream    outStream
+	limit     int
+	tracks    [statsFile + 1]track
+	processes map[loc]*outProcess
+	current   *outProcess
+	at        loc // as the last event gave it, which may be 0
+
+	record record
+}
+
+// track is one of the files of a stream, with the state that its lines have set.
+type track struct {
+	fileio.Appender
+	first, time uint64
+	process     *outProcess // nil while the file is empty
+}
+
+// outProcess is what a writer remembers of one process.
+type outProcess struct {
+	location loc
+	line     []byte     // its process line
+	begunBy  model.Kind // 0 before its first event
+	last     model.Kind
+
+	calls       callStack // only if leaves may be bare
+	collectives []openCollective
+	matches     uint64 // how many matching ids have been given out
+}
+
+type openCollective struct{ request, match uint64 }
+
+func newWriter(s *sink, stream outStream, buffer int) *writer {
+	w := &writer{sink: s, stream: stream, limit: min(buffer*3/4, maxBuffer), processes: map[loc]*outProcess{}}
+	for kind := range w.tracks {
+		w.tracks[kind].Path = fileID{stream.id, fileKind(kind)}.path(s.stem)
+	}
+	for _, location := range stream.locations {
+		line := appendHex([]byte{'*'}, uint64(s.token(location.Value())))
+		w.processes[location] = &outProcess{location: location, line: append(line, '\n')}
+	}
+	w.processes[0] = w.processes[stream.locations[0]]
+	w.current = w.processes[0]
+	return w
+}
+
+func (w *writer) Write(b *model.Batch) error {
+	events := &w.tracks[eventsFile]
+	for i := range b.Events {
+		e := &b.Events[i]
+		if e.Location != w.at || e.Location == 0 {
+			w.switchTo(e)
+		}
+		if w.form != shortForm || !w.writeHot(b, e) {
+			if err := w.writeAny(b, e); err != nil {
+				return err
+			}
+		}
+		if len(events.Buffer) >= w.limit {
+			if err := events.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// switchTo makes the process of e the current one, and begins it if the source does not.
+func (w *writer) switchTo(e *model.Event) {
+	if w.at, w.current = e.Location, w.processes[e.Location]; e.Location == 0 {
+		w.ledger.Lose(e.ReadAs(), "OTF has no records about the whole trace; written for the first process")
+	}
+	if !w.isOwn && w.current.begunBy == 0 && e.Kind != model.ProgramBegin && e.Kind != model.ThreadBegin {
+		w.current.begunBy = model.Added
+		w.addBoundary(evBeginProcess, model.ProgramBegin, min(e.Time, lastTime))
+	}
+}
+
+// addBoundary writes a begin or an end of the current process that the source lacks. Without
+// them a viewer may not show all of it.
+func (w *writer) addBoundary(c code, kind model.Kind, time uint64) {
+	events := &w.tracks[eventsFile]
+	events.Buffer = w.append(events.stamp(w.current, max(time, events.time)), &record{code: c}, kind)
+	w.ledger.Count(model.Balance{Kind: kind, Added: 1})
+}
+
+// stamp returns the buffer with the state lines that a record needs. A time line always has a
+// process line after it, since that is where the library resumes after a seek.
+func (t *track) stamp(p *outProcess, time uint64) []byte {
+	out := t.Buffer
+	switch {
+	case t.process == nil:
+		t.first = time
+		fallthrough
+	case time != t.time:
+		out = append(appendHex(out, time), '\n')
+	case p == t.process:
+		return out
+	}
+	t.time, t.process = time, p
+	return append(out, p.line...)
+}
+
+// writeHot writes the commonest events, and reports whether e was one of them.
+func (w *writer) writeHot(b *model.Batch, e *model.Event) bool {
+	events, p := &w.tracks[eventsFile], w.current
+	if e.Time < events.time || e.Time > lastTime || e.HasPayload() && (e.Kind != model.MetricSample || len(b.Attrs(e)) > 0) {
+		return false
+	}
+	var out []byte
+	switch e.Kind {
+	case model.Enter:
+		out = appendHex(append(events.stamp(p, e.Time), 'E'), w.enter(e))
+	case model.Leave:
+		out = append(events.stamp(p, e.Time), 'L')
+		if function := w.leave(e, false); function != 0 {
+			out = appendHex(out, function)
+		}
+	case model.Send, model.Recv:
+		if e.Message().Bytes > math.MaxUint32 {
+			return false
+		}
+		c, n := w.message(e)
+		out = appendHex(append(events.stamp(p, e.Time), grammar[c].keyword[shortForm][0]), n[0])
+		out = appendHex(append(out, 'L'), n[1])
+		out = appendHex(append(out, 'T'), n[2])
+		out = appendHex(append(out, 'C'), n[3])
+	case model.MetricSample:
+		members, values := w.defs.Metrics.At(e.Metric().Metric).Counters, b.Values(e)
+		if len(values) != len(members) || len(values) == 0 {
+			return false
+		}
+		out = events.stamp(p, e.Time)
+		for i, counter := range members {
+			out = appendHex(append(out, "CNT"...), uint64(w.tokens[model.DefCounter][counter]))
+			out = append(appendHex(append(out, 'V'), w.counterBits(counter, values[i])), '\n')
+		}
+		out = out[:len(out)-1]
+	default:
+		return false
+	}
+	events.Buffer, p.last = append(out, '\n'), e.Kind
+	return true
+}
+
+// writeAny writes an event of any kind, in either form.
+func (w *writer) writeAny(b *model.Batch, e *model.Event) error {
+	w.record = record{}
+	if reason := encoders[e.Kind](w, b, e); reason != "" {
+		w.ledger.Drop(e, reason)
+		return nil
+	}
+	t := &w.tracks[fileOf(e)]
+	time := min(max(e.Time, t.time), lastTime)
+	if time != e.Time {
+		w.ledger.Lose(e.ReadAs(), "its time is out of order or reserved in OTF; moved to the nearest that fits")
+	}
+	t.Buffer = w.append(w.appendAttrs(t.stamp(w.current, time), b, e), &w.record, e.ReadAs())
+	if e.Kind == model.MetricSample {
+		for i := 1; w.sample(b, e, i); i++ {
+			t.Buffer = w.append(t.Buffer, &w.record, e.ReadAs())
+		}
+	}
+	w.current.last = e.Kind
+	return t.FlushOver(w.limit)
+}
+
+func fileOf(e *model.Event) fileKind {
+	switch {
+	case e.Kind == model.Summary:
+		return statsFile
+	case e.Kind == model.Snapshot && e.Native().Code&inlineFlag == 0:
+		return snapsFile
+	default:
+		return eventsFile
+	}
+}
+
+func (w *writer) Close() error {
+	events := &w.tracks[eventsFile]
+	for _, location := range w.stream.locations {
+		p := w.processes[location]
+		if w.current = p; !w.isOwn && p.begunBy != 0 && p.last != model.ProgramEnd && p.last != model.ThreadEnd {
+			w.addBoundary(evEndProcess, model.ProgramEnd, events.time)
+		}
+	}
+	if events.process != nil {
+		w.cover(events.first, events.time)
+	} else { // the library reads no stream at all if one lacks its state lines
+		events.process = w.processes[0]
+	}
+	for kind := range w.tracks {
+		if t := &w.tracks[kind]; t.process != nil {
+			// The library repeats the last state at the end, and looks for it there.
+			t.Buffer = append(append(appendHex(t.Buffer, t.time), '\n'), t.process.line...)
+			if err := t.Flush(); err != nil {
+				return err
+			}
+			if err := w.finish(t.Path, fileKind(kind)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
