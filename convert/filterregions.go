@@ -93,7 +93,8 @@ func (f *regionFilter) pop(r *Record, left region) {
 	// Calls that overlap end close to the top. A Leave without a region ends the innermost.
 	for i := len(*open) - 1; i >= max(len(*open)-64, 0); i-- {
 		if (*open)[i] == left || left == 0 {
-			left, *open = (*open)[i], slices.Delete(*open, i, i+1)
+			left = (*open)[i]
+			*open = slices.Delete(*open, i, i+1)
 			break
 		}
 	}
