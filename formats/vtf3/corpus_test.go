@@ -1,0 +1,140 @@
+package vtf3_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/formats/vtf3"
+	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+func openPath(t *testing.T, path string) model.Source {
+	trace := must(formats.Open(t.Context(), formats.OpenOptions{}, path))
+	t.Cleanup(func() { same(t, "Close", trace.Close(), nil) })
+	return trace
+}
+
+// convertPath converts a trace to a scratch file of the given name, whose path it returns.
+func convertPath(t *testing.T, path, name string) (string, *model.Ledger) {
+	target := filepath.Join(t.TempDir(), name)
+	out := must(formats.Create(target, formats.CreateOptions{}))
+	defer out.Close()
+	ledger := must(convert.Copy(t.Context(), out, openPath(t, path), convert.Options{}))
+	if err := out.Commit(); err != nil {
+		t.Fatal(err)
+	}
+	return target, ledger
+}
+
+// asSet sorts records, and leaves out repeated ones and the mark of an unmerged file.
+func asSet(records []string) []string {
+	records = slices.DeleteFunc(records, func(r string) bool { return r == frame(5) || r == "UNMERGED" })
+	slices.Sort(records)
+	return slices.Compact(records)
+}
+
+func TestVampirtracePairs(t *testing.T) {
+	for _, name := range []string{"all-records", "flat-exchange", "unmerged"} {
+		path := testenv.Corpus(t, "vtf3/legacy-writer/"+name+".pv")[0]
+		text, binary := contents(path), contents(strings.TrimSuffix(path, "pv")+"bpv")
+		same(t, name, story(t, open(t, text)), story(t, open(t, binary)))
+
+		ourBinary, ledger := encode(t, vtf3.Binary, open(t, text))
+		noLoss(t, ledger)
+		same(t, name+": records", asSet(frames(ourBinary)), asSet(frames(binary)))
+		if name == "all-records" { // the others have definitions among their events
+			same(t, name+": bytes", ourBinary, binary)
+		}
+
+		ourText, ledger := encode(t, vtf3.ASCII, open(t, binary))
+		noLoss(t, ledger)
+		unpadded := func(file string) (records []string) {
+			for line := range strings.Lines(file) {
+				records = append(records, strings.Join(strings.Fields(line), " "))
+			}
+			return asSet(records)
+		}
+		same(t, name+": lines", unpadded(ourText), unpadded(text))
+	}
+}
+
+func TestTauTracesConvert(t *testing.T) {
+	testenv.Oracle(t)
+	for pattern, want := range map[string][]int{
+		"tau-wave2d/wave2d.pv.gz":         {13356, 13344, 4800, 4800},
+		"tau-wave2d/wave2d-compact.pv.gz": {13356, 13344, 4800, 4800},
+		"tau-allgather/allgather.pv":      {3909, 3762, 880, 880},
+	} {
+		path := testenv.Corpus(t, "vtf3/"+pattern)[0]
+		count := func(printed string, words ...string) (counts []int) {
+			for _, word := range words {
+				counts = append(counts, strings.Count(printed, word))
+			}
+			return counts
+		}
+		otf2, _ := convertPath(t, path, "t.otf2")
+		same(t, pattern+" as OTF2", count(testenv.Run(t, "otf2-print", otf2), "\nENTER ", "\nLEAVE ", "\nMPI_SEND ", "\nMPI_RECV "), want)
+		otf, _ := convertPath(t, path, "t.otf")
+		same(t, pattern+" as OTF", count(testenv.Run(t, "otfprint", otf), " Enter: ", " Leave: ", " SendMessage: ", " ReceiveMessage: "), want)
+		testenv.Run(t, "same-trace", otf2, otf)
+
+		binary, ledger := convertPath(t, path, "t.bvt")
+		noLoss(t, ledger)
+		same(t, pattern+" in binary", story(t, openPath(t, binary)), story(t, openPath(t, path)))
+	}
+}
+
+func TestCompactTauTraceHasTheSameCalls(t *testing.T) {
+	paths := testenv.Corpus(t, "vtf3/tau-wave2d/*.gz")
+	same(t, "story", story(t, openPath(t, paths[0])), story(t, openPath(t, paths[1])))
+}
+
+// largestRoundTrip is the size of a file up to which same-trace is quick.
+const largestRoundTrip = 1 << 20
+
+func TestCorpusSurvivesTheTrip(t *testing.T) {
+	testenv.Oracle(t)
+	for _, path := range append(testenv.Corpus(t, "otf2/*/*.otf2"), testenv.Corpus(t, "otf/*/*.otf")...) {
+		name := filepath.Base(filepath.Dir(path))
+		if strings.HasPrefix(name, "incomplete") {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			text, ledger := convertPath(t, path, "t.vtf")
+			file := contents(text)
+			accountedFor(t, file, ledger)
+			if len(file) > largestRoundTrip {
+				return
+			}
+			back, _ := convertPath(t, text, "t"+filepath.Ext(path))
+			testenv.Run(t, "same-trace", path, back)
+			for _, other := range []string{"t.bvt", "t.vpt.gz"} {
+				via, _ := convertPath(t, path, other)
+				same(t, other, outline(t, openPath(t, via)), outline(t, openPath(t, text)))
+			}
+		})
+	}
+}
+
+// accountedFor checks that the file has each call, message and collective that the ledger does not call dropped.
+func accountedFor(t *testing.T, file string, ledger *model.Ledger) {
+	words := map[model.Kind]string{
+		model.Enter: " DOWNTO ", model.ContextEnter: " DOWNTO ", model.Leave: " UPTO ", model.ContextLeave: " UPTO ",
+		model.Send: " SENDMSG ", model.Isend: " SENDMSG ", model.Recv: " RECVMSG ", model.Irecv: " RECVMSG ",
+		model.Collective: " GLOBALOP ", model.CollectiveEnd: " GLOBALOP ", model.CollectiveComplete: " GLOBALOP ",
+	}
+	want := map[string]int64{}
+	for _, b := range ledger.Balances() {
+		if word := words[b.Kind]; word != "" {
+			want[word] += b.Read - b.Dropped + b.Added
+		}
+	}
+	for word, count := range want {
+		same(t, "lines with"+word, int64(strings.Count(file, word)), count)
+	}
+}
