@@ -9,6 +9,8 @@ var rules = []func(*lowering){
 	lowerPoints,
 	lowerContexts,
 	lowerCollectives,
+	lowerIo,
+	lowerRma,
 	lowerMarkers,
 }
 
