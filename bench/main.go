@@ -1,0 +1,61 @@
+//go:build linux
+
+// Command bench measures tracecvt against the C libraries and prints the tables of
+// docs/performance.md. Run it from the top of the repository, after .ci/install:
+//
+//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [scale]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+var tables = map[string]func(*bench){"ratios": ratios, "directions": directions, "scale": scale}
+
+func main() {
+	log.SetFlags(0)
+	runs := flag.Int("runs", 5, "how often to run each pair; the median counts")
+	dir := flag.String("dir", "", "keep the programs and loads in this folder, for the next run (default: a temporary one)")
+	flag.Parse()
+	chosen := flag.Args()
+	if len(chosen) == 0 {
+		chosen = []string{"ratios"}
+	}
+	for _, name := range chosen {
+		if tables[name] == nil {
+			log.Fatalf("no table %q: choose ratios, directions or scale", name)
+		}
+	}
+
+	b := &bench{repo: must(os.Getwd()), runs: *runs}
+	if *dir == "" {
+		*dir = must(os.MkdirTemp("", "tracecvt-bench-"))
+		defer func() { check(os.RemoveAll(b.dir)) }()
+	}
+	b.dir = must(filepath.Abs(*dir))
+	check(os.MkdirAll(b.dir, 0o777))
+	b.run(`cd "$REPO" && CGO_ENABLED=0 go build -o "$OLDPWD/tracecvt" ./cmd/tracecvt`)
+	b.run(`cc -O2 "$REPO/bench/c/gen-load.c" -o gen-load -lotf2 && cc -O2 "$REPO/bench/c/baseline.c" -o baseline -lotf2 -lotf -lz`)
+	b.ensure("load", "gen-load load 64 320000")
+	fmt.Printf("%d processors, %s\n", runtime.GOMAXPROCS(0), runtime.Version())
+	for _, name := range chosen {
+		fmt.Println()
+		tables[name](b)
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,100 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+func row(cells ...any) {
+	for _, cell := range cells {
+		if m, ok := cell.(measurement); ok {
+			cell = fmt.Sprintf("%.2f s, %d MiB", m.seconds, m.peakMiB)
+		}
+		fmt.Print("| ", cell, " ")
+	}
+	fmt.Println("|")
+}
+
+func heading(cells ...any) {
+	row(cells...)
+	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
+}
+
+// ratios compares the main jobs with the C programs.
+func ratios(b *bench) {
+	b.ensure("otf-load", "mkdir otf-load && baseline otf2-to-otf load/traces.otf2 otf-load/t.otf")
+	writePingPong(filepath.Join(b.dir, "ping-pong"), 3_000_000)
+	heading("Job", "Against", "Theirs", "Ours", "Ratio", "Target")
+	for _, pair := range []struct {
+		job, against, theirs, ours string
+		target                     int
+	}{
+		{"`info` on OTF2", "baseline otf2-count", "baseline otf2-count load/traces.otf2", "info load", 4},
+		{"OTF2 to OTF2", "baseline otf2-copy", "baseline otf2-copy load/traces.otf2 out/copy", "convert load out/t.otf2", 3},
+		{"OTF2 to OTF", "baseline otf2-to-otf", "baseline otf2-to-otf load/traces.otf2 out/t.otf", "convert load out/t.otf", 3},
+		{"`info` on OTF", "baseline otf-count", "baseline otf-count otf-load/t.otf", "info otf-load/t.otf", 4},
+		{"OTF2 to VTF3 ASCII", "baseline otf2-merge", "baseline otf2-merge load/traces.otf2", "convert load out/t.vtf", 1},
+		{"`dump`", "otf2-print", "otf2-print load/traces.otf2", "dump load", 8},
+		{"EZTrace to Paje", "eztrace_convert", `"$REPO/tools/eztrace1" eztrace_convert -o out/t ping-pong/*`, "convert ping-pong out/t.trace", 10},
+	} {
+		m := b.inTurn(b.runs, pair.theirs, "tracecvt "+pair.ours)
+		row(pair.job, "`"+pair.against+"`", fmt.Sprintf("%.2f s", m[0].seconds), m[1],
+			fmt.Sprintf("**%.1fx**", m[0].seconds/m[1].seconds), fmt.Sprint(pair.target, "x"))
+	}
+}
+
+// target is an output: its name, any flags, and whether it can be read back.
+type target struct {
+	name, flags string
+	readable    bool
+}
+
+var bothWays = []target{{"t.otf2", "", true}, {"t.otf", "", true}, {"t.vtf", "", true}, {"t.bvt", "", true}, {"ranks", "--to eztrace", true}}
+
+// thereAndBack measures a load's conversion to the target, and from there to OTF2.
+func (b *bench) thereAndBack(load string, t target, limit string) (there, back any) {
+	defer func() { check(os.RemoveAll(filepath.Join(b.dir, "kept"))) }()
+	there, back = b.run(fmt.Sprintf("%s tracecvt convert %s kept/%s %s", limit, load, t.name, t.flags)), "-"
+	if t.readable {
+		back = b.run(fmt.Sprintf("%s tracecvt convert kept/%s out/back.otf2", limit, t.name))
+	}
+	return there, back
+}
+
+func (t target) String() string { return "`" + strings.TrimSpace(t.name+" "+t.flags) + "`" }
+
+// directions measures every format as output and as input.
+func directions(b *bench) {
+	heading("Trace", "Written from OTF2", "Read into OTF2")
+	for _, t := range append(bothWays, []target{
+		{"t.otf", "--otf-compress", true}, {"t.vtf.gz", "", true}, {"t.vtf.zst", "", true},
+		{"t.pftrace", "", false}, {"t.json", "", false}, {"t.paje", "", false}, {"t.csv", "", false}, {"t.parquet", "", false},
+	}...) {
+		there, back := b.thereAndBack("load", t, "")
+		row(t, there, back)
+	}
+}
+
+// scale measures long and wide loads with few open files.
+func scale(b *bench) {
+	heading("Load", "Trace", "Written from OTF2", "Read into OTF2")
+	for _, load := range []struct{ ranks, events int }{{64, 3_200_000}, {10_000, 200}, {100_000, 200}} {
+		name := fmt.Sprintf("load-%dx%d", load.ranks, load.events)
+		b.ensure(name, fmt.Sprintf("gen-load %s %d %d", name, load.ranks, load.events))
+		for _, t := range bothWays {
+			there, back := b.thereAndBack(name, t, "ulimit -n 256;")
+			row(fmt.Sprintf("%d x %d", load.ranks, load.events), t, there, back)
+		}
+	}
+	b.ensure("load-single", "gen-load load-single 1 20000000")
+	fmt.Println()
+	heading("One location of 20 million events", "`--jobs 1`", "All processors")
+	for _, job := range []string{"info load-single", "convert load-single out/t.otf2", "convert load-single out/t.vtf"} {
+		m := b.inTurn(b.runs, "tracecvt "+job+" --jobs 1", "tracecvt "+job)
+		row("`"+strings.Replace(job, "load-single", "IN", 1)+"`", m[0], m[1])
+	}
+}
