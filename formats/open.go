@@ -101,7 +101,11 @@ func formatOf(part model.Part) (*model.Format, error) {
 		return nil, fmt.Errorf("%s: the file is empty", part.Path)
 	}
 	plain, _ := fileio.CutCompression(part.Path)
-	if format := byEnding(plain); format != nil && format.Open == nil {
+	switch format := byEnding(plain); {
+	case format == nil:
+	case format.Open != nil: // its decoder can say best what is wrong with the file
+		return format, nil
+	default:
 		return nil, fmt.Errorf("%s: not a trace that can be read; the format %s is only written", part.Path, format.Name)
 	}
 	return nil, fmt.Errorf("%s: not a trace in any known format (`tracecvt formats` lists them; --from forces one)", part.Path)

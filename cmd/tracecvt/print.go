@@ -49,7 +49,7 @@ func printNotes(w io.Writer, notes []model.Note) {
 		line := strings.Join(kinds, ", ") + ": " + first.Reason
 		if first.Kind == 0 {
 			if line = first.Reason; first.Count > 1 {
-				line += ": " + kinds[0]
+				line = kinds[0] + " times: " + line
 			}
 		}
 		if first.Example != "" {

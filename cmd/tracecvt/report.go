@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
@@ -58,7 +60,7 @@ func (r *report) account(ledger *model.Ledger) {
 func (r *report) headline() string {
 	events := count(r.Ledger.EventsRead, "event")
 	if r.Ledger.EventsWritten != r.Ledger.EventsRead {
-		events = fmt.Sprintf("%s of %s", count(r.Ledger.EventsWritten, "event"), count(r.Ledger.EventsRead, "event"))
+		events = humanize.Comma(r.Ledger.EventsWritten) + " of " + events
 	}
 	line := fmt.Sprintf("%s: %s from %s to %s in %.2f s", text.Printable(r.Output), events, r.From, r.To, r.Seconds)
 	if r.Ledger.Lossless {

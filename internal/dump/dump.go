@@ -2,6 +2,7 @@
 package dump
 
 import (
+	"cmp"
 	"io"
 	"strconv"
 	"time"
@@ -49,7 +50,7 @@ func (p *printer) start(defs *model.Definitions, _ *model.Ledger) error {
 		p.kinds[k].name = p.eventKind(k.String())
 		for _, field := range k.Fields() {
 			text := fieldText{Field: field, key: p.key(field.Name)}
-			if field.Label(0) != "" {
+			if field.Label(1) != "" {
 				text.known = map[uint64]string{}
 			}
 			p.kinds[k].fields = append(p.kinds[k].fields, text)
@@ -173,7 +174,7 @@ func (p *printer) field(f *fieldText, v model.Value) {
 	case f.known != nil:
 		text := f.known[v.Bits]
 		if text == "" {
-			if text = f.key + p.word(f.Label(v.Bits)); len(f.known) < 256 {
+			if text = f.key + p.word(cmp.Or(f.Label(v.Bits), "none")); len(f.known) < 256 {
 				f.known[v.Bits] = text
 			}
 		}
