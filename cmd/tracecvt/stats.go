@@ -15,9 +15,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/stats"
 	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/model"
 )
 
 type statsCommand struct {
@@ -80,13 +80,8 @@ func (c *statsCommand) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer in.Close()
-	bar := newProgress("summing", 0, c.quiet)
-	p, err := stats.Run(ctx, in, func() (options convert.Options, err error) {
-		options = c.runOptions(bar)
-		options.Tables, err = c.cut.tables(ctx, in, options)
-		return options, err
-	})
-	if bar.clear(); err != nil {
+	p, err := c.profile(ctx, in)
+	if err != nil {
 		return err
 	}
 	defer c.warn(p.Notes)
@@ -96,6 +91,16 @@ func (c *statsCommand) run(ctx context.Context, paths []string) error {
 	}
 	p.Regions, p.Peers = firstRows(p.Regions, c.top), firstRows(p.Peers, c.top)
 	return printJSON(os.Stdout, p, "  ")
+}
+
+func (c *statsCommand) profile(ctx context.Context, in model.Source) (_ *stats.Profile, err error) {
+	bar := newProgress("summing", 0, c.quiet)
+	defer bar.clear()
+	options := c.runOptions(bar)
+	if options.Tables, err = c.cut.tables(ctx, in, options); err != nil {
+		return nil, err
+	}
+	return stats.Run(ctx, in, options)
 }
 
 func firstRows[T any](rows []T, top int) []T {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/match"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -107,8 +108,8 @@ func (c *checker) noteMany(r rule, count int64, at topology.Loc, time uint64, de
 	found.count += count
 }
 
-// noteLocation counts one case that concerns a location as a whole.
-func (c *checker) noteLocation(r rule, at topology.Loc, example string) {
+// noteUntimed counts one case that concerns a location as a whole, or a definition if at is 0.
+func (c *checker) noteUntimed(r rule, at topology.Loc, example string) {
 	c.note(r, at, 0, func() string { return example })
 	c.found[r].timed = false
 }
@@ -116,11 +117,8 @@ func (c *checker) noteLocation(r rule, at topology.Loc, example string) {
 func (c *checker) start(defs *model.Definitions, _ *model.Ledger) error {
 	c.defs, c.topology = defs, topology.New(defs)
 	c.locations = make([]location, defs.Locations.Len()+1)
-	c.nameless = make([]bool, defs.Regions.Len()+1)
-	for ref, region := range defs.Regions.All() {
-		c.nameless[ref] = region.State == model.Undefined && region.Name == 0
-	}
-	c.startMessages()
+	c.matcher = match.New[half](c.topology)
+	c.checkDefinitions()
 	return nil
 }
 
@@ -177,10 +175,10 @@ func (c *checker) finish() {
 		c.finishPending(halfCollective, loc, l.collectives)
 		declared := c.defs.Locations.At(loc).Events
 		if declared != 0 && declared != l.events {
-			c.noteLocation(wrongCount, loc, fmt.Sprintf("%d events declared, %d read", declared, l.events))
+			c.noteUntimed(wrongCount, loc, fmt.Sprintf("%d events declared, %d read", declared, l.events))
 		}
 		if l.events == 0 {
-			c.noteLocation(noEvents, loc, "")
+			c.noteUntimed(noEvents, loc, "")
 		}
 	}
 	c.finishMessages()

@@ -24,8 +24,6 @@ type half struct {
 	at          topology.Loc
 }
 
-func (c *checker) startMessages() { c.matcher = match.New[half](c.topology) }
-
 func (c *checker) message(_ *location, e *model.Event) {
 	m := e.Message()
 	describe := func() string { return fmt.Sprintf("%v with tag %d", e.Kind, m.Tag) }

@@ -29,7 +29,9 @@ const (
 	undefined
 	duplicate
 	wrongCount
+	secondWorld
 	noClock
+	notUTF8
 	outsideRange
 	noEvents
 	afterEnd
@@ -56,6 +58,8 @@ var rules = [ruleCount]Finding{
 	undefined:       {Severity: Warning, Code: "undefined-definition", Message: fault.Undefined},
 	duplicate:       {Severity: Warning, Code: "duplicate-definition", Message: fault.Duplicate},
 	wrongCount:      {Severity: Warning, Code: "wrong-count", Message: fault.WrongCount},
+	secondWorld:     {Severity: Warning, Code: "duplicate-world", Message: "duplicate definitions of the group of all ranks of a paradigm"},
+	notUTF8:         {Severity: Warning, Code: "not-utf8", Message: "names that are not UTF-8"},
 	noClock:         {Severity: Warning, Code: "no-clock", Message: fault.NoClock},
 	outsideRange:    {Severity: Warning, Code: "outside-range", Message: "events outside the declared range of time"},
 	noEvents:        {Severity: Warning, Code: "no-events", Message: "locations without events"},

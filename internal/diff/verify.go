@@ -2,8 +2,10 @@ package diff
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -25,13 +27,17 @@ func (v *Verifier) Needs(defs *model.Definitions) model.Needs { return v.encoder
 
 // Begin implements model.Sink.
 func (v *Verifier) Begin(defs *model.Definitions, ledger *model.Ledger) (streams []model.Stream, err error) {
-	// The copy is of the definitions that the encoder is given, whatever it does to them.
+	// The record has the definitions as the encoder is given them, without what it adds.
 	v.ledger, v.given.defs = ledger, defs.Clone()
-	if v.given.streams, err = v.encoder.Begin(defs, &v.declared); err != nil {
+	if streams, err = v.encoder.Begin(defs, &v.declared); err != nil {
 		return nil, err
 	}
-	v.given.file, err = spool.New(len(v.given.streams))
-	return v.given.streams, err
+	isAdded := func(loc topology.Loc) bool { return int(loc) > v.given.defs.Locations.Len() }
+	for _, stream := range streams {
+		v.given.streams = append(v.given.streams, model.Stream{Locations: slices.DeleteFunc(slices.Clone(stream.Locations), isAdded)})
+	}
+	v.given.file, err = spool.New(len(streams))
+	return streams, err
 }
 
 // Open implements model.Sink.

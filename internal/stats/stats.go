@@ -4,6 +4,7 @@ package stats
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/tracecvt/tracecvt/convert"
@@ -94,8 +95,8 @@ type Collective struct {
 // needs are those of the table encoders, whose sums must agree with the profile.
 var needs = model.Needs{Kinds: timeline.Kinds.Without(model.Point), Attributes: model.AllKinds(), Nested: true, Monotonic: true}
 
-// Run reads a trace, its locations in parallel. It calls options for each pass that it makes.
-func Run(ctx context.Context, source model.Source, options func() (convert.Options, error)) (*Profile, error) {
+// Run reads a trace, its locations in parallel. The tables of the options must be fit for a second run.
+func Run(ctx context.Context, source model.Source, options convert.Options) (*Profile, error) {
 	p := &profiler{first: math.MaxUint64}
 	var err error
 	// Where a tick is not a whole number of nanoseconds, the rounding depends on the origin.
@@ -105,11 +106,7 @@ func Run(ctx context.Context, source model.Source, options func() (convert.Optio
 		}
 		p.knowsEarliest = true
 	}
-	run, err := options()
-	if err != nil {
-		return nil, err
-	}
-	ledger, err := convert.Copy(ctx, &consume.ByLocation{Takes: needs, Start: p.start, Writer: p.newTimer}, source, run)
+	ledger, err := convert.Copy(ctx, &consume.ByLocation{Takes: needs, Start: p.start, Writer: p.newTimer}, source, options)
 	if err != nil {
 		return nil, err
 	}
@@ -119,11 +116,7 @@ func Run(ctx context.Context, source model.Source, options func() (convert.Optio
 }
 
 // findEarliest returns the time of the first event, and reads only the start of each stream for it.
-func findEarliest(ctx context.Context, source model.Source, options func() (convert.Options, error)) (uint64, error) {
-	run, err := options()
-	if err != nil {
-		return 0, err
-	}
+func findEarliest(ctx context.Context, source model.Source, options convert.Options) (uint64, error) {
 	firstOnly := &convert.Table{Concurrent: true}
 	for _, k := range []model.Kind{model.Enter, model.ContextEnter, model.Send, model.Recv, model.MetricSample} {
 		firstOnly.On[k] = func(r *convert.Record) error {
@@ -131,7 +124,7 @@ func findEarliest(ctx context.Context, source model.Source, options func() (conv
 			return nil
 		}
 	}
-	run.Tables, run.Progress = append(run.Tables[:len(run.Tables):len(run.Tables)], firstOnly), nil
+	options.Tables, options.Progress = append(slices.Clip(options.Tables), firstOnly), nil
 	var mutex sync.Mutex
 	earliest := uint64(math.MaxUint64)
 	note := consume.Writer(func(b *model.Batch) error {
@@ -140,7 +133,7 @@ func findEarliest(ctx context.Context, source model.Source, options func() (conv
 		earliest = min(earliest, b.Events[0].Time)
 		return nil
 	})
-	_, err = convert.Copy(ctx, &consume.ByLocation{Takes: needs, Writer: func(topology.Loc) model.Writer { return note }}, source, run)
+	_, err := convert.Copy(ctx, &consume.ByLocation{Takes: needs, Writer: func(topology.Loc) model.Writer { return note }}, source, options)
 	return earliest, err
 }
 

@@ -1,0 +1,25 @@
+package randomtrace_test
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/check"
+	"github.com/tracecvt/tracecvt/internal/randomtrace"
+)
+
+func TestTracesAreSoundAndRepeatable(t *testing.T) {
+	for seed := range uint64(20) {
+		options := randomtrace.Options{Steps: 100, Awkward: seed%2 == 1}
+		trace := randomtrace.New(seed, options)
+		report, err := check.Run(t.Context(), trace, convert.Options{})
+		// An awkward trace has a name that is not UTF-8.
+		if err != nil || len(report.Findings) != int(seed%2) || report.Events < 200 {
+			t.Errorf("seed %d: check gives %+v, %v", seed, report, err)
+		}
+		if !reflect.DeepEqual(trace.Batch, randomtrace.New(seed, options).Batch) {
+			t.Errorf("seed %d gives two different traces", seed)
+		}
+	}
+}
