@@ -50,7 +50,7 @@ func (p *painter) DeclareTrack(track timeline.Track) {
 		p.Out = fmt.Appendf(p.Out, `%s,"ph":"M","name":"%s","args":{"%s":%v}}`, ids, what, key, value)
 		*p.tracks.At(track.At) = "," + ids + `,"ts":`
 	}
-	if track.Thread == 0 {
+	if track.IsMain() {
 		describe("process_name", "name", p.name(track.Process))
 		describe("process_sort_index", "sort_index", track.PID)
 		if track.Node != 0 {

@@ -34,7 +34,7 @@ func (w *encoder) Begin(t *timeline.Trace) {
 
 // create gives a thread a name that is unique in the trace, since pj_dump prints no more than that.
 func (w *encoder) create(track timeline.Track) {
-	if track.Thread == 0 {
+	if track.IsMain() {
 		w.Out = fmt.Appendf(w.start(createContainer, w.now, nil), " p%d P r \"%s\"\n", track.PID, w.name(track.Process))
 	}
 	name := w.name(w.Intern(w.LocationName(track.At)))
@@ -50,7 +50,7 @@ func (w *encoder) End() {
 		w.Spill()
 	}
 	for _, track := range w.tracks {
-		if track.Thread == 0 {
+		if track.IsMain() {
 			w.Out = fmt.Appendf(w.start(destroyContainer, w.now, nil), " P p%d\n", track.PID)
 		}
 	}

@@ -158,6 +158,10 @@ func TestGeneratedInPjDump(t *testing.T) {
 	}
 }
 
+func TestCorpusInPjDump(t *testing.T) {
+	timelinetest.Corpus(t, func(t *testing.T, source model.Source) { checkWithPjDump(t, source) })
+}
+
 func TestReplacedCharactersAreCounted(t *testing.T) {
 	trace := memtrace.New(1)
 	for _, name := range []string{`a"b`, `a"b`, "a\nb", "a b#%'"} {

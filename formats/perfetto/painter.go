@@ -52,7 +52,7 @@ func (p *painter) declare(fields message) uint64 {
 // DeclareTrack gives the order twice, since versions of the viewer differ in what they read.
 func (p *painter) DeclareTrack(track timeline.Track) {
 	pid, place := uint64(track.PID), uint64(track.Thread)
-	if place == 0 {
+	if track.IsMain() {
 		process := message{}.uint(processPID, pid).uint(processSortIndex, pid).text(processName, p.Text(track.Process))
 		if track.Node != 0 {
 			process = process.text(processLabels, p.Text(track.Node))

@@ -44,7 +44,7 @@ var layouts = map[string]layout{
 	"calls": {model.Enter.Class(), (*encoder).call, []column{
 		{"rank", smallColumn, false}, {"thread", smallColumn, false}, {"region", textColumn, false},
 		{"start_ns", timeColumn, false}, {"end_ns", timeColumn, false}, {"depth", smallColumn, false},
-		{"exclusive_ns", intColumn, false}, {"category", textColumn, false},
+		{"exclusive_ns", intColumn, false}, {"paradigm", textColumn, false},
 	}},
 	"messages": {model.Send.Class(), (*encoder).message, []column{
 		{"send_rank", smallColumn, true}, {"send_thread", smallColumn, true},

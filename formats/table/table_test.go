@@ -100,7 +100,7 @@ func TestTablesShowTheTrace(t *testing.T) {
 func TestRows(t *testing.T) {
 	for name, want := range map[string][]string{
 		"calls": {
-			"rank,thread,region,start_ns,end_ns,depth,exclusive_ns,category",
+			"rank,thread,region,start_ns,end_ns,depth,exclusive_ns,paradigm",
 			"1,0,MPI_Recv,0,20,0,20,MPI",
 			"1,0,inner,101,102,1,1,Application",
 			"1,0,outer,100,102,0,1,Application",

@@ -36,7 +36,7 @@ type Names struct {
 	byText      map[string]Name
 	definitions Cache[uint32, Cache[uint32, Name]] // by kind and index
 	regions     []Label
-	groups      []string // by region
+	paradigms   []string // by region
 	locations   []string
 	operations  [256]Name
 	kinds       [256]kindNames
@@ -49,7 +49,7 @@ type Label struct{ Name, Category Name }
 func newNames(defs *model.Definitions, t *topology.Topology, ledger *model.Ledger) Names {
 	n := Names{
 		defs: defs, topology: t, ledger: ledger, texts: []string{""}, byText: map[string]Name{},
-		regions: make([]Label, defs.Regions.Len()+1), groups: naming.Categories(defs), keys: uniqueTexts[struct{}]{},
+		regions: make([]Label, defs.Regions.Len()+1), paradigms: Paradigms(defs), keys: uniqueTexts[struct{}]{},
 	}
 	for _, word := range words {
 		n.Intern(word)
@@ -88,15 +88,21 @@ func (n *Names) Region(region model.Ref[model.Region]) Label {
 	return n.addRegion(region)
 }
 
-// addRegion takes the paradigm for the category. Where that only says that a region is the
-// program's own, its function group says more.
 func (n *Names) addRegion(region model.Ref[model.Region]) Label {
-	category, paradigm := n.groups[region], n.defs.Regions.At(region).Paradigm
-	if paradigm > model.ParadigmCompiler {
-		category = paradigm.String()
-	}
-	n.regions[region] = Label{n.Intern(naming.Region(n.defs, region)), n.Intern(category)}
+	n.regions[region] = Label{n.Intern(naming.Region(n.defs, region)), n.Intern(n.paradigms[region])}
 	return n.regions[region]
+}
+
+// Paradigms returns the name of each region's paradigm, indexed by reference. Where that is
+// unknown, the region's function group stands in.
+func Paradigms(defs *model.Definitions) []string {
+	names := naming.Categories(defs)
+	for ref, region := range defs.Regions.All() {
+		if region.Paradigm != model.ParadigmUnknown {
+			names[ref] = region.Paradigm.String()
+		}
+	}
+	return names
 }
 
 // Comm returns the name of a communicator, or 0 for none.

@@ -126,32 +126,49 @@ func TestEventsWithoutArguments(t *testing.T) {
 	}
 }
 
-func TestDeepCallsLeaveTheOthersRight(t *testing.T) {
-	nested := func(depth uint64) *memtrace.Trace {
-		trace := memtrace.New(1)
-		for level := range depth {
-			trace.Call(model.Enter, 1, level, "f")
-		}
-		trace.Add(model.Collective, 1, 500).Collective().Duration = 9
-		trace.Message(model.Send, 1, 501, 1, 0, 0)
-		trace.Message(model.Recv, 1, 502, 1, 0, 0)
-		for level := range depth {
-			trace.Call(model.Leave, 1, 1000-depth+level, "f")
-		}
-		return trace
+func TestDeepCallsGoOnFurtherTracks(t *testing.T) {
+	const depth, perTrack = 600, 253
+	trace := memtrace.New(1)
+	for level := range uint64(depth) {
+		trace.Call(model.Enter, 1, level, "f")
 	}
-	result := timelinetest.Encode(t, perfetto.Format, "", nested(300))
-	result.CheckNotes(t, "dropped Enter 47", "dropped Leave 47")
-	t.Run("in Perfetto", func(t *testing.T) {
-		testenv.Oracle(t)
-		got, _ := timelinetest.AskPerfetto(t, result.Save(t, "deep.pftrace"))
-		timelinetest.Expect(t, nested(253)).Check(t, got)
+	trace.Add(model.Collective, 1, 700).Collective().Duration = 9
+	trace.Message(model.Send, 1, 701, 1, 0, 0)
+	trace.Message(model.Recv, 1, 702, 1, 0, 0)
+	for level := range uint64(depth) {
+		trace.Call(model.Leave, 1, 1000+level, "f")
+	}
+	want := timelinetest.Expect(t, trace)
+	for i, call := range want.Calls {
+		want.Calls[i].Thread = int(call.Start) / perTrack
+	}
+	for _, format := range []model.Format{perfetto.Format, chrome.Format} {
+		t.Run(format.Name, func(t *testing.T) {
+			result := timelinetest.Encode(t, format, "", trace)
+			result.CheckNotes(t, "warning - 2")
+			testenv.Oracle(t)
+			got, _ := timelinetest.AskPerfetto(t, result.Save(t, "deep"+format.Endings[0]))
+			want.Check(t, got)
+		})
+	}
+}
+
+func TestCorpusInPerfetto(t *testing.T) {
+	timelinetest.Corpus(t, func(t *testing.T, source model.Source) {
+		want := timelinetest.Expect(t, source).Forward()
+		if len(want.Calls) == 0 || len(want.Arrows) == 0 {
+			t.Fatalf("only %d calls and %d arrows to look for", len(want.Calls), len(want.Arrows))
+		}
+		for _, format := range []model.Format{perfetto.Format, chrome.Format} {
+			got, _ := timelinetest.AskPerfetto(t, timelinetest.Encode(t, format, "", source).Save(t, "out"+format.Endings[0]))
+			want.Check(t, got)
+		}
 	})
 }
 
 func TestCategories(t *testing.T) {
 	trace := memtrace.New(1)
-	for name, paradigm := range map[string]model.Paradigm{"a": model.ParadigmOpenMP, "b": model.ParadigmCompiler, "c": model.ParadigmUser, "d": 0} {
+	for name, paradigm := range map[string]model.Paradigm{"a": model.ParadigmOpenMP, "b": 0, "c": model.ParadigmUser, "d": 0} {
 		trace.Defs.Regions.At(trace.Region(name)).Paradigm = paradigm
 	}
 	trace.Defs.Groups.Add(model.Group{
@@ -161,7 +178,7 @@ func TestCategories(t *testing.T) {
 		trace.Call(model.Point, 1, 0, name)
 	}
 	got := string(timelinetest.Encode(t, chrome.Format, "", trace).Bytes)
-	for _, want := range []string{`"a","cat":"OpenMP"`, `"b","cat":"Solver"`, `"c","cat":"Application"`, `"d","cat":"Application"`} {
+	for _, want := range []string{`"a","cat":"OpenMP"`, `"b","cat":"Solver"`, `"c","cat":"User"`, `"d","cat":"Application"`} {
 		if !strings.Contains(got, want) {
 			t.Errorf("the output lacks %s", want)
 		}
