@@ -17,7 +17,18 @@ import (
 func CorrectClocks(ctx context.Context, source model.Source, options Options) (*Table, error) {
 	var survey causal.Survey
 	defer survey.Close()
-	if err := firstPass(ctx, survey.Sink(), source, options); err != nil {
+	var latest perLocation[uint64]
+	sieve := &Table{Concurrent: true, Start: func(defs *model.Definitions) error {
+		latest = newPerLocation[uint64](defs)
+		return nil
+	}}
+	sieve.OnEvents(func(r *Record) error {
+		time := latest.at(r.Event.Location)
+		*time, r.dropped = max(*time, r.Event.Time), !causal.Matters(r.Event.Kind)
+		return nil
+	})
+	sieve.On[model.Snapshot], sieve.On[model.Summary] = discard, discard
+	if err := firstPass(ctx, survey.Sink(), source, options, sieve); err != nil {
 		return nil, err
 	}
 	delays, err := survey.Solve(ctx)
@@ -25,10 +36,26 @@ func CorrectClocks(ctx context.Context, source model.Source, options Options) (*
 		return nil, err
 	}
 	c := &correction{Delays: delays, mains: map[model.Ref[model.Process]]location{}}
+	for loc, time := range latest {
+		if time != nil { // a shift at that very tick counts too
+			c.end = max(c.end, delays.Corrected(location(loc), plus(*time, 1))-1)
+		}
+	}
+	return c.table(), nil
+}
+
+type correction struct {
+	*causal.Delays
+	end     uint64 // the corrected time of the latest event
+	mains   map[model.Ref[model.Process]]location
+	cursors []*causal.Cursor // by location
+}
+
+func (c *correction) table() *Table {
 	t := &Table{Concurrent: true, Start: c.start}
 	t.On[model.DefLocation] = c.report
-	for rank, p := range delays.Topology.Processes {
-		count, _ := delays.Shifts(rank)
+	for rank, p := range c.Topology.Processes {
+		count, _ := c.Shifts(rank)
 		t.reorders, c.mains[p.Ref] = t.reorders || count > 0, p.Locations[0]
 	}
 	if t.reorders {
@@ -36,13 +63,7 @@ func CorrectClocks(ctx context.Context, source model.Source, options Options) (*
 		t.On[model.DefMarker] = c.moveMarker
 		dropDerived(t)
 	}
-	return t, nil
-}
-
-type correction struct {
-	*causal.Delays
-	cursors []*causal.Cursor // by location
-	mains   map[model.Ref[model.Process]]location
+	return t
 }
 
 func (c *correction) start(defs *model.Definitions) error {
@@ -66,7 +87,7 @@ func (c *correction) report(r *Record) error {
 			Reason: fmt.Sprintf("shifts that delay the clock of rank %d (%s) by %v in all", p.Rank, p.Name, elapsed(clock, total)),
 		})
 		if clock.HasRange {
-			clock.Length = max(clock.Length, c.End-min(clock.Start, c.End))
+			clock.Length = max(clock.Length, c.end-min(clock.Start, c.end))
 		}
 	}
 	return nil

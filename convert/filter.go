@@ -102,32 +102,35 @@ func obey(r *Record, verdict pairs.Verdict) {
 
 // firstPass reads the source as a filter is going to see it: after the tables of the options.
 // What it meets is left for the run proper to report.
-func firstPass(ctx context.Context, sink model.Sink, source model.Source, options Options, more ...*Table) error {
-	options.Tables, options.Progress = slices.Concat(options.Tables, more), nil
+func firstPass(ctx context.Context, sink model.Sink, source model.Source, options Options, last *Table) error {
+	options.Tables, options.Progress = append(slices.Clip(options.Tables), last), nil
 	_, err := Copy(ctx, sink, source, options)
 	return err
 }
 
-// numbered returns a sink that gives visit the events in time order, each with its place.
-func numbered(start func(*model.Definitions), visit func(*model.Event, pairs.Place) error) model.Sink {
+// discard spares the rest of a first pass an event. Nobody reads the ledger of such a pass.
+func discard(r *Record) error {
+	r.dropped = true
+	return nil
+}
+
+// visitShared makes a first pass that gives visit, in time order, the events that may belong with
+// those of other locations. The table sieve comes last, and must let through only such events.
+func visitShared(ctx context.Context, source model.Source, options Options, sieve *Table, visit func(*model.Event, pairs.Place)) error {
 	var counts []uint64
-	return &consume.InOrder{
+	return firstPass(ctx, &consume.InOrder{
 		Takes: consume.Everything(),
 		Start: func(defs *model.Definitions, _ *model.Ledger) error {
 			counts = make([]uint64, defs.Locations.Len()+1)
-			start(defs)
 			return nil
 		},
 		Take: func(b *model.Batch) error {
 			for i := range b.Events {
-				if e := &b.Events[i]; !e.Kind.IsDerived() {
-					if err := visit(e, pairs.Place{Location: e.Location, Number: counts[e.Location]}); err != nil {
-						return err
-					}
-					counts[e.Location]++
-				}
+				e := &b.Events[i]
+				visit(e, pairs.Place{Location: e.Location, Number: counts[e.Location]})
+				counts[e.Location]++
 			}
 			return nil
 		},
-	}
+	}, source, options, sieve)
 }

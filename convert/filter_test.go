@@ -98,7 +98,7 @@ func TestKeepTimeReopensAndClosesCalls(t *testing.T) {
 	result, ledger := filtered(t, trace, between(10, 20))
 	expectStory(t, result, `1@10 ProgramBegin, 1@10 Enter main, 1@10 Enter first, 1@15 Leave first, 1@18 Enter second,
 		1@20 Leave second, 1@20 Leave main, 1@20 ProgramEnd`)
-	expectNote(t, ledger, model.Rewritten, model.Enter, 2)
+	expectNote(t, ledger, model.Repaired, model.Enter, 2)
 	if got := result.Attrs(&result.Events[1]); !slices.Equal(got, attrs) {
 		t.Errorf("a reopened call has the attributes %v", got)
 	}
@@ -231,7 +231,7 @@ func TestEmptyCutsAreErrors(t *testing.T) {
 	trace := fromZero(1)
 	trace.Add(model.Comment, 1, 5)
 	trace.Add(model.Comment, 1, 30)
-	for want, f := range map[string]filter{"no events": between(10, 20), "last event is at 30ns": between(40, 50), "no location": onlyAt()} {
+	for want, f := range map[string]filter{"no events": between(10, 20), "before it is at 30ns": between(40, 50), "no location": onlyAt()} {
 		if _, err := f(t, trace, convert.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -143,17 +143,15 @@ func (c *locationCut) survey(ctx context.Context, source model.Source, options O
 	var ties *pairs.Ties
 	var after *model.Definitions
 	var gone removals
-	sink := numbered(func(defs *model.Definitions) {
+	sieve := &Table{Concurrent: true, Start: func(defs *model.Definitions) error {
 		ties, after = pairs.NewTies(topology.New(defs), &c.marks), defs.Clone()
 		ties.Unread = c.isUnread
 		c.remove(after)
 		gone.prune(after)
-	}, func(e *model.Event, p pairs.Place) error {
-		if pairs.IsTied(e.Kind) && !c.isUnread(e.Location) {
-			changed := *e
-			c.readdress(after, &changed)
-			ties.Take(e, p, !c.isGone(e.Location) && gone.spares(&changed))
-		}
+		return nil
+	}}
+	sieve.OnEvents(func(r *Record) error {
+		r.dropped = !pairs.IsShared(r.Event.Kind) || c.isUnread(r.Event.Location)
 		return nil
 	})
 	some := someStreams{Source: source}
@@ -162,7 +160,12 @@ func (c *locationCut) survey(ctx context.Context, source model.Source, options O
 			some.streams, some.numbers = append(some.streams, stream), append(some.numbers, i)
 		}
 	}
-	if err := firstPass(ctx, sink, some, options); err != nil {
+	err := visitShared(ctx, some, options, sieve, func(e *model.Event, p pairs.Place) {
+		changed := *e
+		c.readdress(after, &changed)
+		ties.Take(e, p, !c.isGone(e.Location) && gone.spares(&changed))
+	})
+	if err != nil {
 		return err
 	}
 	ties.Finish(c.isGone)
@@ -191,9 +194,9 @@ func (c *locationCut) table() *Table {
 		ranks = sync.OnceValue(func() *topology.Ranks { return topology.NewRanks(topology.New(defs)) })
 		return forgetCounts(defs)
 	}
-	t.OnEvents(func(r *Record) error {
+	handle := func(r *Record) error {
 		e := r.Event
-		obey(r, cursors.at(e.Location).Next(&c.marks, e.Location))
+		obey(r, cursors.at(e.Location).Next(&c.marks, e))
 		if a := &addresses[e.Kind]; a.peer != nil {
 			c.readdress(r.Defs, e)
 			rank := ranks().Rank(a.commOf(r.Defs, e), e.Location, location(a.peer.Get(e).Bits))
@@ -202,7 +205,12 @@ func (c *locationCut) table() *Table {
 			}
 		}
 		return nil
-	})
+	}
+	for k := range model.Kinds() {
+		if pairs.IsShared(k) || addresses[k].peer != nil {
+			t.On[k] = handle
+		}
+	}
 	dropDerived(t)
 	return t
 }

@@ -67,8 +67,8 @@ func span(ctx context.Context, source model.Source, jobs int, whole bool) (earli
 	watch := &Table{Concurrent: true}
 	watch.OnEvents(func(r *Record) error {
 		e := r.Event
-		if r.dropped = true; e.Kind.IsDerived() {
-			return nil
+		if e.Kind.IsDerived() {
+			return discard(r)
 		}
 		if extents[e.Location] == nil {
 			extents[e.Location] = &extent{first: e.Time}
@@ -77,7 +77,7 @@ func span(ctx context.Context, source model.Source, jobs int, whole bool) (earli
 		if x.first, x.last = min(x.first, e.Time), max(x.last, e.Time); !whole {
 			r.SkipRest()
 		}
-		return nil
+		return discard(r)
 	})
 	nothing := &consume.ByLocation{Takes: consume.Everything(), Writer: func(location) model.Writer {
 		return consume.Writer(func(*model.Batch) error { return nil })

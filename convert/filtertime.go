@@ -29,7 +29,7 @@ func KeepTime(ctx context.Context, source model.Source, options Options, from, t
 	if err := w.survey(ctx, source, options); err != nil {
 		return nil, err
 	}
-	if w.from > w.to || !w.reached[pairs.Inside] && w.marks.IsEmpty() {
+	if w.from > w.to || !w.seen.reached[pairs.Inside] && w.marks.IsEmpty() {
 		return nil, w.emptyError(&source.Definitions().Clock)
 	}
 	return w.table(), nil
@@ -40,10 +40,23 @@ var errEmptyWindow = errors.New("the window of time holds no events")
 // window is a range of ticks, and what a first pass has found out about it.
 type window struct {
 	origin, from, to uint64
-	latest           uint64 // the last time that the first pass saw
-	reached          [pairs.After + 1]bool
+	seen             progress
 	marks            pairs.Marks
 	endings          pairs.Endings
+}
+
+// progress is what a first pass has seen, of one location or of all.
+type progress struct {
+	phase   pairs.Phase
+	reached [pairs.After + 1]bool
+	latest  uint64
+}
+
+func (p *progress) add(other *progress) {
+	p.latest = max(p.latest, other.latest)
+	for phase, reached := range other.reached {
+		p.reached[phase] = p.reached[phase] || reached
+	}
 }
 
 // phase places an event of a location that has come as far as so far. A location never goes
@@ -62,7 +75,7 @@ func (w *window) phase(e *model.Event, soFar pairs.Phase) pairs.Phase {
 // fits reports whether an event that starts within the window also ends there.
 func (w *window) fits(e *model.Event) bool {
 	length := duration(e)
-	return length == nil || *length <= w.to-min(e.Time, w.to)
+	return length == nil || plus(max(e.Time, w.from), *length) <= w.to
 }
 
 // duration returns the length of an event that stands for a whole operation, and nil for others.
@@ -80,30 +93,40 @@ func duration(e *model.Event) *uint64 {
 func (w *window) survey(ctx context.Context, source model.Source, options Options) error {
 	var ties *pairs.Ties
 	var scopes *pairs.Scopes
-	var phases []pairs.Phase
-	sink := numbered(func(defs *model.Definitions) {
+	var gate windowGate
+	var seen perLocation[progress]
+	sieve := &Table{Concurrent: true, Start: func(defs *model.Definitions) error {
 		layout := topology.New(defs)
 		ties, scopes = pairs.NewTies(layout, &w.marks), pairs.NewScopes(defs, layout, &w.marks)
 		ties.JoinCollectives(defs, source.Streams())
-		phases = make([]pairs.Phase, defs.Locations.Len()+1)
-	}, func(e *model.Event, p pairs.Place) error {
-		phase := w.phase(e, phases[e.Location])
-		phases[e.Location], w.reached[phase], w.latest = phase, true, max(w.latest, e.Time)
-		if phase != pairs.After {
-			ties.Take(e, p, phase == pairs.Inside && w.fits(e))
-		}
-		return scopes.Take(e, p, phase)
-	})
-	var gate windowGate
-	stop := &Table{Concurrent: true, Start: gate.start}
-	stop.OnEvents(func(r *Record) error {
-		if r.Event.Time > w.to && !r.Event.Kind.IsDerived() {
+		gate, seen = newWindowGate(defs), newPerLocation[progress](defs)
+		return nil
+	}}
+	sieve.OnEvents(func(r *Record) error {
+		e, at := r.Event, seen.at(r.Event.Location)
+		at.phase = w.phase(e, at.phase)
+		switch at.reached[at.phase], at.latest = true, max(at.latest, e.Time); at.phase {
+		case pairs.Inside:
+			e.Time = max(e.Time, w.from) // so that the time alone tells the phase from here on
+		case pairs.After:
 			gate.pass(r)
 		}
-		return nil
+		r.dropped = at.phase == pairs.After || !pairs.IsShared(e.Kind)
+		return scopes.Follow(e, at.phase)
 	})
-	if err := firstPass(ctx, sink, source, options, stop); err != nil {
+	sieve.On[model.Snapshot], sieve.On[model.Summary] = discard, discard
+	err := visitShared(ctx, source, options, sieve, func(e *model.Event, p pairs.Place) {
+		phase := w.phase(e, pairs.Before)
+		ties.Take(e, p, phase == pairs.Inside && w.fits(e))
+		scopes.Take(e, p, phase)
+	})
+	if err != nil {
 		return err
+	}
+	for _, at := range seen {
+		if at != nil {
+			w.seen.add(at)
+		}
 	}
 	endings, goesOn := scopes.Finish()
 	w.endings = endings
@@ -112,10 +135,10 @@ func (w *window) survey(ctx context.Context, source model.Source, options Option
 }
 
 func (w *window) emptyError(clock *model.Clock) error {
-	if w.reached[pairs.After] || w.latest < w.origin {
+	if w.seen.reached[pairs.After] || w.seen.latest < w.origin {
 		return errEmptyWindow
 	}
-	return fmt.Errorf("%w: the last event is at %v", errEmptyWindow, elapsed(clock, w.latest-w.origin))
+	return fmt.Errorf("%w: the last event before it is at %v", errEmptyWindow, elapsed(clock, w.seen.latest-w.origin))
 }
 
 // windowGate ends a stream once each of its locations has passed the window. One location is not
@@ -126,9 +149,8 @@ type windowGate struct {
 	counts []int
 }
 
-func (g *windowGate) start(defs *model.Definitions) error {
-	g.passed, g.counts = make([]bool, defs.Locations.Len()+1), make([]int, defs.Locations.Len()+1)
-	return nil
+func newWindowGate(defs *model.Definitions) windowGate {
+	return windowGate{make([]bool, defs.Locations.Len()+1), make([]int, defs.Locations.Len()+1)}
 }
 
 // pass takes an event after the window, and reports whether it ended the stream.
@@ -160,16 +182,16 @@ func (w *window) table() *Table {
 	t := &Table{Name: "outside the window of time", Concurrent: true, Finish: w.close}
 	var gate windowGate
 	var cursors perLocation[windowCursor]
-	isCut := w.reached[pairs.Before] || w.reached[pairs.After]
+	isCut := w.seen.reached[pairs.Before] || w.seen.reached[pairs.After]
 	t.Start = func(defs *model.Definitions) error {
-		cursors = newPerLocation[windowCursor](defs)
+		gate, cursors = newWindowGate(defs), newPerLocation[windowCursor](defs)
 		w.declare(&defs.Clock)
-		return errors.Join(gate.start(defs), forgetCounts(defs))
+		return forgetCounts(defs)
 	}
 	t.OnEvents(func(r *Record) error {
 		c := cursors.at(r.Event.Location)
 		if w.apply(r, c); c.phase == pairs.After && gate.pass(r) {
-			r.note(model.Filtered, 0, "streams whose rest lies after the window of time, and was not read")
+			r.note(model.Filtered, 0, "streams that were not read past the window of time")
 		}
 		return nil
 	})
@@ -182,10 +204,10 @@ func (w *window) table() *Table {
 
 func (w *window) apply(r *Record, c *windowCursor) {
 	e := r.Event
-	verdict := c.Next(&w.marks, e.Location)
+	verdict := c.Next(&w.marks, e)
 	switch c.phase = w.phase(e, c.phase); {
 	case verdict == pairs.Reopen:
-		r.note(model.Rewritten, e.ReadAs(), "still open at the start of the window of time, and moved there")
+		r.note(model.Repaired, e.ReadAs(), "still open at the start of the window of time, and moved there")
 	case c.phase != pairs.Inside || !w.fits(e):
 		c.path.skip(e)
 		r.Drop()
@@ -204,7 +226,7 @@ func (w *window) close(r *Record) error {
 		for _, e := range w.endings[loc] {
 			e.Time = min(max(r.Event.Time, w.from), w.to)
 			r.Insert(e)
-			r.note(model.Rewritten, e.Kind, "added to close what is open at the end of the window of time")
+			r.note(model.Repaired, e.Kind, "added to close what is open at the end of the window of time")
 		}
 	}
 	return nil
@@ -212,7 +234,7 @@ func (w *window) close(r *Record) error {
 
 // declare makes the window the trace's range of times.
 func (w *window) declare(clock *model.Clock) {
-	start, end := max(w.from, w.origin), min(w.to, w.latest)
+	start, end := max(w.from, w.origin), min(w.to, w.seen.latest)
 	if w.to == math.MaxUint64 && clock.HasRange {
 		end = max(end, clock.Start+clock.Length)
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"sort"
 
+	"github.com/tracecvt/tracecvt/internal/match"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -16,8 +17,6 @@ type Delays struct {
 	Topology *topology.Topology
 	// Cycles counts the waits that were given up because they waited for one another.
 	Cycles int64
-	// End is the corrected time of the latest event.
-	End uint64
 
 	byRank     [][]shift
 	byLocation [][]ownShift
@@ -33,12 +32,18 @@ type ownShift struct {
 	position position
 }
 
-// position orders the events of a location. The end of a collective operation gets the odd number
-// after the event before it, so that the positions do not depend on whether it has a record of its own.
+// Matters reports whether events of the kind can cause a delay or be waited for. A [Survey] needs no others.
+func Matters(k model.Kind) bool {
+	return match.IsSend(k) || match.IsRecv(k) || k == model.Collective || k == model.CollectiveBegin || k == model.CollectiveEnd
+}
+
+// position orders the events of a location. Messages and the starts of collective operations have
+// even numbers. All else has the odd number after them, so that the positions do not depend on
+// which other events are seen, or on whether the end of an operation has a record of its own.
 type position uint64
 
 func (p *position) advance(k model.Kind) position {
-	if k == model.CollectiveEnd {
+	if k == model.CollectiveEnd || !Matters(k) {
 		return *p + 1
 	}
 	*p += 2
@@ -85,7 +90,8 @@ func (d *Delays) Cursor(at topology.Loc) *Cursor {
 
 // Next returns the corrected time of the location's next event.
 func (c *Cursor) Next(e *model.Event) uint64 {
-	for p := c.position.advance(e.Kind); len(c.own) > 0 && c.own[0].position <= p; c.own = c.own[1:] {
+	p := c.position.advance(e.Kind)
+	for ; len(c.own) > 0 && c.own[0].position <= p && c.own[0].time <= e.Time; c.own = c.own[1:] {
 		c.delay = max(c.delay, c.own[0].delay)
 	}
 	for ; len(c.shifts) > 0 && c.shifts[0].time < e.Time; c.shifts = c.shifts[1:] {

@@ -79,9 +79,6 @@ func (s *Survey) Solve(ctx context.Context) (*Delays, error) {
 	if err := r.run(ctx); err != nil {
 		return nil, err
 	}
-	for loc, time := range s.lastTimes {
-		r.End = max(r.End, r.Corrected(model.Ref[model.Location](loc), plus(time, 1))-1)
-	}
 	return r.Delays, nil
 }
 

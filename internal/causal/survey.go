@@ -19,7 +19,6 @@ type Survey struct {
 	topology  *topology.Topology
 	parked    *spool.Dealer
 	positions []position // by location
-	lastTimes []uint64   // by location
 	surpluses map[match.Channel]surplus
 	barriers  map[seat]int // how many each has entered
 	scratch   model.Event
@@ -65,7 +64,7 @@ func (s *Survey) Close() error {
 
 func (s *Survey) start(defs *model.Definitions, _ *model.Ledger) (err error) {
 	s.defs, s.topology = defs, topology.New(defs)
-	s.positions, s.lastTimes = make([]position, defs.Locations.Len()+1), make([]uint64, defs.Locations.Len()+1)
+	s.positions = make([]position, defs.Locations.Len()+1)
 	s.surpluses, s.barriers = map[match.Channel]surplus{}, map[seat]int{}
 	lanes := len(s.topology.Processes)
 	s.parked, err = spool.NewDealer(lanes, min(max(bufferedEvents/max(lanes, 1), 8), 1024))
@@ -73,11 +72,7 @@ func (s *Survey) start(defs *model.Definitions, _ *model.Ledger) (err error) {
 }
 
 func (s *Survey) take(e *model.Event) error {
-	if e.Kind.IsDerived() {
-		return nil
-	}
 	p := s.positions[e.Location].advance(e.Kind)
-	s.lastTimes[e.Location] = max(s.lastTimes[e.Location], e.Time)
 	switch {
 	case e.Location == 0:
 		return nil

@@ -1,11 +1,27 @@
 package pairs
 
 import (
+	"sync"
+
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Place names an event by its number among those of its location, not counting derived records.
+// IsShared reports whether events of the kind can belong with those of other locations, so that
+// a first pass has to see them in time order.
+func IsShared(k model.Kind) bool { return shared[k] }
+
+var shared = func() (is [256]bool) {
+	for k := range model.Kinds() {
+		is[k] = operationRoles[k] != nil || scopeRoles[k] != nil || k == model.Send || k == model.Recv || k == model.Collective
+	}
+	return is
+}()
+
+// firstCall is where the numbers of the events that enter calls begin.
+const firstCall = 1 << 63
+
+// Place names an event by its number among the shared events of its location.
 type Place struct {
 	Location topology.Loc
 	Number   uint64
@@ -24,6 +40,7 @@ const (
 
 // Marks holds the verdicts of a trace, in a few bits each where they are dense. The zero value is empty.
 type Marks struct {
+	mutex sync.Mutex
 	words map[Place]verdictBits // by the place of the first of 64 events
 }
 
@@ -47,6 +64,8 @@ func addPlace(runs []run, p Place) []run {
 }
 
 func (m *Marks) set(v Verdict, r run) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	if m.words == nil {
 		m.words = map[Place]verdictBits{}
 	}
@@ -59,16 +78,30 @@ func (m *Marks) set(v Verdict, r run) {
 func (m *Marks) IsEmpty() bool { return len(m.words) == 0 }
 
 // Cursor walks the verdicts of one location. The zero value stands before its first event.
-type Cursor struct {
+type Cursor struct{ shared, calls counter }
+
+type counter struct {
 	next uint64
 	word verdictBits
 }
 
-// Next returns the verdict on the location's next event.
-func (c *Cursor) Next(m *Marks, at topology.Loc) Verdict {
+// Next returns the verdict on the location's next event. Other events than shared ones and those
+// that enter calls have none, and may be left out.
+func (c *Cursor) Next(m *Marks, e *model.Event) Verdict {
+	switch {
+	case e.Kind == model.Enter || e.Kind == model.ContextEnter:
+		return c.calls.advance(m, Place{e.Location, firstCall + c.calls.next})
+	case shared[e.Kind]:
+		return c.shared.advance(m, Place{e.Location, c.shared.next})
+	default:
+		return Unmarked
+	}
+}
+
+func (c *counter) advance(m *Marks, p Place) Verdict {
 	bit := c.next & 63
 	if bit == 0 {
-		c.word = m.words[Place{at, c.next}]
+		c.word = m.words[p]
 	}
 	c.next++
 	v := Orphan

@@ -37,15 +37,18 @@ type Scopes struct {
 }
 
 type thread struct {
-	calls   []call
-	reached Phase
+	calls           []call
+	reached         Phase
+	entered, shared uint64   // how many calls and shared events it has had
+	_               [64]byte // keeps the goroutines of two locations off one cache line
 }
 
 type call struct {
-	number  uint64
-	subject uint32 // the region or context
-	leave   model.Kind
-	early   bool // it began before the window
+	number       uint64
+	sharedBefore uint64
+	subject      uint32 // the region or context
+	leave        model.Kind
+	early        bool // it began before the window
 }
 
 type scope struct {
@@ -59,31 +62,35 @@ func NewScopes(defs *model.Definitions, t *topology.Topology, marks *Marks) *Sco
 	return &Scopes{marks, t, newShelf[scope](), make([]thread, defs.Locations.Len()+1)}
 }
 
-// Take notes the next event in time order.
-func (s *Scopes) Take(e *model.Event, p Place, phase Phase) error {
+// Follow notes every event of a location in order. Several locations may be followed at the same time.
+func (s *Scopes) Follow(e *model.Event, phase Phase) error {
 	t := &s.threads[e.Location]
-	if t.reached = phase; phase == After {
-		return nil
-	}
-	switch e.Kind {
-	case model.Enter:
-		return t.enter(call{p.Number, uint32(e.Call().Region), model.Leave, phase == Before})
-	case model.ContextEnter:
-		return t.enter(call{p.Number, uint32(e.Context().Context), model.ContextLeave, phase == Before})
-	case model.Leave:
+	switch t.reached = phase; {
+	case phase == After:
+	case e.Kind == model.Enter:
+		return t.enter(model.Leave, uint32(e.Call().Region))
+	case e.Kind == model.ContextEnter:
+		return t.enter(model.ContextLeave, uint32(e.Context().Context))
+	case e.Kind == model.Leave:
 		s.leave(t, e, uint32(e.Call().Region))
-	case model.ContextLeave:
+	case e.Kind == model.ContextLeave:
 		s.leave(t, e, uint32(e.Context().Context))
-	default:
-		for i := range scopeRoles[e.Kind] {
-			s.advance(&scopeRoles[e.Kind][i], e, p, phase)
-		}
+	case shared[e.Kind]:
+		t.shared++
 	}
 	return nil
 }
 
-func (t *thread) enter(c call) error {
-	if t.calls = append(t.calls, c); len(t.calls) > maxDepth {
+// Take notes the next shared event in time order, up to the window's end.
+func (s *Scopes) Take(e *model.Event, p Place, phase Phase) {
+	for i := range scopeRoles[e.Kind] {
+		s.advance(&scopeRoles[e.Kind][i], e, p, phase)
+	}
+}
+
+func (t *thread) enter(leave model.Kind, subject uint32) error {
+	t.calls = append(t.calls, call{firstCall + t.entered, t.shared, subject, leave, t.reached == Before})
+	if t.entered++; len(t.calls) > maxDepth {
 		return fmt.Errorf("calls nest deeper than the limit of %d", maxDepth)
 	}
 	return nil
@@ -130,7 +137,8 @@ type Endings map[topology.Loc][]model.Event
 // ending is one of those with the place of the event that it answers.
 type ending struct {
 	model.Event
-	start Place
+	start        Place
+	sharedBefore uint64 // orders calls and other scopes: the shared events up to and including the start
 }
 
 // Finish reopens what outlasts the window. It also returns a test for the locations whose process
@@ -144,7 +152,7 @@ func (s *Scopes) Finish() (Endings, func(topology.Loc) bool) {
 			if s.lasted(start, c.early, t.reached); t.reached != Before {
 				e := model.Event{Kind: c.leave, Location: start.Location}
 				c.leave.Fields()[0].Set(&e, uint64(c.subject))
-				all = append(all, ending{e, start})
+				all = append(all, ending{e, start, c.sharedBefore})
 			}
 		}
 	}
@@ -155,7 +163,7 @@ func (s *Scopes) Finish() (Endings, func(topology.Loc) bool) {
 		}
 		s.lasted(start, open.value.early, s.threads[at].reached)
 		if s.threads[at].reached == After && !k.family.lingers {
-			all = append(all, ending{endOf(k, &open.value.start, at), start})
+			all = append(all, ending{endOf(k, &open.value.start, at), start, start.Number + 1})
 		}
 	}
 	return byLocation(all), func(loc topology.Loc) bool { return s.threads[furthest[s.topology.Main(loc)]].reached == After }
@@ -190,7 +198,7 @@ func byLocation(all []ending) Endings {
 	// What a location took over from other threads comes first, while it is still running.
 	order := func(e ending) topology.Loc { return e.start.Location ^ e.Location }
 	slices.SortFunc(all, func(a, b ending) int {
-		return cmp.Or(cmp.Compare(order(b), order(a)), cmp.Compare(b.start.Number, a.start.Number))
+		return cmp.Or(cmp.Compare(order(b), order(a)), cmp.Compare(b.sharedBefore, a.sharedBefore), cmp.Compare(b.start.Number, a.start.Number))
 	})
 	endings := Endings{}
 	for _, e := range all {

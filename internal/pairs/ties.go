@@ -48,12 +48,7 @@ func NewTies(t *topology.Topology, marks *Marks) *Ties {
 	return &Ties{marks: marks, topology: t, open: newShelf[*operation](), messages: match.New[half](t), lostLately: map[key]bool{}}
 }
 
-// IsTied reports whether events of the kind mean anything to [Ties].
-func IsTied(k model.Kind) bool {
-	return operationRoles[k] != nil || k == model.Send || k == model.Recv || k == model.Collective
-}
-
-// Take notes the next event in time order, and whether the cut keeps it for its own sake.
+// Take notes the next shared event in time order, and whether the cut keeps it for its own sake.
 func (t *Ties) Take(e *model.Event, p Place, kept bool) {
 	var op *operation
 	if roles := operationRoles[e.Kind]; roles != nil {
