@@ -142,7 +142,7 @@ func (io richIo) describe(r *Record) error {
 		return nil
 	}
 	flags, rest := transferFlags.toRich(plain.Flags)
-	noteFlags(r, rest)
+	noteFlags(r, e.ReadAs(), rest)
 	started := model.IoArgs{Handle: plain.Handle, Mode: model.IoMode(mode), Flags: flags, Bytes: plain.Bytes, Match: begins.number()}
 	completed := model.IoArgs{Handle: plain.Handle, Bytes: plain.Bytes, Match: started.Match}
 	if begin == nil {
@@ -168,7 +168,7 @@ func (io richIo) describe(r *Record) error {
 
 // instant rewrites an operation that takes no time in the rich form, if that has it.
 func (io richIo) instant(r *Record, plain model.FileArgs) {
-	e, kind, rest := r.Event, instantKinds[plain.Op], plain.Flags
+	e, was, kind, rest := r.Event, r.Event.ReadAs(), instantKinds[plain.Op], plain.Flags
 	if rest&fileFailed != 0 && kind == model.IoAcquireLock {
 		kind, rest = model.IoTryLock, rest&^fileFailed
 	}
@@ -176,7 +176,7 @@ func (io richIo) instant(r *Record, plain model.FileArgs) {
 		return
 	}
 	if plain.Duration != 0 {
-		r.note(model.FieldLost, e.ReadAs(), "only a read, write or sync has a duration in the output format")
+		r.note(model.FieldLost, was, "only a read, write or sync has a duration in the output format")
 	}
 	e.Become(kind)
 	switch args := e.Handle(); kind {
@@ -195,12 +195,12 @@ func (io richIo) instant(r *Record, plain model.FileArgs) {
 			args.LockType, rest = lockShared, rest&^fileReadLock
 		}
 	}
-	noteFlags(r, rest)
+	noteFlags(r, was, rest)
 }
 
-func noteFlags(r *Record, lost uint32) {
+func noteFlags(r *Record, kind model.Kind, lost uint32) {
 	if lost != 0 {
-		r.note(model.FieldLost, r.Event.ReadAs(), "the output format lacks a flag of the operation, such as its failure")
+		r.note(model.FieldLost, kind, "the output format lacks a flag of the operation, such as its failure")
 	}
 }
 

@@ -47,11 +47,12 @@ func (b *builder) addHandles(found *discoveries) {
 	}
 }
 
-// addWindows gives a window to each communicator that has one-sided transfers.
+// addWindows gives a window to each communicator that has one-sided transfers, and to
+// the transfers without one.
 func (b *builder) addWindows(found *discoveries) {
 	used := map[groupRef]bool{}
 	for u := range found.usages {
-		if group := groupRef(b.need(u.stream, u.group).Bits); u.asWindow && group != 0 {
+		if group := groupRef(b.need(u.stream, u.group).Bits); u.asWindow {
 			used[group] = true
 		}
 	}

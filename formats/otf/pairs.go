@@ -91,7 +91,7 @@ func (p printer) appendPair(out []byte, key uint32, v model.Value, array []byte)
 	r := record{code: recPair, numbers: numbers{uint64(key), pairTypes.encode(v.Type)}}
 	switch unused := unusedBits[v.Type]; {
 	case v.Type == model.TypeChar: // the library misreads a single digit
-		r.texts[0] = appendHex32(text[:0], uint32(uint8(v.Bits)), 2)
+		r.texts[0] = hex.AppendEncode(text[:0], []byte{byte(v.Bits)})
 	case v.Type != model.TypeBytes:
 		r.texts[0] = appendHex(text[:0], v.Bits<<unused>>unused)
 	}

@@ -5,35 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/tracecvt/tracecvt/model"
 )
 
-const (
-	blanks   = " \t\r"
-	notDigit = 0xff
-)
-
-// digitValues has no capitals, which are keywords.
-var digitValues = func() (values [256]byte) {
-	for c := range values {
-		values[c] = byte(strings.IndexByte("0123456789abcdef", byte(c)))
-	}
-	return values
-}()
-
-// scanHex reads the digits from text[i] on, and drops what does not fit in 64 bits.
-func scanHex(text []byte, i int) (value uint64, end int) {
-	for ; uint(i) < uint(len(text)); i++ {
-		digit := digitValues[text[i]]
-		if digit == notDigit {
-			break
-		}
-		value = value<<4 | uint64(digit)
-	}
-	return value, i
-}
+const blanks = " \t\r"
 
 // cursor is what remains of a line.
 type cursor []byte

@@ -45,6 +45,7 @@ func (b *builder) placeLocations(m master) {
 		}
 		slices.Sort(file.locations)
 	}
+	b.files = slices.DeleteFunc(b.files, func(file *streamFile) bool { return len(file.locations) == 0 })
 }
 
 // addGuest makes a further thread for the events that a process has in a second stream, since

@@ -1,32 +1,10 @@
 package otf
 
 import (
-	"encoding/binary"
 	"math"
-	"math/bits"
 
 	"github.com/tracecvt/tracecvt/model"
 )
-
-// appendHex32 spells all eight digits at once and keeps the last n.
-func appendHex32(out []byte, value uint32, n int) []byte {
-	x := uint64(value)
-	x = (x | x<<16) & 0x0000ffff0000ffff
-	x = (x | x<<8) & 0x00ff00ff00ff00ff
-	x = (x | x<<4) & 0x0f0f0f0f0f0f0f0f
-	letters := (x + 0x0606060606060606) >> 4 & 0x0101010101010101
-	x += 0x3030303030303030 + letters*('a'-'0'-10)
-	return binary.BigEndian.AppendUint64(out, x<<(uint(64-8*n)&63))[:len(out)+n]
-}
-
-// appendHex is strconv.AppendUint in base 16, which would take most of the encoder's time.
-func appendHex(out []byte, value uint64) []byte {
-	n := (bits.Len64(value|1) + 3) / 4
-	if n > 8 {
-		out, n = appendHex32(out, uint32(value>>32), n-8), 8
-	}
-	return appendHex32(out, uint32(value), n)
-}
 
 // printer spells records, and reports what their fields cannot hold.
 type printer struct {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -17,10 +18,11 @@ type reader struct {
 	options model.ReadOptions
 	lines   *lineReader
 
-	time      uint64
-	hasTime   bool
-	current   *process // nil before the first process line
-	processes map[uint32]*process
+	time        uint64
+	hasTime     bool
+	current     *process // nil before the first process line
+	sameProcess echo
+	processes   map[uint32]*process
 
 	record record
 	pairs  pairList
@@ -107,6 +109,10 @@ func (r *reader) readLine(b *model.Batch, line cursor) error {
 }
 
 func (r *reader) switchTo(token uint32) {
+	if r.current != nil && r.current.token == token {
+		return
+	}
+	r.sameProcess = newEcho(token)
 	if r.current = r.processes[token]; r.current != nil {
 		return
 	}
@@ -114,9 +120,11 @@ func (r *reader) switchTo(token uint32) {
 	if !isGuest {
 		location = loc(r.scope.find(processes, token))
 	}
-	// A process without a location has no records, unless the survey was left out.
-	if r.current = (&process{token: token, location: location}); location != 0 {
+	r.current = &process{token: token, location: location}
+	if _, belongs := slices.BinarySearch(r.file.locations, location); belongs {
 		r.processes[token] = r.current
+	} else { // it has no records here, unless the survey was left out and they are only counted
+		r.current.location = r.file.locations[0]
 	}
 }
 

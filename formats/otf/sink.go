@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -115,12 +116,12 @@ func (s *sink) cover(first, last uint64) {
 	s.first, s.last = min(s.first, first), max(s.last, last)
 }
 
-// finish compresses a complete file if that is wanted.
-func (s *sink) finish(path string, kind fileKind) error {
-	if !s.compress {
-		return nil
+// finish writes the rest of a file, and compresses it if that is wanted.
+func (s *sink) finish(file *fileio.Appender, kind fileKind) error {
+	if err := file.Flush(); err != nil || !s.compress {
+		return err
 	}
-	return zipFile(path, kind <= statsFile)
+	return zipFile(file.Path, kind <= statsFile && file.Size() > unsearchedSize)
 }
 
 func (s *sink) End() error {

@@ -93,14 +93,15 @@ func (s *source) survey(ctx context.Context, jobs int) (*discoveries, error) {
 // surveyor skims one file. It passes over damage, which the reader reports in its place.
 type surveyor struct {
 	discoveries
-	file      *streamFile
-	scope     scope
-	processes map[uint32]bool // that have records
-	process   uint32
-	isNew     bool // no record of process has been seen since it became the current one
-	named     bool // there has been a process line
-	record    record
-	lastUsage usage
+	file        *streamFile
+	scope       scope
+	processes   map[uint32]bool // that have records
+	process     uint32
+	sameProcess echo
+	isNew       bool // no record of process has been seen since it became the current one
+	named       bool // there has been a process line
+	record      record
+	lastUsage   usage
 }
 
 // unheard takes what parse has to say about a line, which the reader will hear again.
@@ -120,42 +121,53 @@ func (v *surveyor) run(ctx context.Context) error {
 	return nil
 }
 
-// skim knows the commonest lines by sight.
+// skim takes a block of lines.
 func (v *surveyor) skim(block []byte) {
 	for i, end := 0, 0; i < len(block); i = end + 1 {
-		first := block[i]
-		if digitValues[first] != notDigit {
+		if digitValues[block[i]] != notDigit {
 			end = i + bytes.IndexByte(block[i:], '\n')
-			continue
-		}
-		var id uint64
-		id, end = scanHex(block, i+1)
-		switch isSimple := end < len(block) && block[end] == '\n' && end-i <= 9; {
-		case isSimple && first == '*':
-			v.switchTo(uint32(id))
-		case isSimple && v.file.kind == eventsFile && first == 'E':
-			v.use(functions, uint32(id))
-		case isSimple && v.file.kind == eventsFile && first == 'L':
-			v.leave(uint32(id))
-		case v.file.kind == eventsFile && first == 'C' && v.skimCounter(block, i, &end):
-		default:
+			end += v.sameProcess.match(block[end:])
+		} else if end = v.skimHot(block, i); end == 0 {
 			end = i + bytes.IndexByte(block[i:], '\n')
 			v.inspect(block[i:end])
 		}
 	}
 }
 
-func (v *surveyor) skimCounter(block []byte, i int, end *int) bool {
-	var counter uint64
-	if counter, _, *end = scanCounter(block, i); *end != 0 {
-		v.use(counters, uint32(counter))
+// skimHot knows the same events by sight as the reader. It returns the end of the line, or 0.
+func (v *surveyor) skimHot(block []byte, i int) (end int) {
+	if v.file.kind != eventsFile {
+		return 0
 	}
-	return *end != 0
+	var id, group uint64
+	switch block[i] {
+	case 'E', 'L':
+		id, end = scanHex(block, i+1)
+		if block[end] != '\n' || end-i > 9 {
+			return 0
+		} else if block[i] == 'L' {
+			v.leave(uint32(id))
+		} else {
+			v.use(functions, uint32(id))
+		}
+	case 'C':
+		if id, _, end = scanCounter(block, i); end != 0 {
+			v.use(counters, uint32(id))
+		}
+	case 'S', 'R':
+		if id, _, _, group, end = scanMessage(block, i); end != 0 {
+			v.codes[evSend], v.record.code = true, evSend
+			v.use(processes, uint32(id))
+			v.use(groups, uint32(group))
+			v.noteUse(token{groups, uint32(group)})
+		}
+	}
+	return end
 }
 
 func (v *surveyor) switchTo(process uint32) {
 	if process != v.process || !v.named {
-		v.process, v.isNew, v.named = process, true, true
+		v.process, v.sameProcess, v.isNew, v.named = process, newEcho(process), true, true
 	}
 }
 

@@ -32,9 +32,7 @@ func (s *sink) writeDefinitions() error {
 	}
 	for _, kind := range []fileKind{defsFile, markerFile} {
 		if file := &w.files[kind]; w.err == nil && file.Size() > 0 {
-			if w.err = file.Flush(); w.err == nil {
-				w.err = s.finish(file.Path, kind)
-			}
+			w.err = s.finish(file, kind)
 		}
 	}
 	return w.err

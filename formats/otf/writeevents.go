@@ -12,10 +12,10 @@ type encoder func(w *writer, b *model.Batch, e *model.Event) (refusal string)
 
 var encoders = [256]encoder{
 	model.Enter: func(w *writer, _ *model.Batch, e *model.Event) string {
-		return w.set(evEnter, numbers{w.enter(e)})
+		return w.set(evEnter, numbers{uint64(w.enter(e))})
 	},
 	model.Leave: func(w *writer, b *model.Batch, e *model.Event) string {
-		return w.set(evLeave, numbers{w.leave(e, w.isOwn && len(b.Private(e)) > 0)})
+		return w.set(evLeave, numbers{uint64(w.leave(e, len(b.Private(e)) > 0))})
 	},
 	model.MetricSample: func(w *writer, b *model.Batch, e *model.Event) string {
 		if len(b.Values(e)) > len(w.defs.Metrics.At(e.Metric().Metric).Counters) {
@@ -49,20 +49,20 @@ func (w *writer) process(location loc) uint64 { return uint64(w.tokens[model.Def
 func (w *writer) group(comm commRef) uint64 { return uint64(w.commToken(comm, w.current.location)) }
 
 // enter returns the function of an Enter.
-func (w *writer) enter(e *model.Event) uint64 {
+func (w *writer) enter(e *model.Event) uint32 {
 	region := e.Call().Region
 	if w.isOwn {
 		w.current.calls.enter(region)
 	}
 	if region == 0 {
-		return uint64(w.noFunction.use())
+		return w.noFunction.use()
 	}
-	return uint64(w.tokens[model.DefRegion][region])
+	return w.tokens[model.DefRegion][region]
 }
 
 // leave returns the function of a Leave. That is 0 where the source had it so, as long as this
 // still means the same call.
-func (w *writer) leave(e *model.Event, isException bool) uint64 {
+func (w *writer) leave(e *model.Event, isException bool) uint32 {
 	region := e.Call().Region
 	if calls := &w.current.calls; w.isOwn {
 		isInnermost := calls.innermost() == region
@@ -70,7 +70,7 @@ func (w *writer) leave(e *model.Event, isException bool) uint64 {
 			return 0
 		}
 	}
-	return uint64(w.tokens[model.DefRegion][region])
+	return w.tokens[model.DefRegion][region]
 }
 
 func (w *writer) message(e *model.Event) (code, [4]uint64) {

@@ -31,13 +31,14 @@ type writer struct {
 type track struct {
 	fileio.Appender
 	first, time uint64
+	high        spelling    // of the upper half of time
 	process     *outProcess // nil while the file is empty
 }
 
 // outProcess is what a writer remembers of one process.
 type outProcess struct {
 	location loc
-	line     []byte     // its process line
+	token    spelling
 	begunBy  model.Kind // 0 before its first event
 	last     model.Kind
 
@@ -54,8 +55,7 @@ func newWriter(s *sink, stream outStream, buffer int) *writer {
 		w.tracks[kind].Path = fileID{stream.id, fileKind(kind)}.path(s.stem)
 	}
 	for _, location := range stream.locations {
-		line := appendHex([]byte{'*'}, uint64(s.token(location.Value())))
-		w.processes[location] = &outProcess{location: location, line: append(line, '\n')}
+		w.processes[location] = &outProcess{location: location, token: spell(s.token(location.Value()))}
 	}
 	w.processes[0] = w.processes[stream.locations[0]]
 	w.current = w.processes[0]
@@ -100,23 +100,32 @@ func (w *writer) addBoundary(c code, kind model.Kind, time uint64) {
 	events := &w.tracks[eventsFile]
 	events.Buffer = w.append(events.stamp(w.current, max(time, events.time)), &record{code: c}, kind)
 	w.ledger.Count(model.Balance{Kind: kind, Added: 1})
+	w.ledger.Note(model.Note{Effect: model.Rewritten, Kind: kind, Reason: "added, since viewers expect one for each process", Count: 1})
 }
 
 // stamp returns the buffer with the state lines that a record needs. A time line always has a
 // process line after it, since that is where the library resumes after a seek.
 func (t *track) stamp(p *outProcess, time uint64) []byte {
 	out := t.Buffer
-	switch {
-	case t.process == nil:
-		t.first = time
-		fallthrough
-	case time != t.time:
-		out = append(appendHex(out, time), '\n')
-	case p == t.process:
+	if time != t.time || t.process == nil {
+		if t.process == nil {
+			t.first = time
+		}
+		switch high := uint32(time >> 32); {
+		case high == 0:
+			out = spell(uint32(time)).appendTo(out)
+		case high != uint32(t.time>>32):
+			t.high = spell(high)
+			fallthrough
+		default:
+			out = spellPadded(uint32(time)).appendTo(t.high.appendTo(out))
+		}
+		out = append(out, '\n')
+	} else if p == t.process {
 		return out
 	}
 	t.time, t.process = time, p
-	return append(out, p.line...)
+	return append(p.token.appendTo(append(out, '*')), '\n')
 }
 
 // writeHot writes the commonest events, and reports whether e was one of them.
@@ -128,11 +137,11 @@ func (w *writer) writeHot(b *model.Batch, e *model.Event) bool {
 	var out []byte
 	switch e.Kind {
 	case model.Enter:
-		out = appendHex(append(events.stamp(p, e.Time), 'E'), w.enter(e))
+		out = spell(w.enter(e)).appendTo(append(events.stamp(p, e.Time), 'E'))
 	case model.Leave:
 		out = append(events.stamp(p, e.Time), 'L')
 		if function := w.leave(e, false); function != 0 {
-			out = appendHex(out, function)
+			out = spell(function).appendTo(out)
 		}
 	case model.Send, model.Recv:
 		if e.Message().Bytes > math.MaxUint32 {
@@ -210,11 +219,8 @@ func (w *writer) Close() error {
 	for kind := range w.tracks {
 		if t := &w.tracks[kind]; t.process != nil {
 			// The library repeats the last state at the end, and looks for it there.
-			t.Buffer = append(append(appendHex(t.Buffer, t.time), '\n'), t.process.line...)
-			if err := t.Flush(); err != nil {
-				return err
-			}
-			if err := w.finish(t.Path, fileKind(kind)); err != nil {
+			t.Buffer = append(t.process.token.appendTo(append(appendHex(t.Buffer, t.time), "\n*"...)), '\n')
+			if err := w.finish(&t.Appender, fileKind(kind)); err != nil {
 				return err
 			}
 		}

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-	"sync"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zlib"
@@ -20,9 +18,6 @@ const (
 	zipEnding = ".z"
 	// inflaterSize is the memory of an inflater: its window, its tables and its input.
 	inflaterSize = 64 << 10
-	// zipChunk is the amount of text between two places to which the reference library can seek.
-	zipChunk = 256 << 10
-	zipLevel = 4
 )
 
 var (
@@ -83,54 +78,4 @@ func (z *inflater) endsInsideFlush() bool {
 	whole := bufio.NewReader(io.MultiReader(body, rest))
 	_, err := io.Copy(io.Discard, flate.NewReader(whole))
 	return err == nil && whole.Buffered()+rest.Len() == 0
-}
-
-type deflater struct {
-	*flate.Writer
-	chunk [zipChunk]byte
-	out   bytes.Buffer
-}
-
-var deflaters = sync.Pool{New: func() any {
-	w, _ := flate.NewWriter(nil, zipLevel) // fails only for a bad level
-	return &deflater{Writer: w}
-}}
-
-// zipFile replaces a finished file by its compressed form. Doing so afterwards keeps the bytes
-// independent of buffer sizes, and needs a deflater for each worker and not for each stream.
-func zipFile(path string, isSearched bool) error {
-	header := zipHeader
-	plain, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	zipped, err := os.Create(path + zipEnding)
-	if err == nil {
-		err = errors.Join(deflate(zipped, plain, header), zipped.Close())
-	}
-	return errors.Join(err, plain.Close(), os.Remove(path))
-}
-
-// deflate writes chunks that stand alone, and no final block: that makes the library lose data.
-func deflate(zipped io.Writer, plain io.Reader, header []byte) error {
-	d := deflaters.Get().(*deflater)
-	defer deflaters.Put(d)
-	for ; ; header = nil {
-		n, err := io.ReadFull(plain, d.chunk[:])
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
-			return err
-		}
-		d.out.Reset()
-		d.out.Write(header)
-		d.Reset(&d.out)
-		_, err = d.Write(d.chunk[:n])
-		if err = errors.Join(err, d.Flush()); err == nil {
-			_, err = d.out.WriteTo(zipped)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }
