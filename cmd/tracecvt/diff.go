@@ -39,8 +39,8 @@ func newDiffCommand() *cobra.Command {
 		Long: `Compare two traces whatever their formats, ids, clock units and origins, and show the first
 differences. The exit status is 3 if there are any.
 
-Between different formats, calls, messages, collectives and metrics are compared. Within one
-format, all events are, with their attributes. The output says what was left out.`,
+Between different formats, calls, messages, collectives, metrics, reads and writes are compared.
+Within one format, all events are, with their attributes. The output says what was left out.`,
 		Example: `  tracecvt diff traces.otf2 converted.vtf
   tracecvt diff before/traces.otf2 after/traces.otf2 --ignore metrics,attributes
   tracecvt diff --json a.otf b.otf | jq .differences`,
@@ -49,7 +49,7 @@ format, all events are, with their attributes. The output says what was left out
 	}
 	c.register(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&c.compare.Portable, "portable", false, "compare only calls, messages, collectives and metrics, as between formats")
+	flags.BoolVar(&c.compare.Portable, "portable", false, "compare only what is compared between different formats")
 	flags.StringSliceVar(&c.compare.Ignore, "ignore", nil, "leave out these `classes`: "+strings.Join(diff.Classes(), ", "))
 	flags.IntVarP(&c.compare.Show, "show", "n", 10, "show this `number` of differences")
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON")

@@ -88,13 +88,7 @@ func (w *aligner) align(ctx context.Context, ordered bool) error {
 
 func (w *aligner) lag(i, j int) float64 { return w.clocks.lag(moment{w.x.at(i).Time, w.y.at(j).Time}) }
 
-func (w *aligner) sameTime(i, j int) bool {
-	return math.Abs(w.lag(i, j)) < oneTick || w.isClosing(i, j)
-}
-
-func (w *aligner) isClosing(i, j int) bool {
-	return w.needs.Nested && (w.x.isClosing(w.x.at(i)) || w.y.isClosing(w.y.at(j)))
-}
+func (w *aligner) sameTime(i, j int) bool { return math.Abs(w.lag(i, j)) < oneTick }
 
 func (w *aligner) sameArguments(i, j int) bool {
 	w.scratch = w.changes(w.scratch[:0], w.x.at(i), w.y.at(j))
@@ -104,7 +98,7 @@ func (w *aligner) sameArguments(i, j int) bool {
 func (w *aligner) equal(i, j int) bool { return w.sameTime(i, j) && w.sameArguments(i, j) }
 
 func (w *aligner) passEqual() {
-	if lag := w.lag(0, 0); (lag < w.rounding.least.lag || lag > w.rounding.most.lag) && !w.isClosing(0, 0) {
+	if lag := w.lag(0, 0); lag < w.rounding.least.lag || lag > w.rounding.most.lag {
 		extreme := &w.rounding.most
 		if lag < 0 {
 			extreme = &w.rounding.least

@@ -14,7 +14,6 @@ type cursor struct {
 	batch, spare model.Batch
 	next         int
 	left         int64 // how many records have not been passed
-	lastTime     uint64
 }
 
 // open starts at a sequence of a location, or at an empty one if the trace lacks that location.
@@ -22,7 +21,7 @@ func (c *cursor) open(t *reduced, loc topology.Loc, sequence int, exists bool) {
 	c.batch.Reset()
 	if c.next, c.left = 0, 0; exists {
 		lane := laneOf(loc, sequence)
-		c.reader, c.left, c.lastTime = t.Reader(lane), t.sequences[lane].length, t.sequences[lane].marks[2]
+		c.reader, c.left = t.Reader(lane), t.sequences[lane].length
 	}
 }
 
@@ -55,10 +54,4 @@ func (c *cursor) pull(ahead int) {
 	pulled := events[ahead]
 	copy(events[1:], events[:ahead])
 	events[0] = pulled
-}
-
-// isClosing reports whether r is a Leave that the pipeline added for a call left open. Its time is
-// the end of a stream, which depends on the format.
-func (c *cursor) isClosing(r record) bool {
-	return r.Origin == model.Added && r.Kind == model.Leave && r.Time == c.lastTime
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -28,7 +29,6 @@ var subjects = []struct {
 	words  *regexp.Regexp
 	fields []string
 }{
-	{regexp.MustCompile(`\b(attribute|key)`), []string{attributes}},
 	{regexp.MustCompile(`\b(time|tick|duration|moved)`), []string{"time", "duration", "stop", onlyInA, onlyInB}},
 	{regexp.MustCompile(`\b(size|byte|length)`), []string{"bytes", "sent", "received"}},
 	{regexp.MustCompile(`\btag`), []string{"tag"}},
@@ -37,7 +37,12 @@ var subjects = []struct {
 	{regexp.MustCompile(`\b(value|counter)`), []string{"value", onlyInA}},
 }
 
+var aboutAttributes = regexp.MustCompile(`\b(attribute|key|source l)`)
+
 func isAbout(reason, field string) bool {
+	if aboutAttributes.MatchString(reason) {
+		return field == attributes
+	}
 	vague := true
 	for _, subject := range subjects {
 		if subject.words.MatchString(reason) {
@@ -65,7 +70,7 @@ func undeclared(found tallies, notes []model.Note, defs *model.Definitions) erro
 				m.Declared += note.Count * recordsPer(note.Kind, defs)
 			}
 		}
-		if m.Found > m.Declared && !renamesDeclared(t.renames, notes) {
+		if m.Found > m.Declared && !renamesDeclared(a, t, notes) {
 			return m
 		}
 	}
@@ -89,7 +94,7 @@ func excuses(note model.Note, field string) bool {
 // recordsPer returns how many records of the canonical form one event can become.
 func recordsPer(kind model.Kind, defs *model.Definitions) int64 {
 	switch kind {
-	case model.Point, model.Collective:
+	case model.Point, model.Collective, model.FileOperation, model.FileEnd:
 		return 2
 	case model.MetricSample:
 		widest := 1
@@ -104,19 +109,32 @@ func recordsPer(kind model.Kind, defs *model.Definitions) int64 {
 
 // renamesDeclared reports whether there is a note for each definition that has changed. One such
 // note covers all events that refer to its definition.
-func renamesDeclared(renames map[change]bool, notes []model.Note) bool {
-	var declared int64
-	for c := range renames {
-		kinds := []model.Kind{c.target, model.DefString}
-		if c.target == model.DefMetric {
-			kinds = append(kinds, model.DefCounter)
+func renamesDeclared(a aspect, t *tally, notes []model.Note) bool {
+	for r := range t.renames {
+		// A note on a region or a counter does not allow another one in its place.
+		if (t.target == model.DefRegion || t.target == model.DefMetric) && !isMended(r.from, r.to) {
+			return false
 		}
-		for _, note := range notes {
-			if note.Effect.IsLoss() && slices.Contains(kinds, note.Kind) && isAbout(note.Reason, c.field) {
-				declared += note.Count
-			}
-		}
-		break // all have the same target
 	}
-	return len(renames) > 0 && int64(len(renames)) <= declared
+	kinds := []model.Kind{t.target, model.DefString, namedAfter[t.target]}
+	var declared int64
+	for _, note := range notes {
+		if note.Effect.IsLoss() && note.Kind != 0 && slices.Contains(kinds, note.Kind) {
+			declared += note.Count
+		}
+	}
+	isPeer := t.target == model.DefLocation && a.class != locations
+	return t.target != 0 && !isPeer && int64(len(t.renames)) <= declared
 }
+
+// namedAfter gives the kind of definition whose name another kind is compared by.
+var namedAfter = map[model.Kind]model.Kind{model.DefMetric: model.DefCounter, model.DefHandle: model.DefFile}
+
+// isMended reports whether a name is another with its awkward characters replaced, or cut to a limit.
+func isMended(from, to string) bool {
+	const shortestLimit = 200
+	plain := func(name string) string { return awkward.ReplaceAllString(name, "") }
+	return plain(from) == "" || plain(from) == plain(to) || len(to) >= shortestLimit && strings.HasPrefix(plain(from), plain(to))
+}
+
+var awkward = regexp.MustCompile(`[^A-Za-z0-9]+`)

@@ -39,7 +39,7 @@ type Result struct {
 	Count int64 `json:"difference_count"`
 	// First has the earliest differences.
 	First []Difference `json:"differences"`
-	// Portable says that only calls, messages, collectives and metrics were compared.
+	// Portable says that only calls, messages, collectives, metrics, reads and writes were compared.
 	Portable bool      `json:"portable"`
 	Compared []Records `json:"compared"`
 	Skipped  []Records `json:"not_compared"`
@@ -87,10 +87,10 @@ func Classes() []string {
 	return append(classes, attributes, locations)
 }
 
-// portableKinds mean the same in every format. Each format has its own idea of threads, I/O and
-// the rest, so that a conversion changes their form.
+// portableKinds mean the same in every format. Each format has its own idea of threads, file
+// handles and the rest, so that a conversion changes their form.
 var portableKinds = model.KindSet{}.With(model.Enter, model.Leave, model.Send, model.Recv,
-	model.CollectiveBegin, model.CollectiveEnd, model.MetricSample)
+	model.CollectiveBegin, model.CollectiveEnd, model.MetricSample, model.IoOperationBegin, model.IoOperationComplete)
 
 // scope is what a comparison looks at.
 type scope struct {
@@ -121,14 +121,20 @@ func (s *scope) compares(class string) bool { return !s.Portable && !slices.Cont
 func Compare(ctx context.Context, a, b Trace, options Options) (*Result, error) {
 	options.Portable = options.Portable || a.Holds != b.Holds
 	s := newScope(options)
-	// Some formats can only hold calls that nest, so both sides get the same repairs.
-	s.needs.Nested = s.Portable
-	for _, t := range []Trace{a, b} {
-		if !t.Holds.Has(model.MetricSample) && t.Source.Definitions().Metrics.Len() == 0 {
-			s.needs.Kinds = s.needs.Kinds.Without(model.MetricSample)
-		}
-	}
+	s.narrow(a)
+	s.narrow(b)
 	return s.compare(ctx, a.Source, b.Source)
+}
+
+// narrow leaves out of a portable comparison what one format has no place for.
+func (s *scope) narrow(t Trace) {
+	// A decoder may read what its encoder cannot write.
+	if s.Portable && !t.Holds.Has(model.MetricSample) && t.Source.Definitions().Metrics.Len() == 0 {
+		s.needs.Kinds = s.needs.Kinds.Without(model.MetricSample)
+	}
+	if s.Portable && !t.Holds.Has(model.IoOperationBegin) && !t.Holds.Has(model.FileBegin) {
+		s.needs.Kinds = s.needs.Kinds.Without(model.IoOperationBegin, model.IoOperationComplete)
+	}
 }
 
 func (s *scope) compare(ctx context.Context, sourceA, sourceB model.Source) (*Result, error) {
@@ -180,16 +186,22 @@ func (c *comparison) result(workers []*aligner) *Result {
 	}
 	for k := range model.Kinds() {
 		r.Compared = addRecords(r.Compared, k.Class(), c.a.kept[k], c.b.kept[k])
-		r.Skipped = addRecords(r.Skipped, k.Class(), c.a.skipped[k], c.b.skipped[k])
+		r.Skipped = addRecords(r.Skipped, c.skippedAs(k), c.a.skipped[k], c.b.skipped[k])
 	}
 	r.Skipped = addRecords(r.Skipped, attributes, c.a.skippedAttributes, c.b.skippedAttributes)
-	for i := range r.Skipped {
-		// Of these classes, only the records that follow a request are left out.
-		if class := r.Skipped[i].What; class == "messages" && c.needs.Kinds.Has(model.Send) {
-			r.Skipped[i].What = "requests"
-		}
-	}
 	return r
+}
+
+// skippedAs names the records of a kind that is left out, where others of its class may be compared.
+func (s *scope) skippedAs(k model.Kind) string {
+	switch class := k.Class(); {
+	case class == model.Send.Class() && s.needs.Kinds.Has(model.Send):
+		return "requests"
+	case class == model.IoOperationBegin.Class() && s.needs.Kinds.Has(model.IoOperationBegin):
+		return "other io"
+	default:
+		return class
+	}
 }
 
 func addRecords(list []Records, what string, a, b int64) []Records {

@@ -85,6 +85,10 @@ func (c *comparison) sameField(field *model.Field, a, b record, x, y model.Value
 		return x.Bits == 0 || y.Bits == 0 || c.a.name(x) == c.b.name(y)
 	case field.Name == "root" && c.Portable && !hasRoot(a.Collective().Op):
 		return true
+	case c.Portable && a.Kind == model.IoOperationBegin && (field.Name == "flags" || field.Name == "bytes"):
+		return true // most formats have only the bytes that were moved, which the completion gives
+	case c.Portable && field.Target == model.DefHandle && (c.a.name(x) == "" || c.b.name(y) == ""):
+		return true
 	case field.Name == "duration":
 		return c.clocks.same(moment{a.Time + x.Bits, b.Time + y.Bits})
 	case field.Name == "stop":

@@ -2,7 +2,10 @@ package diff
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+
+	"github.com/tracecvt/tracecvt/model"
 )
 
 // findings counts differences, and keeps the earliest in full.
@@ -22,9 +25,12 @@ type aspect struct{ class, field string }
 type tally struct {
 	count int64
 	first Difference
-	// renames holds the distinct changes of a field that refers to a definition.
-	renames map[change]bool
+	// For a field that refers to a definition: its kind, and the distinct changes.
+	target  model.Kind
+	renames map[rename]bool
 }
+
+type rename struct{ from, to string }
 
 // mostRenames bounds the memory of comparing traces that have nothing in common.
 const mostRenames = 1 << 16
@@ -49,7 +55,7 @@ func (f *findings) add(place Difference, changes []change, describe func() Diffe
 			t.first = describe()
 		}
 		if c.target != 0 && len(t.renames) < mostRenames {
-			t.renames[c] = true
+			t.target, t.renames[rename{c.from, c.to}] = c.target, true
 		}
 	}
 }
@@ -63,7 +69,7 @@ func (f *findings) keep(d Difference) {
 
 func (t tallies) of(a aspect) *tally {
 	if t[a] == nil {
-		t[a] = &tally{renames: map[change]bool{}}
+		t[a] = &tally{renames: map[rename]bool{}}
 	}
 	return t[a]
 }
@@ -78,9 +84,7 @@ func (f *findings) merge(other *findings) {
 		if ours.count == 0 || earlier(theirs.first, ours.first) < 0 {
 			ours.first = theirs.first
 		}
-		ours.count += theirs.count
-		for c := range theirs.renames {
-			ours.renames[c] = true
-		}
+		ours.count, ours.target = ours.count+theirs.count, cmp.Or(ours.target, theirs.target)
+		maps.Copy(ours.renames, theirs.renames)
 	}
 }

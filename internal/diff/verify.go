@@ -16,6 +16,7 @@ type Verifier struct {
 	encoder  model.Sink
 	ledger   *model.Ledger // the run's
 	declared model.Ledger  // the encoder's own entries
+	takes    model.KindSet
 	given    recording
 }
 
@@ -23,7 +24,11 @@ type Verifier struct {
 func NewVerifier(encoder model.Sink) *Verifier { return &Verifier{encoder: encoder} }
 
 // Needs implements model.Sink.
-func (v *Verifier) Needs(defs *model.Definitions) model.Needs { return v.encoder.Needs(defs) }
+func (v *Verifier) Needs(defs *model.Definitions) model.Needs {
+	needs := v.encoder.Needs(defs)
+	v.takes = needs.Kinds
+	return needs
+}
 
 // Begin implements model.Sink.
 func (v *Verifier) Begin(defs *model.Definitions, ledger *model.Ledger) (streams []model.Stream, err error) {
@@ -65,6 +70,7 @@ func (v *Verifier) Close() error {
 // has declared, the error is a *Mismatch.
 func (v *Verifier) Verify(ctx context.Context, output model.Source, jobs int) error {
 	s := newScope(Options{Jobs: jobs, Portable: v.given.defs.Header.Format != output.Definitions().Header.Format})
+	s.narrow(Trace{output, v.takes})
 	result, err := s.compare(ctx, &v.given, output)
 	if err != nil {
 		return err
