@@ -1,4 +1,4 @@
-// Package chrome writes Chrome's JSON trace format, for Perfetto, chrome://tracing and speedscope.
+// Package chrome writes Chrome's JSON trace format.
 package chrome
 
 import (

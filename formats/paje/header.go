@@ -44,16 +44,16 @@ var lines = []struct{ number, name, fields, args string }{
 	{endLink, "EndLink", "Time Type Container EndContainer Value Key", "ReceiveArgs"},
 }
 
-// types declares the hierarchy, and the container in which the links lie.
+// types declares the hierarchy, and the container in which the links lie. The unit of time is
+// in its name because ViTE takes a comment for a fault.
 const types = defineContainerType + " R 0 Program\n" +
 	defineContainerType + " P R Process\n" +
 	defineContainerType + " T P Thread\n" +
 	defineStateType + " S T Call\n" +
 	defineLinkType + " L R T T Message\n" +
-	createContainer + " 0 r R 0 Program\n"
+	createContainer + " 0 r R 0 \"Program (times in ms)\"\n"
 
 func appendHeader(out []byte) []byte {
-	out = append(out, "# Times are in milliseconds.\n"...)
 	for _, line := range lines {
 		out = appendEventDef(out, line.number, line.name, line.fields)
 		if line.args != "" {

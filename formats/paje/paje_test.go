@@ -3,6 +3,7 @@ package paje_test
 import (
 	"encoding/csv"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -36,7 +37,7 @@ func read(t *testing.T, data []byte) *reader {
 		t.Fatal("not UTF-8")
 	}
 	lines := csv.NewReader(strings.NewReader(string(data)))
-	lines.Comma, lines.Comment, lines.FieldsPerRecord = ' ', '#', -1
+	lines.Comma, lines.FieldsPerRecord = ' ', -1
 	records, err := lines.ReadAll()
 	if err != nil {
 		t.Fatal(err)
@@ -162,13 +163,23 @@ func TestCorpusInPjDump(t *testing.T) {
 	timelinetest.Corpus(t, func(t *testing.T, source model.Source) { checkWithPjDump(t, source) })
 }
 
+func TestTrapsInViTE(t *testing.T) {
+	testenv.Oracle(t)
+	t.Setenv("QT_QPA_PLATFORM", "offscreen")
+	path := timelinetest.Encode(t, paje.Format, "", timelinetest.Traps()).Save(t, "out.trace")
+	result := testenv.Try(t, filepath.Dir(path), "vite", path, "-e", "out.svg")
+	if said := result.Stdout + result.Stderr; result.Err != nil || !strings.Contains(said, "0 errors and 0 warnings") {
+		t.Errorf("%v: %s", result.Err, said)
+	}
+}
+
 func TestReplacedCharactersAreCounted(t *testing.T) {
 	trace := memtrace.New(1)
-	for _, name := range []string{`a"b`, `a"b`, "a\nb", "a b#%'"} {
+	for _, name := range []string{`a"b`, `a"b`, "a\nb", "a b#%'", strings.Repeat("x", 4001)} {
 		trace.Call(model.Point, 1, 0, name)
 	}
 	trace.SetData(trace.Add(model.Comment, 1, 1), []byte("\r"))
-	timelinetest.Encode(t, paje.Format, "", trace).CheckNotes(t, "changed Comment 1", "changed DefString 2")
+	timelinetest.Encode(t, paje.Format, "", trace).CheckNotes(t, "changed Comment 1", "changed DefString 2", "warning - 1")
 }
 
 func TestAllocations(t *testing.T) { timelinetest.CheckAllocations(t, paje.Format, "") }

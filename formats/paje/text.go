@@ -10,11 +10,17 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
+// longestInViTE is the longest text that is known to fit its buffer for a line.
+const longestInViTE = 4000
+
 // escape makes a text fit between double quotes. Paje has no way to escape one, or a line break.
 func (w *encoder) escape(kind model.Kind, s string) string {
 	safe := strings.ReplaceAll(text.Printable(s), `"`, "'")
 	if safe != s {
 		w.Ledger.Lose(kind, "Paje cannot hold double quotes and control characters: they are replaced")
+	}
+	if len(safe) > longestInViTE {
+		w.Ledger.Warn("texts of more than 4,000 bytes, which pj_dump reads but ViTE does not", 1, "")
 	}
 	return safe
 }
