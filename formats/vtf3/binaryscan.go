@@ -1,7 +1,6 @@
 package vtf3
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -18,16 +17,15 @@ const maxPayload = fileio.MaxLine
 // binaryScanner reads frames.
 type binaryScanner struct {
 	part          model.Part
-	in            *bufio.Reader
-	start, offset int64 // of the latest record, and of the next
-	long          []byte
-	inBody        bool // the CPU counts or an event have been seen
+	in            io.Reader
+	start, offset int64  // of the latest record, and of the next
+	buffer, ahead []byte // ahead is what the buffer has from offset on
+	inBody        bool   // the CPU counts or an event have been seen
 }
 
 func newBinaryScanner(part model.Part, buffer int, progress func(int64)) *binaryScanner {
-	s := &binaryScanner{part: part, in: bufio.NewReaderSize(fileio.Reader(part, progress), buffer)}
-	skipped, _ := s.in.Discard(len(binaryMagic)) // an error comes again with the first record
-	s.offset = int64(skipped)
+	s := &binaryScanner{part: part, in: fileio.Reader(part, progress), buffer: make([]byte, buffer)}
+	_, _ = s.take(len(binaryMagic)) // an error comes again with the first record
 	return s
 }
 
@@ -40,6 +38,9 @@ func (s *binaryScanner) damage(err error) error {
 func (s *binaryScanner) next(r *record) error {
 	if s.start = s.offset; s.offset >= s.part.Size {
 		return io.EOF
+	}
+	if s.inBody && s.quickExchange(r) {
+		return nil
 	}
 	c, payload, err := s.frame()
 	if err != nil {
@@ -73,21 +74,38 @@ func (s *binaryScanner) frame() (code, []byte, error) {
 	return c, payload, err
 }
 
-func (s *binaryScanner) take(n int) (data []byte, err error) {
-	if s.offset += int64(n); s.offset > s.part.Size {
+func (s *binaryScanner) take(n int) ([]byte, error) {
+	if s.offset+int64(n) > s.part.Size {
 		return nil, fmt.Errorf("the file ends inside a record: %w", io.ErrUnexpectedEOF)
 	}
-	if n > s.in.Size() {
-		s.long = slices.Grow(s.long[:0], n)[:n]
-		_, err = io.ReadFull(s.in, s.long)
-		data = s.long
-	} else if data, err = s.in.Peek(n); err == nil {
-		_, err = s.in.Discard(n)
+	if kept := len(s.ahead); kept < n {
+		s.buffer = slices.Grow(s.buffer[:0], n)
+		s.buffer = append(s.buffer, s.ahead...)[:cap(s.buffer)]
+		added, err := io.ReadAtLeast(s.in, s.buffer[kept:], n-kept)
+		if s.ahead = s.buffer[:kept+added]; err != nil {
+			return nil, errors.New(fileio.Cause(err).Error()) // an io.EOF must not pass for a clean end
+		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%v", fileio.Cause(err)) //nolint:errorlint // an io.EOF must not pass for a clean end
+	taken := s.ahead[:n]
+	s.ahead, s.offset = s.ahead[n:], s.offset+int64(n)
+	return taken, nil
+}
+
+// quickExchange reads the most common record by hand: an exchange with a kind and no source.
+func (s *binaryScanner) quickExchange(r *record) bool {
+	const plainFrame, size = "\x21\x00\x00\x00\x46\x00", frameSize + 0x21
+	if len(s.ahead) < size || string(s.ahead[:frameSize]) != plainFrame {
+		return false
 	}
-	return data, nil
+	payload := (*[size - frameSize]byte)(s.ahead[frameSize:])
+	at := func(offset int) int32 { return int32(littleEndian.Uint32(payload[offset:])) }
+	time, ok := ticksOf(math.Float64frombits(littleEndian.Uint64(payload[:])))
+	r.reset(codeExchange).isEvent, r.time, r.cpu = true, time, at(8)
+	r.from, r.to, r.job, r.kind = state{at(12), at(16)}, state{at(20), at(24)}, at(28), exchangeKind(payload[32])
+	if ok = ok && r.cpu >= 0 && r.kind <= upFrom; ok {
+		s.ahead, s.offset = s.ahead[size:], s.offset+size
+	}
+	return ok
 }
 
 func decodePayload(r *record, payload []byte) error {

@@ -37,9 +37,9 @@ func (s *binarySpeller) statePart(r *record) []byte {
 	return s.fields(nil, layouts.of(codeExchange).binary[2:], r)
 }
 
-func (s *binarySpeller) call(out []byte, time uint64, cpuPart, statePart []byte) []byte {
-	out = appendFrame(out, 8+len(cpuPart)+len(statePart), codeExchange)
-	return append(append(s.ticks(out, time), cpuPart...), statePart...)
+func (s *binarySpeller) call(out []byte, time uint64, cpuPart, statePart *snippet) []byte {
+	out = appendFrame(out, 8+cpuPart.length+statePart.length, codeExchange)
+	return statePart.appendTo(cpuPart.appendTo(s.ticks(out, time)))
 }
 
 func appendFrame(out []byte, length int, c code) []byte {

@@ -63,3 +63,21 @@ func (u *firstUses[K]) add(key K, in scanner) bool {
 	u.keys, u.places[key] = append(u.keys, key), in.place()
 	return true
 }
+
+// stateCache spares most events the look-up of their state in a map.
+type stateCache [4096]cachedState
+
+type cachedState struct {
+	state
+	region regionRef
+	isSet  bool
+}
+
+// entry returns the place for st, and whether it holds st already. It does afterwards.
+func (c *stateCache) entry(st state) (entry *cachedState, isHit bool) {
+	entry = &c[uint32(st.activity*1021+st.number)%uint32(len(c))]
+	if isHit = entry.isSet && entry.state == st; !isHit {
+		*entry = cachedState{state: st, isSet: true}
+	}
+	return entry, isHit
+}

@@ -192,7 +192,7 @@ func randomRun(seed uint64, ranks, events int) *memtrace.Trace {
 	}
 	stacks := make([][]model.Ref[model.Region], ranks+1)
 	pick := func() model.Ref[model.Location] { return model.Ref[model.Location](1 + random.IntN(ranks)) }
-	for now := uint64(0); len(trace.Events) < events; now += random.Uint64N(200) {
+	for now := uint64(0); len(trace.Events) < events; now += random.Uint64N(200 << (3 * (seed / 2))) {
 		at, region := pick(), model.Ref[model.Region](1+random.IntN(400))
 		switch choice, depth := random.IntN(100), len(stacks[at]); {
 		case choice < 16:
@@ -215,6 +215,10 @@ func TestRandomRunsReadBackEqual(t *testing.T) {
 			file, _ := encode(t, format, trace)
 			same(t, fmt.Sprint(format.Name, ", seed ", seed), story(t, open(t, file)), story(t, trace))
 		}
+		// Lines with other blanks take the general parser and not the quick one.
+		file, _ := encode(t, vtf3.ASCII, trace)
+		spaced := strings.NewReplacer(" EXCH", "\tEXCH", " LEN", "  LEN").Replace(file)
+		same(t, fmt.Sprint("spaced, seed ", seed), story(t, open(t, spaced)), story(t, trace))
 	}
 }
 

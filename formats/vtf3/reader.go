@@ -30,8 +30,9 @@ type reader struct {
 	// lacksSource says that the batch ends in an event to which a source record can still apply.
 	lacksSource bool
 
-	calls     []callStack[regionRef] // by location
-	transfers map[transferKey]transferCount
+	recentStates stateCache
+	calls        []callStack[regionRef] // by location
+	transfers    map[transferKey]transferCount
 }
 
 type transferKey struct {

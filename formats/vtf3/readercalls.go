@@ -11,8 +11,16 @@ const maxDepth = 1 << 20
 
 var errTooDeep = fmt.Errorf("calls are nested deeper than the limit of %d", maxDepth)
 
+func (r *reader) region(st state) regionRef {
+	entry, isHit := r.recentStates.entry(st)
+	if !isHit {
+		entry.region = r.regions[st]
+	}
+	return entry.region
+}
+
 func (r *reader) exchange(rec *record) error {
-	calls, target := &r.calls[r.at], r.regions[rec.to]
+	calls, target := &r.calls[r.at], r.region(rec.to)
 	n, e := r.exchangeNote(rec, *calls), (*model.Event)(nil)
 	switch rec.kind {
 	case downTo:
@@ -47,7 +55,7 @@ func (r *reader) exchangeNote(rec *record, calls callStack[regionRef]) (n note) 
 	if rec.from == noState {
 		return n
 	}
-	if from := r.regions[rec.from]; from == calls.at(0) {
+	if from := r.region(rec.from); from == calls.at(0) {
 		n.flags |= namesCurrent
 	} else {
 		n.flags, n.from = n.flags|namesFrom, from

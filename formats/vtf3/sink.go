@@ -17,7 +17,36 @@ type speller interface {
 	// prepared once: that of its CPU, and that of its kind and state.
 	cpuPart(r *record) []byte
 	statePart(r *record) []byte
-	call(out []byte, time uint64, cpuPart, statePart []byte) []byte
+	call(out []byte, time uint64, cpuPart, statePart *snippet) []byte
+}
+
+// snippet is a prepared part of a record. A short one is copied by a few moves, without a call.
+type snippet struct {
+	short  [48]byte
+	length int
+	long   []byte
+}
+
+func newSnippet(bytes []byte) snippet {
+	s := snippet{length: len(bytes)}
+	if copy(s.short[:], bytes) < len(bytes) {
+		s.long = bytes
+	}
+	return s
+}
+
+func (s *snippet) appendTo(out []byte) []byte {
+	end := len(out)
+	if s.long != nil {
+		return append(out, s.long...)
+	} else if cap(out)-end < len(s.short) {
+		return append(out, s.short[:s.length]...)
+	}
+	// Assigning the whole array would call memmove, in case the two overlap.
+	type piece = [16]byte
+	to := out[end : end+len(s.short)]
+	*(*piece)(to), *(*piece)(to[16:]), *(*piece)(to[32:]) = piece(s.short[:]), piece(s.short[16:]), piece(s.short[32:])
+	return out[:end+s.length]
 }
 
 // shorten cuts text to limit bytes, between two characters.

@@ -22,6 +22,7 @@ type survey struct {
 	usedComms, usedOperations, usedHandles firstUses[int32]
 	usedPlaces                             firstUses[place]
 	usedSamples                            firstUses[int32]
+	recentStates                           stateCache
 	latestComm                             int32
 
 	records, calls, readEvents int64
@@ -142,10 +143,16 @@ func (s *survey) takeEvent(r *record) {
 		s.recordType(r)
 	default:
 		if s.calls++; r.from != noState {
-			s.usedStates.add(r.from, s.in)
+			s.useState(r.from)
 		}
-		s.usedStates.add(r.to, s.in)
+		s.useState(r.to)
 		s.hasFlatExchange = s.hasFlatExchange || r.kind == flatTo
+	}
+}
+
+func (s *survey) useState(st state) {
+	if _, isHit := s.recentStates.entry(st); !isHit {
+		s.usedStates.add(st, s.in)
 	}
 }
 

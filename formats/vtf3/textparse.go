@@ -70,9 +70,11 @@ func (p *lineParser) oneOf(words []string) int {
 	return -1
 }
 
-// leadingDigits reads as many digits as cannot overflow.
+// safeDigits is how many digits cannot overflow 64 bits.
+const safeDigits = 19
+
 func leadingDigits(text []byte) (value uint64, length int) {
-	for _, c := range text[:min(len(text), 19)] {
+	for _, c := range text[:min(len(text), safeDigits)] {
 		if c-'0' > 9 {
 			break
 		}

@@ -18,28 +18,19 @@ var errNoRecord = errors.New("the line is not a VTF3 record")
 // textScanner reads lines.
 type textScanner struct {
 	lineParser
-	path   string
-	blocks *bufio.Scanner // nil once it has ended
-	block  []byte
-	line   int64
-	header string // the first line, if it is one of the headers
-	// endings remembers the exchanges read so far by what follows their CPU. There are about two
-	// for each state, so nearly every line is read by one look-up.
-	endings map[string]exchange
+	path    string
+	blocks  *bufio.Scanner // nil once it has ended
+	block   []byte
+	line    int64
+	header  string // the first line, if it is one of the headers
+	endings endingTable
 }
-
-// What a textScanner remembers at most.
-const (
-	maxEndings      = 1 << 16
-	maxEndingLength = 256
-)
 
 func newTextScanner(part model.Part, buffer int, progress func(int64)) *textScanner {
 	return &textScanner{
 		lineParser: lineParser{activities: map[string]int32{}},
 		path:       part.Path,
 		blocks:     fileio.LineBlocks(fileio.Reader(part, progress), buffer),
-		endings:    map[string]exchange{},
 	}
 }
 
@@ -63,7 +54,7 @@ func (s *textScanner) next(r *record) error {
 			s.block = nil
 		}
 		s.line++
-		if s.rest = line; s.knownExchange(r) {
+		if s.quickLine(line, r) {
 			return nil
 		}
 		s.rest = bytes.TrimRight(line, "\r")
@@ -101,49 +92,6 @@ func (s *textScanner) takeHeader() bool {
 		s.header = line
 	}
 	return s.header != ""
-}
-
-// exchangeStart reads an exchange's line up to its CPU, if it is spelled as writers do.
-func (p *lineParser) exchangeStart() (time, cpu uint64, ok bool) {
-	const long, short = " EXCHANGE ON CPUID ", " EXCH "
-	p.skipBlanks()
-	time, length := leadingDigits(p.rest)
-	switch rest := p.rest[length:]; {
-	case length == 0:
-		return 0, 0, false
-	case len(rest) > len(long) && string(rest[:len(long)]) == long:
-		p.rest = rest[len(long):]
-	case len(rest) > len(short) && string(rest[:len(short)]) == short:
-		p.rest = rest[len(short):]
-	default:
-		return 0, 0, false
-	}
-	cpu, length = leadingDigits(p.rest)
-	p.rest = p.rest[length:]
-	return time, cpu - 1, cpu-1 < 1<<31
-}
-
-func (s *textScanner) knownExchange(r *record) bool {
-	time, cpu, ok := s.exchangeStart()
-	if !ok {
-		return false
-	}
-	ending, known := s.endings[string(s.rest)]
-	if known {
-		r.reset(codeExchange)
-		r.isEvent, r.time.whole, r.cpu, r.exchange = true, time, int32(cpu), ending
-	}
-	return known
-}
-
-func (s *textScanner) remember(line []byte, r *record) {
-	if r.code != codeExchange || len(s.endings) == maxEndings {
-		return
-	}
-	s.rest = line
-	if _, _, ok := s.exchangeStart(); ok && len(s.rest) <= maxEndingLength {
-		s.endings[string(s.rest)] = r.exchange
-	}
 }
 
 // parseLine reads any line. One that lacks its newline may have been cut short.

@@ -2,6 +2,7 @@ package vtf3
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 	"strconv"
 
@@ -19,7 +20,7 @@ type textSpeller struct {
 	activities map[int32][]byte // quoted
 	// Times are in order, so that most differ from the one before only in their last four digits.
 	leading     uint64
-	leadingText []byte
+	leadingText snippet
 }
 
 func newTextSpeller(lose func(string), isCopy bool) speller {
@@ -32,6 +33,9 @@ func (s *textSpeller) record(out []byte, r *record) []byte {
 	if r.code == codeActivity {
 		s.nameActivity(r.to.activity, r.text)
 		return out
+	}
+	if (r.code == codeSend || r.code == codeRecv) && !r.source.isSet {
+		return s.message(out, r)
 	}
 	start := len(out)
 	if r.isEvent {
@@ -68,9 +72,36 @@ func (s *textSpeller) statePart(r *record) []byte {
 	return append(s.fields(nil, layouts.of(codeExchange).text[cpuFields:], r), '\n')
 }
 
-func (s *textSpeller) call(out []byte, time uint64, cpuPart, statePart []byte) []byte {
-	return append(append(s.time(out, time), cpuPart...), statePart...)
+func (s *textSpeller) call(out []byte, time uint64, cpuPart, statePart *snippet) []byte {
+	return statePart.appendTo(cpuPart.appendTo(s.time(out, time)))
 }
+
+// message is a faster way to the same line as fields gives.
+func (s *textSpeller) message(out []byte, r *record) []byte {
+	if out = s.time(out, r.time.whole); r.code == codeSend {
+		out = append(out, " SENDMSG"...)
+	} else {
+		out = append(out, " RECVMSG"...)
+	}
+	if r.comm != noComm {
+		out = appendNumber(out, ' ', r.comm)
+	}
+	if out = appendNumber(out, ' ', r.tag); r.code == codeSend {
+		out = append(appendNumber(append(out, " FROM"...), ' ', int64(r.cpu)+1), " TO"...)
+	} else {
+		out = append(appendNumber(append(out, " BY"...), ' ', int64(r.cpu)+1), " FROM"...)
+	}
+	out = appendNumber(out, ' ', int64(r.peer)+1)
+	return append(appendNumber(append(out, " LEN"...), ' ', r.size), '\n')
+}
+
+// fourDigits has the text of the numbers below 10,000, with leading zeros.
+var fourDigits = func() (table [10000][4]byte) {
+	for n := range table {
+		table[n] = [4]byte{byte('0' + n/1000), byte('0' + n/100%10), byte('0' + n/10%10), byte('0' + n%10)}
+	}
+	return table
+}()
 
 func (s *textSpeller) time(out []byte, time uint64) []byte {
 	leading := time / 10000
@@ -78,11 +109,10 @@ func (s *textSpeller) time(out []byte, time uint64) []byte {
 		return strconv.AppendUint(out, time, 10)
 	}
 	if leading != s.leading {
-		s.leading, s.leadingText = leading, strconv.AppendUint(s.leadingText[:0], leading, 10)
+		s.leading = leading
+		s.leadingText.length = len(strconv.AppendUint(s.leadingText.short[:0], leading, 10))
 	}
-	last := uint32(time - leading*10000)
-	high, low := last/100, last%100
-	return append(append(out, s.leadingText...), byte('0'+high/10), byte('0'+high%10), byte('0'+low/10), byte('0'+low%10))
+	return littleEndian.AppendUint32(s.leadingText.appendTo(out), littleEndian.Uint32(fourDigits[time%10000][:]))
 }
 
 func (s *textSpeller) fields(out []byte, fields []field, r *record) []byte {
@@ -102,10 +132,13 @@ func (s *textSpeller) fields(out []byte, fields []field, r *record) []byte {
 }
 
 func appendNumber[N int32 | int64](out []byte, separator byte, n N) []byte {
-	if n >= 0 && n < 10 {
-		return append(out, separator, byte('0'+n))
+	if n < 0 || n >= 10000 {
+		return strconv.AppendInt(append(out, separator), int64(n), 10)
 	}
-	return strconv.AppendInt(append(out, separator), int64(n), 10)
+	digits := littleEndian.Uint32(fourDigits[n][:])
+	zeros := bits.TrailingZeros32(digits^0x30303030|1<<24) / 8
+	out = littleEndian.AppendUint32(append(out, separator), digits>>(8*zeros))
+	return out[:len(out)-zeros]
 }
 
 func (s *textSpeller) field(out []byte, f *field, r *record) []byte {

@@ -5,42 +5,42 @@ import "github.com/tracecvt/tracecvt/model"
 // lane is what the writer knows of one location.
 type lane struct {
 	calls   callStack[regionRef]
-	cpuPart []byte // nil if the location is no CPU
+	cpuPart snippet // empty if the location is no CPU
 }
 
 // stateParts are the ends of the plain exchanges that make one region the current state.
-type stateParts struct{ down, up []byte }
+type stateParts struct{ down, up snippet }
 
 func (w *writer) prepareCalls() {
 	r := w.record.reset(codeExchange)
 	w.lanes, w.parts = make([]lane, len(w.header.cpus)), make([]stateParts, len(w.header.states))
 	for loc, cpu := range w.header.cpus {
 		if r.cpu = cpu; cpu != noCPU {
-			w.lanes[loc].cpuPart = w.speller.cpuPart(r)
+			w.lanes[loc].cpuPart = newSnippet(w.speller.cpuPart(r))
 		}
 	}
 	for region, st := range w.header.states {
 		r.to, r.kind = st, downTo
-		w.parts[region].down = w.speller.statePart(r)
+		w.parts[region].down = newSnippet(w.speller.statePart(r))
 		r.kind = upTo
-		w.parts[region].up = w.speller.statePart(r)
+		w.parts[region].up = newSnippet(w.speller.statePart(r))
 	}
 }
 
 // plainCall writes e if it is an Enter, or a Leave of the innermost call.
 func (w *writer) plainCall(e *model.Event) bool {
 	l, region := &w.lanes[e.Location], e.Call().Region
-	var part []byte
+	var part *snippet
 	switch depth := len(l.calls); {
-	case e.Kind == model.Enter && l.cpuPart != nil:
-		l.calls, part = append(l.calls, region), w.parts[region].down
+	case e.Kind == model.Enter && l.cpuPart.length > 0:
+		l.calls, part = append(l.calls, region), &w.parts[region].down
 	case e.Kind == model.Leave && depth > 0 && l.calls[depth-1] == region && w.held.count == 0:
 		l.calls = l.calls[:depth-1]
-		part = w.parts[l.calls.at(0)].up
+		part = &w.parts[l.calls.at(0)].up
 	default:
 		return false
 	}
-	w.bytes = w.speller.call(w.bytes, e.Time-w.origin, l.cpuPart, part)
+	w.bytes = w.speller.call(w.bytes, e.Time-w.origin, &l.cpuPart, part)
 	return true
 }
 
