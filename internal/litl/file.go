@@ -71,10 +71,11 @@ type Process struct {
 	// Damage lists what cannot be read. It is complete after Scan.
 	Damage []*Error
 
-	file      io.ReaderAt
-	layout    Layout
-	base, end int64
-	tables    []extent // the blocks of the thread table, in file order
+	file         io.ReaderAt
+	layout       Layout
+	base, end    int64
+	headerFaults int      // how much of Damage was found by Open
+	tables       []extent // the blocks of the thread table, in file order
 }
 
 type extent struct{ start, end int64 }
@@ -127,6 +128,7 @@ func Open(r io.ReaderAt, size int64) (*File, error) {
 	for header := range slices.Chunk(list, layout.processSize()) {
 		p := &Process{Name: cString(header[:nameSize]), file: r, layout: f.Layout}
 		p.place(header, extent{taken, size}, count > 1)
+		p.headerFaults = len(p.Damage)
 		f.Processes, taken = append(f.Processes, p), p.end
 	}
 	return f, nil

@@ -8,6 +8,7 @@ package litl
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 )
 
 // Type says how an event's data was recorded.
@@ -66,16 +67,34 @@ var little = binary.LittleEndian
 
 // Append encodes e in the layout that is written.
 func Append(to []byte, e *Event) []byte {
-	to = append(little.AppendUint32(little.AppendUint64(to, e.Time), e.Code), byte(e.Type))
-	switch e.Type {
+	return append(AppendHead(to, e.Time, e.Code, e.Type, len(e.Data)), e.Data...)
+}
+
+// AppendHead is Append for a caller that goes on to append size bytes of data itself.
+func AppendHead(to []byte, time uint64, code uint32, t Type, size int) []byte {
+	to = append(little.AppendUint32(little.AppendUint64(to, time), code), byte(t))
+	switch t {
 	case Regular:
-		to = append(to, byte(len(e.Data)/8))
+		return append(to, byte(size/8))
 	case Offset:
-		to = append(to, byte(len(e.Data)))
+		return append(to, byte(size))
 	default:
-		to = little.AppendUint32(to, uint32(len(e.Data)))
+		return little.AppendUint32(to, uint32(size))
 	}
-	return append(to, e.Data...)
+}
+
+// IsPortable reports whether LiTL could read e once it is written.
+func IsPortable(e *Event) bool {
+	switch size := len(e.Data); {
+	case e.Code == LinkCode, e.Type > Offset:
+		return false
+	case e.Type == Regular:
+		return size%8 == 0 && size/8 <= math.MaxUint8
+	case e.Type == Offset:
+		return size <= math.MaxUint8
+	default:
+		return size <= MaxPortableData
+	}
 }
 
 // Cut is the inverse of Append. It returns what follows the event, or false if from does not

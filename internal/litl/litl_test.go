@@ -3,6 +3,7 @@ package litl_test
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ func list(data []byte) (lines []string, damage []error, f *litl.File) {
 		return nil, []error{err}, nil
 	}
 	for i, p := range f.Processes {
-		p.Scan(func(int, *litl.Event) error { return nil })
+		p.Scan(context.Background(), func(int, *litl.Event) {})
 		for _, d := range p.Damage {
 			damage = append(damage, d)
 		}

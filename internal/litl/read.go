@@ -2,6 +2,7 @@ package litl
 
 import (
 	"container/heap"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,21 +12,23 @@ import (
 const scanBuffer = 128 << 10
 
 // Scan reads the process from front to back and calls visit for each event, which is valid
-// during the call. Only the events of one thread come in order. An error from visit counts as
-// damage at that event. Damage ends the thread that it is in, and is added to p.Damage.
+// during the call. Only the events of one thread come in order. Damage ends the thread that it is
+// in, and is added to p.Damage. The scan stops early if ctx is cancelled.
 //
 // Chunks have no length, but links only point forward. So in file order the start of the
 // following chunk is always known, and a chunk that lacks its link cannot run into it.
-func (p *Process) Scan(visit func(thread int, e *Event) error) {
+func (p *Process) Scan(ctx context.Context, visit func(thread int, e *Event)) {
+	p.Damage = p.Damage[:p.headerFaults]
 	s := scan{cursor: newCursor(p, scanBuffer), visit: visit, clocks: make([]clock, len(p.Threads))}
 	for i, t := range p.Threads {
+		p.Threads[i] = Thread{ID: t.ID, first: t.first}
 		if t.first != 0 {
 			s.pending = append(s.pending, chunk{t.first, i})
 		}
 	}
 	heap.Init(&s.pending)
 	tables, taken := p.tables, p.base
-	for len(s.pending) > 0 {
+	for len(s.pending) > 0 && ctx.Err() == nil {
 		c, limit := heap.Pop(&s.pending).(chunk), p.end
 		for ; len(tables) > 0 && tables[0].start <= c.at; tables = tables[1:] {
 			taken = max(taken, tables[0].end)
@@ -58,7 +61,7 @@ func (p *Process) Scan(visit func(thread int, e *Event) error) {
 
 type scan struct {
 	cursor
-	visit   func(int, *Event) error
+	visit   func(int, *Event)
 	pending chunks
 	clocks  []clock
 	event   Event
@@ -82,9 +85,7 @@ func (s *scan) readChunk(thread int) error {
 		case wraps:
 			e.Time = s.clocks[thread].unwrap(e.Time)
 		}
-		if err := s.visit(thread, e); err != nil {
-			return &Error{at, err}
-		}
+		s.visit(thread, e)
 		t.Events++
 	}
 	t.Unended = true

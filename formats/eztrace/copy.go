@@ -1,0 +1,211 @@
+package eztrace
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/litl"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// errChanged says that the recorded events cannot stand for the trace.
+var errChanged = errors.New("the trace is not as it was recorded")
+
+// appendOrigin encodes where a thread comes from, as an event with the code that no real one can
+// have. It starts the thread's first private note.
+func appendOrigin(to []byte, p *process, thread int) []byte {
+	body := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(thread)), p.data.Threads[thread].ID)
+	body = appendText(appendText(appendText(body, p.data.Name), p.system), p.label)
+	return litl.Append(to, &litl.Event{Time: bit(p.notes.hasSystem), Code: litl.LinkCode, Type: litl.Packed, Data: body})
+}
+
+// copier writes the recorded events that the decoder has noted on the records.
+type copier struct {
+	*encoder
+	files  []*litl.Writer
+	labels []string
+	slots  []int // by location: 1 + its place in the table of threads
+	system string
+}
+
+// copyRecorded keeps every event of an EZTrace trace, with the addresses and handles that the
+// model has no place for. Events depend on each other across threads and processes, so they serve
+// only if no handler has changed anything. Reading the result back decides that.
+func (e *encoder) copyRecorded() ([]*litl.Writer, error) {
+	processes := e.topology.Processes
+	if !e.isCopy() || len(processes) == 0 {
+		return nil, errChanged
+	}
+	c := &copier{encoder: e, labels: make([]string, len(processes)), slots: make([]int, e.defs.Locations.Len()+1)}
+	for rank, p := range processes {
+		c.labels[rank] = strconv.Itoa(rank)
+		file, err := e.newFile(c.labels[rank], len(p.Locations))
+		if err != nil {
+			return nil, err
+		}
+		c.files = append(c.files, file)
+	}
+	err := replay(e.events, c.write)
+	if err == nil {
+		err = closeAll(c.files)
+	}
+	if err == nil {
+		err = c.verify()
+	}
+	if errors.Is(err, errChanged) {
+		return nil, c.discard()
+	} else if err != nil || e.isScratch {
+		return c.files, err
+	}
+	return c.files, c.nameByRank()
+}
+
+func (c *copier) path(rank int) string { return filepath.Join(c.folder, fileStem+strconv.Itoa(rank)) }
+
+func (c *copier) write(b *model.Batch) error {
+	for i := range b.Events {
+		e := &b.Events[i]
+		recorded := b.Private(e)
+		if c.slots[e.Location] == 0 {
+			if recorded = c.startThread(e.Location, recorded); recorded == nil {
+				return errChanged
+			}
+		}
+		file := c.files[c.topology.Rank(e.Location)]
+		if file.Write(c.slots[e.Location]-1, recorded); file.Err() != nil {
+			return file.Err()
+		}
+	}
+	return nil
+}
+
+var labelPattern = regexp.MustCompile(`^\d{1,9}(_\d{1,9}){1,16}$`)
+
+// startThread reads a thread's origin, and returns the events after it, or nil if it has none.
+func (c *copier) startThread(at location, recorded []byte) []byte {
+	var origin, first litl.Event
+	recorded, ok := litl.Cut(recorded, &origin)
+	if _, hasEvents := litl.Cut(recorded, &first); !ok || !hasEvents || origin.Code != litl.LinkCode || at == 0 {
+		return nil
+	}
+	w, rank := wire{data: origin.Data}, c.topology.Rank(at)
+	file, slot, id := c.files[rank], w.number(), w.number()
+	if slot >= uint64(len(file.IDs)) {
+		return nil
+	}
+	isFirst := file.System == ""
+	c.slots[at], file.IDs[slot], file.Name, file.System = int(slot)+1, id, w.text(), w.text()
+	if label := w.text(); labelPattern.MatchString(label) {
+		c.labels[rank] = label
+	}
+	if c.system == "" {
+		c.system = file.System
+	}
+	// An archive has one uname for all, so processes on other hosts note their own.
+	if hasNote := origin.Time != 0; c.isScratch && isFirst && !hasNote && file.System != c.system {
+		file.Write(int(slot), appendNote(nil, first.Time, noteSystem, []byte(file.System)))
+	}
+	if c.isScratch {
+		file.System = c.system
+	}
+	return recorded
+}
+
+// verify returns errChanged unless the files give exactly what the encoder was given.
+func (c *copier) verify() error {
+	in := model.Input{Jobs: c.out.Jobs, Shallow: true}
+	for rank := range c.files {
+		part, err := fileio.Stat(c.path(rank))
+		if err != nil {
+			return err
+		}
+		in.Parts = append(in.Parts, part)
+	}
+	written, err := open(context.Background(), in)
+	if err != nil || !bytes.Equal(appendDefinitions(nil, written.Definitions()), appendDefinitions(nil, c.defs)) {
+		return errChanged
+	}
+	reader, err := written.Open(0, model.ReadOptions{Events: 1024, Buffer: 1 << 20, Workers: 1, Ledger: new(model.Ledger), Progress: func(int64) {}})
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	check := comparison{reader: reader}
+	if err := replay(c.events, check.compare); err != nil {
+		return err
+	}
+	if check.next() != nil || check.err != io.EOF {
+		return errChanged
+	}
+	return nil
+}
+
+// comparison holds a reader's events against others.
+type comparison struct {
+	reader    model.Reader
+	batch     model.Batch
+	used      int
+	err       error
+	want, got []byte
+}
+
+func (c *comparison) next() *model.Event {
+	for c.used == len(c.batch.Events) {
+		if c.err != nil {
+			return nil
+		}
+		c.batch.Reset()
+		c.used, c.err = 0, c.reader.Read(&c.batch)
+	}
+	c.used++
+	return &c.batch.Events[c.used-1]
+}
+
+func (c *comparison) compare(b *model.Batch) error {
+	for i := range b.Events {
+		want, got := &b.Events[i], c.next()
+		if got == nil || got.Time != want.Time || got.Location != want.Location {
+			return errChanged
+		}
+		c.want, c.got = appendRecord(c.want[:0], b, want), appendRecord(c.got[:0], &c.batch, got)
+		if !bytes.Equal(c.want, c.got) {
+			return errChanged
+		}
+	}
+	return nil
+}
+
+// discard removes the attempt, and returns errChanged unless that fails.
+func (c *copier) discard() error {
+	for rank := range c.files {
+		if err := os.Remove(c.path(rank)); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+	}
+	if c.system != "" {
+		c.ledger.Warn("the trace was changed or repaired, so it is written anew and not as the recorded events", 1, "")
+	}
+	return errChanged
+}
+
+// nameByRank gives spawned processes the names that EZTrace gives them, where those are free.
+func (c *copier) nameByRank() error {
+	taken := map[string]bool{}
+	for rank, label := range c.labels {
+		if label != strconv.Itoa(rank) && !taken[label] {
+			taken[label] = true
+			if err := os.Rename(c.path(rank), filepath.Join(c.folder, fileStem+label)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

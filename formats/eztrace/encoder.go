@@ -1,0 +1,137 @@
+package eztrace
+
+import (
+	"errors"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+
+	"github.com/tracecvt/tracecvt/internal/litl"
+	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// heldKinds leaves out what has a plainer form that the converter can draw, and what belongs to
+// another format.
+var heldKinds = model.AllKinds().Without(
+	model.ContextEnter, model.ContextLeave, model.ContextSample, model.Collective,
+	model.NativeEvent, model.Unrecognised, model.Snapshot, model.Summary, model.DefRecordType, model.DefNative)
+
+// How many bytes are buffered for all threads together, and the bounds for one.
+const (
+	writeBudget = 24 << 20
+	minChunk    = 1 << 10
+	maxChunk    = 256 << 10
+)
+
+const fileStem = "tracecvt_eztrace_log_rank_"
+
+// encoder parks the events, in time order, and writes the files at the end.
+type encoder struct {
+	out      model.Output
+	defs     *model.Definitions
+	ledger   *model.Ledger
+	topology *topology.Topology
+	events   *spool.File
+	// earliest and latest are in ticks.
+	earliest, latest uint64
+	folder           string // of the rank files
+	isScratch        bool
+}
+
+func (e *encoder) isCopy() bool { return e.defs.Header.Format == formatName }
+
+func (e *encoder) Needs(defs *model.Definitions) model.Needs {
+	kinds := heldKinds
+	if defs.Header.Format == formatName {
+		kinds = kinds.With(model.NativeEvent, model.Unrecognised)
+	}
+	return model.Needs{Kinds: kinds, Attributes: kinds}
+}
+
+func (e *encoder) Begin(defs *model.Definitions, ledger *model.Ledger) (_ []model.Stream, err error) {
+	e.defs, e.ledger, e.topology, e.earliest = defs, ledger, topology.New(defs), math.MaxUint64
+	if e.events, err = spool.New(1); err != nil {
+		return nil, err
+	}
+	// An archive's processes lie one after the other, so they are written apart first.
+	if e.isScratch = e.out.Stream != nil; e.isScratch {
+		e.folder, err = os.MkdirTemp("", "tracecvt-")
+	} else {
+		e.folder, err = e.out.Path, os.MkdirAll(e.out.Path, 0o777)
+	}
+	return topology.OneStream(defs), err
+}
+
+func (e *encoder) Open(_, _ int) (model.Writer, error) { return parker{e}, nil }
+
+type parker struct{ *encoder }
+
+func (p parker) Write(b *model.Batch) error {
+	for i := range b.Events {
+		p.earliest, p.latest = min(p.earliest, b.Events[i].Time), max(p.latest, b.Events[i].Time)
+	}
+	return p.events.Write(0, b)
+}
+
+func (parker) Close() error { return nil }
+
+// replay calls visit for each batch of a spool, until one returns an error.
+func replay(events *spool.File, visit func(*model.Batch) error) error {
+	var b model.Batch
+	for reader := events.Reader(0); ; b.Reset() {
+		err := reader.Read(&b)
+		if err == nil {
+			err = visit(&b)
+		}
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (e *encoder) End() error {
+	e.earliest = min(e.earliest, e.latest)
+	files, err := e.copyRecorded()
+	if errors.Is(err, errChanged) {
+		files, err = e.translate()
+	}
+	if err != nil || e.out.Stream == nil {
+		return err
+	}
+	return litl.Merge(e.out.Stream, files)
+}
+
+// Close removes the scratch files.
+func (e *encoder) Close() (err error) {
+	if e.events != nil {
+		err, e.events = e.events.Close(), nil
+	}
+	if e.isScratch && e.folder != "" {
+		err, e.folder = errors.Join(err, os.RemoveAll(e.folder)), ""
+	}
+	return err
+}
+
+// newFile starts the file of a process. The label must not come from a name in the trace.
+func (e *encoder) newFile(label string, threads int) (*litl.Writer, error) {
+	chunk := min(max(writeBudget/max(e.defs.Locations.Len(), 1), minChunk), maxChunk)
+	file, err := litl.NewWriter(filepath.Join(e.folder, fileStem+label), threads, chunk)
+	if err == nil {
+		file.Name = fileStem + label
+	}
+	return file, err
+}
+
+func closeAll(files []*litl.Writer) error {
+	for _, file := range files {
+		if err := file.Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

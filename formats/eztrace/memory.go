@@ -1,0 +1,34 @@
+package eztrace
+
+import (
+	"slices"
+
+	"github.com/tracecvt/tracecvt/model"
+)
+
+func memoryRules() []rule {
+	const m = moduleMemory
+	function := func(name string, role model.Role, code uint32, layout string, emit action) []rule {
+		return surveyed((*survey).memory, newCall(name, model.ParadigmUnknown, role).at(code, layout, emit))
+	}
+	return slices.Concat(
+		function("malloc", model.RoleAllocate, m|0x01, "pp", func(t *thread, f fields) { t.resize(0, f.word()) }),
+		function("realloc", model.RoleReallocate, m|0x03, "ppp", func(t *thread, f fields) { t.resize(f.word(), f.word()) }),
+		function("free", model.RoleDeallocate, m|0x10, "pp", func(t *thread, f fields) { t.resize(f.word(), 0) }),
+	)
+}
+
+func (s *survey) memory(fields) { s.needs.memory = true }
+
+func (s *source) defineMemory() {
+	s.memory = s.addMetric(model.Counter{
+		Name: s.defs.Intern("Memory used"), Unit: s.defs.Intern("bytes"), Mode: model.CounterAbsolute | model.CounterUntilNext,
+	})
+}
+
+// resize samples the memory of the process, which may free what it got before the recording began.
+func (t *thread) resize(from, to uint64) {
+	t.heap += to
+	t.heap -= min(from, t.heap)
+	t.sample(t.reader.memory, t.heap)
+}

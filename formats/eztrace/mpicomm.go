@@ -1,0 +1,195 @@
+package eztrace
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// port is what a handle means in one process: a communicator, and that process's place in it.
+type port struct {
+	comm  model.Ref[model.Comm]
+	peers []*process // what the ranks in its calls count in
+	rank  int32
+}
+
+// noPort stands for a handle that nothing defines.
+var noPort = new(port)
+
+func (p *port) peer(rank int32) *process {
+	if uint(rank) < uint(len(p.peers)) {
+		return p.peers[rank]
+	}
+	return nil
+}
+
+// commRecord is the definition of a communicator by one of its members.
+type commRecord struct {
+	time    uint64
+	size    int32
+	members string // world ranks, 4 bytes each; empty if the list is not whole
+	port    *port
+}
+
+func (s *survey) newComm(f fields) {
+	f.word()
+	s.thread.members = s.thread.members[:0]
+	s.thread.comms = append(s.thread.comms, commRecord{time: s.time, size: f.int(), port: noPort})
+}
+
+func (s *survey) commMember(f fields) {
+	t := s.thread
+	if len(t.comms) == 0 || t.comms[len(t.comms)-1].members != "" {
+		return
+	}
+	record := &t.comms[len(t.comms)-1]
+	if t.members = append(t.members, f...); len(t.members)/4 == int(record.size) {
+		record.members, t.members = s.memberLists.share(t.members), nil
+	}
+}
+
+func (s *source) addGroup(name string, paradigm model.Paradigm, members []location) model.Ref[model.Group] {
+	return s.defs.Groups.Add(model.Group{Name: s.defs.Intern(name), Type: model.GroupRanks, Paradigm: paradigm, Locations: members})
+}
+
+func (s *source) addComm(name string, paradigm model.Paradigm, members []location) model.Ref[model.Comm] {
+	return s.defs.Comms.Add(model.Comm{Name: s.defs.Intern(name), Group: s.addGroup(name, paradigm, members)})
+}
+
+func mainLocations(processes []*process) []location {
+	locations := make([]location, len(processes))
+	for i, p := range processes {
+		locations[i] = p.mainLocation()
+	}
+	return locations
+}
+
+func (s *source) defineWorlds(withWindows bool) {
+	if len(s.worlds) == 0 {
+		return
+	}
+	var all []location
+	for _, w := range s.worlds {
+		all = append(all, mainLocations(w.ranks)...)
+	}
+	s.defs.Groups.Add(model.Group{Type: model.GroupWorld, Paradigm: model.ParadigmMPI, Locations: all})
+	for _, w := range s.worlds {
+		w.comm = s.addComm("MPI_COMM_WORLD"+w.origin(), model.ParadigmMPI, mainLocations(w.ranks))
+		if withWindows {
+			w.window = s.defs.Windows.Add(model.Window{Name: s.defs.Intern("MPI window"), Comm: w.comm})
+		}
+	}
+	name := s.defs.Intern("MPI_COMM_SELF")
+	self := s.defs.Groups.Add(model.Group{Name: name, Type: model.GroupSelf, Paradigm: model.ParadigmMPI})
+	s.self = s.defs.Comms.Add(model.Comm{Name: name, Group: self})
+	for _, w := range s.worlds {
+		s.defineComms(w)
+		s.defineSpawn(w)
+	}
+}
+
+// defineComms identifies communicators across processes: the k-th definition with a given list
+// of members is the same one in each of them.
+func (s *source) defineComms(w *world) {
+	const hasCreateEvents = 1
+	type family struct {
+		peers []*process
+		group model.Ref[model.Group]
+		comms []model.Ref[model.Comm]
+	}
+	families := map[string]*family{}
+	for _, p := range w.ranks {
+		seen := map[*family]int{}
+		for _, record := range p.commRecords() {
+			f := families[record.members]
+			if f == nil {
+				f = &family{peers: w.resolve(fields(record.members))}
+				families[record.members] = f
+			}
+			rank := slices.Index(f.peers, p)
+			if rank < 0 {
+				continue
+			}
+			if seen[f] == len(f.comms) {
+				name := fmt.Sprint("Communicator ", s.defs.Comms.Len()-int(s.self)+1)
+				if f.group == 0 {
+					f.group = s.addGroup(name, model.ParadigmMPI, mainLocations(f.peers))
+				}
+				f.comms = append(f.comms, s.defs.Comms.Add(model.Comm{Name: s.defs.Intern(name), Group: f.group, Flags: hasCreateEvents}))
+			}
+			record.port = &port{f.comms[seen[f]], f.peers, int32(rank)}
+			seen[f]++
+		}
+	}
+}
+
+// commRecords returns the definitions of all threads in time order.
+func (p *process) commRecords() (records []*commRecord) {
+	for i := range p.threads {
+		for j := range p.threads[i].comms {
+			records = append(records, &p.threads[i].comms[j])
+		}
+	}
+	slices.SortStableFunc(records, func(a, b *commRecord) int { return cmp.Compare(a.time, b.time) })
+	return records
+}
+
+// resolve returns the processes of a list of ranks, or nil unless they are all different and exist.
+func (w *world) resolve(ranks fields) (members []*process) {
+	listed := map[int32]bool{}
+	for len(ranks) > 0 {
+		rank := ranks.int()
+		if uint(rank) >= uint(len(w.ranks)) || listed[rank] {
+			return nil
+		}
+		members, listed[rank] = append(members, w.ranks[rank]), true
+	}
+	return members
+}
+
+func (p *process) worldPort() *port { return &port{p.world.comm, p.world.ranks, p.init.rank} }
+
+func (t *thread) initComms(f fields) {
+	if t.world != nil {
+		t.bind(f.word(), t.worldPort())
+		t.bind(f.word(), &port{comm: t.reader.self, peers: []*process{t.process}})
+	}
+}
+
+func (t *thread) bind(handle uint64, p *port) {
+	put(&t.ports, handle, p)
+	t.lastPort = nil
+}
+
+func (t *thread) newComm(f fields) {
+	p := noPort
+	if len(t.comms) > 0 {
+		p, t.comms = t.comms[0].port, t.comms[1:]
+	}
+	if t.bind(f.word(), p); p != noPort {
+		t.add(model.CommCreate).Control().Comm = p.comm
+	}
+}
+
+func (t *thread) freeComm(f fields) {
+	handle := f.word()
+	if p := t.ports[handle]; p != nil && t.reader.defs.Comms.At(p.comm).Flags != 0 {
+		t.add(model.CommDestroy).Control().Comm = p.comm
+	}
+	delete(t.ports, handle)
+	t.lastPort = nil
+}
+
+func (t *thread) port(handle uint64) *port {
+	if t.lastPort == nil || t.lastHandle != handle {
+		// A spawned process gets its parent's communicator without an event.
+		t.lastHandle, t.lastPort = handle, cmp.Or(t.ports[handle], t.parentPort, noPort)
+	}
+	if t.lastPort == noPort {
+		t.warn(fault.Undefined)
+	}
+	return t.lastPort
+}

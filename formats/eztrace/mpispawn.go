@@ -1,0 +1,67 @@
+package eztrace
+
+import "github.com/tracecvt/tracecvt/model"
+
+// spawnRecord is one call of MPI_Comm_spawn.
+type spawnRecord struct {
+	pid  int32 // of the caller
+	time uint64
+	port *port // to the children; nil if their files are not part of the trace
+}
+
+func (s *survey) spawn(f fields) {
+	s.spawns = append(s.spawns, &spawnRecord{pid: f.int(), time: s.time})
+}
+
+func (s *survey) spawned(f fields) { s.isSpawned, s.parentPID = true, f.int() }
+
+// defineSpawn joins a spawned world to its parent's. Which ranks took part in the call is not
+// recorded, so all are assumed.
+func (s *source) defineSpawn(w *world) {
+	if w.parent == nil {
+		return
+	}
+	parents := w.parent.world
+	comm := s.defs.Comms.Add(model.Comm{
+		Name:  s.defs.Intern("MPI_Comm_spawn" + w.origin()),
+		Group: s.defs.Comms.At(parents.comm).Group, Remote: s.defs.Comms.At(w.comm).Group,
+	})
+	w.spawn.port = &port{comm, w.ranks, w.parent.init.rank}
+	for _, p := range w.ranks {
+		p.parentPort = &port{comm, parents.ranks, p.init.rank}
+	}
+}
+
+// handshakeEvents counts the entries and exits of the three sends with which EZTrace greets a child.
+const handshakeEvents = 6
+
+func (t *thread) spawn(f fields) {
+	f.int()
+	t.handshake, t.childPort = handshakeEvents*int64(f.int()), nil
+	if t.spawned < len(t.spawns) {
+		t.childPort = t.spawns[t.spawned].port
+		t.spawned++
+	}
+}
+
+// isHandshake uses up EZTrace's own sends, which no child records a receive for. They show the
+// handle that leads to the children.
+func (t *thread) isHandshake(r *rule, f fields) bool {
+	if r.code != codeSend && r.code != codeSend+1 {
+		return false
+	}
+	handle := little.Uint64(f[len(f)-8:])
+	if p := t.ports[handle]; p != nil && p != t.childPort {
+		t.handshake = 0
+		return false
+	}
+	if t.handshake--; t.childPort != nil {
+		t.bind(handle, t.childPort)
+	}
+	if r.code == codeSend {
+		t.reader.options.Ledger.Note(model.Note{
+			Effect: model.Warning, Reason: "sends with which EZTrace itself greets a spawned process are not shown", Count: 1,
+		})
+	}
+	return true
+}

@@ -1,0 +1,216 @@
+package eztrace
+
+import (
+	"math"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// plan says which records can be written as MPI events without making the converter abort, and
+// what each process has to declare first. Events are known by their serial: their place in the
+// spool, counted from 1.
+type plan struct {
+	topology *topology.Topology
+	comms    *nativeComms
+	shapes   []*shape // by region
+	hasMPI   bool
+
+	declared [][]*nativeComm              // by rank
+	counters [][]model.Ref[model.Counter] // by rank
+	indexes  map[rankCounter]int32        // into counters
+	refused  map[uint64]bool              // receives that cannot be written
+	late     map[uint64]bool              // blocking receives that cannot be posted at their call's entry
+	posts    postings                     // what each IrecvRequest will receive
+	joined   map[membership]int64         // counts collectives
+	broken   map[gatheringKey]bool
+}
+
+type rankCounter struct {
+	rank    int
+	counter model.Ref[model.Counter]
+}
+
+type membership struct {
+	rank int
+	comm *nativeComm
+}
+
+type requestKey struct {
+	rank int
+	id   uint64
+}
+
+// channel is the way of a message as the converter sees it: it ignores communicators.
+type channel struct{ from, to, tag int32 }
+
+// nativeTag keeps a tag from being taken for the wildcard.
+func nativeTag(tag uint32) int32 { return int32(tag & math.MaxInt32) }
+
+func nativeLength(bytes uint64) int32 { return int32(min(bytes, math.MaxInt32)) }
+
+func (p *plan) channelOf(e *model.Event) channel {
+	c := channel{int32(p.topology.Rank(e.Location)), int32(p.topology.Rank(e.Message().Peer)), nativeTag(e.Message().Tag)}
+	if match.IsRecv(e.Kind) {
+		c.from, c.to = c.to, c.from
+	}
+	return c
+}
+
+// planner is the pass that makes a plan.
+type planner struct {
+	*plan
+	defs    *model.Definitions
+	serial  uint64
+	matcher *match.Matcher[uint64]
+	entered []uint64 // by location: the serial of the entry of the open call, if that may receive
+	pending map[requestKey]pendingPost
+	order   postOrder
+	// steps gets the events that the converter may wait at or for, with their serials as times.
+	steps *spool.File
+	batch model.Batch
+}
+
+type pendingPost struct {
+	serial uint64
+	index  int64
+}
+
+func (e *encoder) makePlan(p *plan) (err error) {
+	ranks := len(e.topology.Processes)
+	*p = plan{
+		topology: e.topology, comms: newNativeComms(e.defs, e.topology), shapes: shapesOf(e.defs), hasMPI: ranks > 1,
+		declared: make([][]*nativeComm, ranks), counters: make([][]model.Ref[model.Counter], ranks),
+		indexes: map[rankCounter]int32{}, refused: map[uint64]bool{}, late: map[uint64]bool{},
+		joined: map[membership]int64{}, broken: map[gatheringKey]bool{},
+	}
+	pass := planner{
+		plan: p, defs: e.defs, matcher: match.New[uint64](e.topology), entered: make([]uint64, e.defs.Locations.Len()+1),
+		pending: map[requestKey]pendingPost{}, order: postOrder{newest: map[channel]uint64{}},
+	}
+	if pass.steps, err = spool.New(1); err != nil {
+		return err
+	}
+	defer pass.steps.Close()
+	if err := replay(e.events, pass.take); err != nil {
+		return err
+	}
+	for _, half := range pass.matcher.Unmatched() {
+		if !half.IsSend {
+			p.refused[half.Value] = true
+		}
+	}
+	for _, comms := range p.declared {
+		slices.SortFunc(comms, func(a, b *nativeComm) int { return int(a.handle) - int(b.handle) })
+	}
+	p.comms.countComplete(p.joined)
+	return rehearse(p, pass.steps)
+}
+
+func (p *planner) take(b *model.Batch) error {
+	p.batch.Reset()
+	for i := range b.Events {
+		if p.serial++; b.Events[i].Location != 0 {
+			p.look(&b.Events[i])
+		}
+	}
+	if p.posts.err != nil {
+		return p.posts.err
+	}
+	return p.steps.Write(0, &p.batch)
+}
+
+func (p *planner) look(e *model.Event) {
+	rank := p.topology.Rank(e.Location)
+	switch e.Kind {
+	case model.Enter, model.Leave:
+		if p.entered[e.Location] = 0; e.Kind == model.Enter && p.shapes[e.Call().Region] != nil {
+			p.entered[e.Location] = p.serial
+		}
+	case model.Send, model.Isend, model.Recv, model.Irecv:
+		p.message(rank, e)
+	case model.IrecvRequest:
+		p.pending[requestKey{rank, e.Message().Request}] = pendingPost{p.serial, p.posts.reserve()}
+	case model.RequestCancelled:
+		delete(p.pending, requestKey{rank, e.Message().Request})
+	case model.CollectiveEnd:
+		if comm := p.comms.ofCollective(rank, e.Collective()); comm != nil {
+			p.declare(rank, comm)
+			p.joined[membership{rank, comm}]++
+			p.step(e)
+		}
+	case model.MetricSample:
+		for _, counter := range p.defs.Metrics.At(e.Metric().Metric).Counters {
+			if _, known := p.indexes[rankCounter{rank, counter}]; !known {
+				p.indexes[rankCounter{rank, counter}] = int32(len(p.counters[rank]))
+				p.counters[rank] = append(p.counters[rank], counter)
+			}
+		}
+	}
+}
+
+func (p *planner) step(e *model.Event) {
+	step := e.Bare()
+	step.Time, p.hasMPI = p.serial, true
+	p.batch.Events = append(p.batch.Events, step)
+}
+
+func (p *planner) declare(rank int, comm *nativeComm) {
+	if _, known := p.joined[membership{rank, comm}]; !known && comm != p.comms.world {
+		p.joined[membership{rank, comm}], p.declared[rank] = 0, append(p.declared[rank], comm)
+	}
+}
+
+func (p *planner) message(rank int, e *model.Event) {
+	m := e.Message()
+	post, isPosted := pendingPost{}, false
+	if e.Kind == model.Irecv {
+		post, isPosted = p.pending[requestKey{rank, m.Request}]
+		delete(p.pending, requestKey{rank, m.Request})
+	}
+	if m.Peer == 0 {
+		return
+	}
+	address := p.comms.address(rank, m)
+	p.declare(rank, p.comms.byHandle(address.comm))
+	p.matcher.Pair(e, p.serial)
+	p.step(e)
+	switch entry := p.entered[e.Location]; {
+	case isPosted:
+		if p.order.admits(p.channelOf(e), post.serial, p.serial) {
+			p.posts.set(post.index, posting{p.serial, address})
+		}
+	case e.Kind == model.Recv && entry != 0:
+		if !p.order.admits(p.channelOf(e), entry, p.serial) {
+			p.late[p.serial] = true
+		}
+	case match.IsRecv(e.Kind):
+		p.order.admits(p.channelOf(e), p.serial, p.serial)
+	}
+}
+
+// postOrder makes sure that the receives of a channel are posted in the order in which they
+// complete. The converter goes by the first, and a trace's messages pair up by the second.
+type postOrder struct {
+	newest map[channel]uint64
+	floor  uint64 // stands in for the channels that have been forgotten
+}
+
+const maxOrderedChannels = 1 << 17
+
+// admits reports whether a receive can be posted where it was. If not, it is posted at its completion.
+func (o *postOrder) admits(c channel, posted, completed uint64) bool {
+	if len(o.newest) == maxOrderedChannels {
+		clear(o.newest)
+		o.floor = completed
+	}
+	isInOrder := posted > max(o.newest[c], o.floor)
+	if !isInOrder {
+		posted = completed
+	}
+	o.newest[c] = posted
+	return isInOrder
+}
