@@ -112,7 +112,8 @@ func firstRows[T any](rows []T, top int) []T {
 
 func (c *statsCommand) print(to io.Writer, name string, p *stats.Profile, bars bool) error {
 	w := bufio.NewWriter(to)
-	fmt.Fprintf(w, "%s: %s, %s calls, %s messages of %s\n", text.Printable(name), duration(p.Duration), number(p.Calls), number(p.Messages), humanize.IBytes(p.Bytes))
+	fmt.Fprintf(w, "%s: %s, %s, %s of %s\n", text.Printable(name), duration(p.Duration),
+		count(int64(p.Calls), "call"), count(int64(p.Messages), "message"), humanize.IBytes(p.Bytes))
 	for _, t := range []*statsTable{c.regionTable(p), c.paradigmTable(p), c.rankTable(p), c.peerTable(p), c.collectiveTable(p)} {
 		t.print(w, bars)
 	}

@@ -33,7 +33,7 @@ func (c *checker) enter(l *location, e *model.Event) {
 	if l.ended {
 		c.note(afterEnd, e.Location, e.Time, describe)
 	}
-	l.open = append(l.open, openCall{region, e.Time})
+	l.open, l.hasEntered = append(l.open, openCall{region, e.Time}), true
 }
 
 func (c *checker) leave(l *location, e *model.Event) {
@@ -48,7 +48,7 @@ func (c *checker) leave(l *location, e *model.Event) {
 	}
 	broken := overlapping
 	if left < 0 {
-		if broken = neverEntered; l.hasGaps || e.Kind == model.ContextLeave {
+		if broken = neverEntered; !l.hasEntered || l.hasGaps || e.Kind == model.ContextLeave {
 			broken = enteredUnseen
 		}
 	}

@@ -80,6 +80,7 @@ type location struct {
 	events      uint64
 	lastTime    uint64
 	open        []openCall
+	hasEntered  bool // the recording may have begun inside calls, which are left before the first Enter
 	hasGaps     bool // calls may have been entered without a record here
 	ended       bool
 	collectives pending

@@ -53,7 +53,7 @@ var rules = [ruleCount]Finding{
 	neverEntered:    {Severity: Error, Code: "call-not-entered", Message: "calls that are left but were never entered"},
 	undefinedRegion: {Severity: Error, Code: "undefined-region", Message: "calls of regions that are not defined"},
 	overlapping:     {Severity: Warning, Code: "call-not-nested", Message: "calls that do not nest: left before a call inside them"},
-	enteredUnseen:   {Severity: Warning, Code: "call-entered-unseen", Message: "calls entered out of sight: in another task, between samples or with the measurement off"},
+	enteredUnseen:   {Severity: Warning, Code: "call-entered-unseen", Message: "calls entered out of sight: before the recording, in a pause of it, or in another task"},
 	neverLeft:       {Severity: Warning, Code: "call-not-closed", Message: "calls that are still open at the end"},
 	undefined:       {Severity: Warning, Code: "undefined-definition", Message: fault.Undefined},
 	duplicate:       {Severity: Warning, Code: "duplicate-definition", Message: fault.Duplicate},

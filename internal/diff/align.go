@@ -116,6 +116,8 @@ func (w *aligner) resolve(ordered bool) {
 	switch {
 	case inB > 0 && sameTime && !ordered:
 		w.y.pull(inB)
+	case inA > 0 && sameTime && !ordered:
+		w.x.pull(inA)
 	case inA > 0 && (inB == 0 || surplus >= 0):
 		w.onlyInA()
 	case inB > 0:

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -39,14 +40,10 @@ type process struct {
 
 func (p *profiler) start(defs *model.Definitions, _ *model.Ledger) error {
 	p.defs, p.topology, p.origin = defs, topology.New(defs), defs.Clock.Origin(p.earliest)
-	for i, category := range naming.Categories(defs) {
-		ref := model.Ref[model.Region](i)
-		name, paradigm := naming.Region(defs, ref), defs.Regions.At(ref).Paradigm
-		if paradigm != model.ParadigmUnknown {
-			category = paradigm.String()
-		}
-		region, total := entry(&p.regions, name), entry(&p.paradigms, category)
-		region.Name, region.Paradigm, total.Name = name, cmp.Or(region.Paradigm, category), category
+	for i, paradigm := range timeline.Paradigms(defs) {
+		name := naming.Region(defs, model.Ref[model.Region](i))
+		region, total := entry(&p.regions, name), entry(&p.paradigms, paradigm)
+		region.Name, region.Paradigm, total.Name = name, cmp.Or(region.Paradigm, paradigm), paradigm
 		p.regionOf, p.paradigmOf = append(p.regionOf, region), append(p.paradigmOf, total)
 	}
 	return nil

@@ -1,0 +1,89 @@
+package diff_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/diff"
+	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// faultyEncoder writes to memory, spoils what it has written, and declares what it likes.
+type faultyEncoder struct {
+	model.Sink
+	declare func(*model.Ledger)
+}
+
+func (e faultyEncoder) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
+	e.declare(ledger)
+	return e.Sink.Begin(defs, ledger)
+}
+
+func verify(t *testing.T, spoil func(*memtrace.Trace), declare func(*model.Ledger)) (*model.Ledger, error) {
+	t.Helper()
+	out := new(memtrace.Trace)
+	verifier := diff.NewVerifier(faultyEncoder{out.Sink(consume.Everything()), declare})
+	defer verifier.Close()
+	ledger, err := convert.Copy(t.Context(), verifier, sample(), convert.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	out.Defs.Header.Format = "other"
+	spoil(out)
+	return ledger, verifier.Verify(t.Context(), out, 2)
+}
+
+// excuses is a ledger full of losses, none of which is a reason for any of the faults.
+func excuses(ledger *model.Ledger) {
+	for k := range model.Kinds() {
+		ledger.Note(model.Note{Effect: model.FieldLost, Kind: k, Reason: "it has no place for attributes or their names", Count: 1000})
+	}
+	ledger.Note(model.Note{Effect: model.FieldLost, Kind: model.DefRegion, Reason: "a quote in a name is replaced", Count: 1000})
+	ledger.Note(model.Note{Effect: model.FieldLost, Kind: model.DefLocation, Reason: "a thread becomes a CPU", Count: 1000})
+}
+
+func TestVerifyFailsForEverySilentFault(t *testing.T) {
+	if _, err := verify(t, func(*memtrace.Trace) {}, excuses); err != nil {
+		t.Fatalf("without a fault: %v", err)
+	}
+	for name, fault := range faults {
+		_, err := verify(t, fault, excuses)
+		if mismatch, ok := errors.AsType[*diff.Mismatch](err); !ok || mismatch.Found != 1 || !strings.HasPrefix(name, mismatch.First.Class) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestVerifyAllowsWhatIsDeclaredAndNoMore(t *testing.T) {
+	dropSend := func(l *model.Ledger) { l.Drop(&model.Event{Kind: model.Send}, "no room") }
+	clamp := func(l *model.Ledger) { l.Lose(model.Isend, "its size is clamped") }
+	mend := func(l *model.Ledger) { l.Lose(model.DefRegion, "a semicolon is replaced") }
+	rename := func(to string) func(*memtrace.Trace) {
+		return func(m *memtrace.Trace) { m.Defs.Regions.At(m.Region("a;b,c")).Name = m.Defs.Intern(to) }
+	}
+	for name, test := range map[string]struct {
+		spoil   func(*memtrace.Trace)
+		declare func(*model.Ledger)
+		passes  bool
+	}{
+		"one dropped":          {faults["messages: only in A"], dropSend, true},
+		"two dropped":          {func(m *memtrace.Trace) { remove(m, model.Send); remove(m, model.Send) }, dropSend, false},
+		"a call for a message": {faults["calls: only in A"], dropSend, false},
+		"changed, not dropped": {faults["messages: bytes"], dropSend, false},
+		"size":                 {faults["messages: bytes"], clamp, true},
+		"tag for size":         {faults["messages: tag"], clamp, false},
+		"dropped, not changed": {faults["messages: only in A"], clamp, false},
+		"mended name":          {rename("a_b,c"), mend, true},
+		"silently mended":      {rename("a_b,c"), clamp, false},
+		"another name":         {rename("a;b"), mend, false},
+	} {
+		ledger, err := verify(t, test.spoil, test.declare)
+		if (err == nil) != test.passes || !ledger.HasLoss() {
+			t.Errorf("%s: %v, with the ledger %+v", name, err, ledger.Notes())
+		}
+	}
+}
