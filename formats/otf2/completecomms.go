@@ -24,8 +24,9 @@ func (c *completer) completeGroups() {
 			continue
 		}
 		group.Flags &^= model.GlobalRanks
-		if group.Type != model.GroupRanks && group.Type != model.GroupWorld {
+		if slices.Contains(group.Locations, 0) {
 			group.Locations = slices.DeleteFunc(group.Locations, func(l topology.Loc) bool { return l == 0 })
+			c.ledger.Lose(model.DefGroup, reasonMembers)
 		}
 		switch {
 		case group.Type == model.GroupWorld && c.worlds[group.Paradigm] != ref:

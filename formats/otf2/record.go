@@ -92,7 +92,7 @@ func (l *layout) valueNames() []string {
 	var names []string
 	for i, f := range l.fields {
 		if l.hasLength(i) {
-			return append(names, "length", f.name)
+			return append(names, f.name+"_count", f.name+"_and_later_fields")
 		}
 		if f.encoding != asText {
 			names = append(names, f.name)

@@ -208,12 +208,14 @@ func (p *payload) typed(v model.Value, identify identifier) {
 
 // scope writes a scope that is unresolved or refers to one of kinds.
 func (p *payload) scope(kinds []model.Kind, v model.Value, identify identifier) {
+	code, id := int(v.Target), identify.of(v)
 	if v.Type == model.TypeRef {
-		p.u8(uint8(slices.Index(kinds, v.Target)))
-	} else {
-		p.u8(uint8(v.Target))
+		code = slices.Index(kinds, v.Target)
+	} else if code == 0 && kinds[0] == 0 {
+		id = undefined
 	}
-	p.packed(identify.of(v), 8)
+	p.u8(uint8(code))
+	p.packed(id, 8)
 }
 
 func (p *payload) sample(v model.Value) {

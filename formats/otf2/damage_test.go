@@ -1,0 +1,172 @@
+package otf2
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+func asDamage(t testing.TB, err error) *model.DamageError {
+	t.Helper()
+	damage, ok := errors.AsType[*model.DamageError](err)
+	if !ok {
+		t.Fatalf("got %v, want damage", err)
+	}
+	return damage
+}
+
+func salvage(t testing.TB, anchor string) (string, *model.Ledger) {
+	t.Helper()
+	source, err := tryOpen(t, anchor, true)
+	must(t, err)
+	output := filepath.Join(t.TempDir(), "traces.otf2")
+	ledger, err := tryWrite(t, output, source, convert.Options{Salvage: true})
+	must(t, err)
+	return output, ledger
+}
+
+func eventsRead(ledger *model.Ledger) (count int64) {
+	for _, balance := range ledger.Balances() {
+		if !balance.Kind.IsDefinition() && !balance.Kind.IsDerived() {
+			count += balance.Read
+		}
+	}
+	return count
+}
+
+// readWhole returns the first error of an archive.
+func readWhole(t testing.TB, anchor string) error {
+	source, err := tryOpen(t, anchor, false)
+	for stream := 0; err == nil && stream < len(source.Streams()); stream++ {
+		_, err = readStream(source, stream, readOptions())
+	}
+	return err
+}
+
+func TestEveryTruncationOfEventsIsNoticed(t *testing.T) {
+	a := scratchCopy(t, "every-record")
+	path, source := a.location(1, eventFile), mustOpen(t, a.anchor)
+	whole, err := readStream(source, 1, readOptions())
+	must(t, err)
+	// The last byte of a file is never read.
+	for size, kept := len(content(t, path))-2, len(whole.Events); size >= 0; size-- {
+		must(t, os.Truncate(path, int64(size)))
+		b, err := readStream(source, 1, readOptions())
+		if asDamage(t, err).Path != path || !errors.Is(err, errTruncated) {
+			t.Fatalf("at %d bytes: %v", size, err)
+		}
+		if len(b.Events) < kept-1 {
+			t.Fatalf("at %d bytes: %d events, after %d", size, len(b.Events), kept)
+		}
+		kept = len(b.Events)
+		if whole.Events = whole.Events[:kept]; !sameEvents(b, whole) {
+			t.Fatalf("at %d bytes: other events than the first %d", size, kept)
+		}
+	}
+}
+
+func TestTruncatedFilesFailAndSalvage(t *testing.T) {
+	a := scratchCopy(t, "every-record/with-thumbnail")
+	const allEvents = 234
+	for _, path := range []string{a.anchor, a.definitions(), a.markers(), a.thumbnail(0), a.location(1, localFile), a.location(0, snapshotFile)} {
+		whole := content(t, path)
+		for size := len(whole) - 4; size >= anchorMagicSize; size -= len(whole)/12 + 1 {
+			must(t, os.Truncate(path, int64(size)))
+			if err := readWhole(t, a.anchor); asDamage(t, err).Path != path {
+				t.Fatalf("%s at %d bytes: %v", path, size, err)
+			}
+			output, ledger := salvage(t, a.anchor)
+			if eventsRead(ledger) != allEvents || len(notesOf(ledger, model.Missing)) != 1 {
+				t.Fatalf("%s at %d bytes: %d events, and missing: %v", path, size, eventsRead(ledger), notesOf(ledger, model.Missing))
+			}
+			must(t, readWhole(t, output))
+		}
+		must(t, os.WriteFile(path, whole, 0o666))
+	}
+}
+
+func TestSalvageWithoutDefinitions(t *testing.T) {
+	a := scratchCopy(t, "eztrace2-mpi")
+	must(t, os.Remove(a.definitions()))
+	if err := readWhole(t, a.anchor); !errors.Is(asDamage(t, err), fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+	output, ledger := salvage(t, a.anchor)
+	same(t, "events", eventsRead(ledger), 324)
+	defs := mustOpen(t, output).Definitions()
+	same(t, "the last location", defs.Text(defs.Locations.At(defs.Locations.Find(1610612733)).Name), "location 1610612733")
+	if name := defs.Text(defs.Regions.At(1).Name); !strings.HasPrefix(name, "region ") {
+		t.Errorf("the first region is %q", name)
+	}
+	passesWerror(t, output)
+}
+
+func TestDefinitionsNeedNoEventFiles(t *testing.T) {
+	a := scratchCopy(t, "every-record")
+	must(t, os.Remove(a.location(3, eventFile)))
+	source := mustOpen(t, a.anchor)
+	same(t, "locations", source.Definitions().Locations.Len(), 6)
+	_, err := source.Open(3, readOptions())
+	same(t, "the missing file", asDamage(t, err).Path, a.location(3, eventFile))
+}
+
+func TestSalvageResumesAtTheNextChunk(t *testing.T) {
+	anchor, _ := write(t, stencil(4000))
+	whole, err := readStream(mustOpen(t, anchor), 0, readOptions())
+	must(t, err)
+	path := archiveAt(anchor).location(0, eventFile)
+	data := content(t, path)
+	header := data[usualEventChunkSize:]
+	before, through := le.Uint64(header[2:])-1, le.Uint64(header[lastEventOffset:])
+	header[0] = 0
+	must(t, os.WriteFile(path, data, 0o666))
+
+	for salvage, want := range map[bool][]model.Event{
+		false: whole.Events[:before], true: slices.Concat(whole.Events[:before], whole.Events[through:]),
+	} {
+		source, err := tryOpen(t, anchor, salvage)
+		must(t, err)
+		for _, workers := range []int{1, 2} {
+			options := readOptions()
+			options.Workers = workers
+			b, err := readStream(source, 0, options)
+			same(t, "the place", asDamage(t, err).Place, "offset 1048576")
+			if whole.Events = want; !sameEvents(b, whole) {
+				t.Errorf("salvage %v, %d workers: %d events, want %d", salvage, workers, len(b.Events), len(want))
+			}
+		}
+	}
+}
+
+func TestUnsupportedVariantsAreNamed(t *testing.T) {
+	a := scratchCopy(t, "eztrace2-mpi")
+	for _, c := range []struct {
+		offset int
+		value  byte
+		want   string
+	}{{28, 2, "SION"}, {28, 3, "substrate 3"}, {29, 2, "zlib"}, {29, 7, "compression 7"}, {8, 3, "trace format 3"}, {3, 'X', "not an OTF2 anchor"}} {
+		data := content(t, bundled(t, "eztrace2-mpi"))
+		data[c.offset] = c.value
+		must(t, os.WriteFile(a.anchor, data, 0o666))
+		// Salvaging cannot help here, so it must not be offered or tried.
+		_, err := tryOpen(t, a.anchor, true)
+		if _, isDamage := errors.AsType[*model.DamageError](err); err == nil || isDamage || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+func TestFilesListsOnlyTheArchive(t *testing.T) {
+	a := scratchCopy(t, "every-record/with-thumbnail")
+	for _, path := range []string{a.folder + ".txt", a.folder + "2.def", filepath.Join(a.folder, "notes.evt")} {
+		must(t, os.WriteFile(path, nil, 0o666))
+	}
+	same(t, "files", len(Format.Files(a.anchor)), 4+3*6)
+}

@@ -1,0 +1,52 @@
+package otf2
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// FuzzArchive changes the files of an archive in which only location 1 has any. Whatever can be
+// salvaged must be written as an archive that reads without damage.
+func FuzzArchive(f *testing.F) {
+	paths := func(a archive) []string {
+		return []string{
+			a.anchor, a.definitions(), a.markers(), a.thumbnail(0),
+			a.location(1, localFile), a.location(1, eventFile), a.location(1, snapshotFile),
+		}
+	}
+	seed := archiveAt(bundled(f, "every-record/with-thumbnail"))
+	var files [][]byte
+	for _, path := range paths(seed) {
+		files = append(files, content(f, path))
+	}
+	for _, isForeign := range []bool{false, true} {
+		f.Add(isForeign, files[0], files[1], files[2], files[3], files[4], files[5], files[6])
+		f.Add(isForeign, files[0], files[1], files[2], files[3], content(f, seed.location(0, localFile)), content(f, seed.location(2, eventFile)), files[6])
+	}
+	f.Fuzz(func(t *testing.T, isForeign bool, anchor, global, markers, thumbnail, local, events, snapshots []byte) {
+		folder := t.TempDir()
+		in, out := archiveAt(filepath.Join(folder, "in")), archiveAt(filepath.Join(folder, "out"))
+		must(t, os.Mkdir(in.folder, 0o777))
+		for i, data := range [][]byte{anchor, global, markers, thumbnail, local, events, snapshots} {
+			must(t, os.WriteFile(paths(in)[i], data, 0o666))
+		}
+		source, err := tryOpen(t, in.anchor, true)
+		if _, isDamage := errors.AsType[*model.DamageError](err); isDamage {
+			t.Fatalf("salvaging stopped at %v", err)
+		} else if err != nil {
+			return
+		}
+		options := convert.Options{Salvage: true, Jobs: 1}
+		if isForeign {
+			options.Tables = []*convert.Table{asForeign}
+		}
+		_, err = tryWrite(t, out.anchor, source, options)
+		must(t, err)
+		must(t, readWhole(t, out.anchor))
+	})
+}

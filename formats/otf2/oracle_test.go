@@ -1,0 +1,181 @@
+package otf2
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// wholeArchives runs a test on each archive of the corpus that is complete.
+func wholeArchives(t *testing.T, test func(t *testing.T, name, anchor string)) {
+	testenv.Oracle(t)
+	for _, anchor := range testenv.Corpus(t, "otf2/*/*.otf2") {
+		if name := filepath.Base(filepath.Dir(anchor)); !strings.HasPrefix(name, "incomplete-") {
+			t.Run(name, func(t *testing.T) { test(t, name, anchor) })
+		}
+	}
+}
+
+func sameText(t *testing.T, what, got, want string) {
+	t.Helper()
+	if got != want {
+		same(t, what, strings.SplitN(got, "\n", 5000), strings.SplitN(want, "\n", 5000))
+	}
+}
+
+func TestCorpusAgainstOTF2Print(t *testing.T) {
+	wholeArchives(t, func(t *testing.T, _, anchor string) {
+		printed, source := testenv.Run(t, "otf2-print", anchor), mustOpen(t, anchor)
+		readsAsPrinted(t, source, printed)
+		copied, ledger := write(t, source)
+		same(t, "losses", lossesOf(ledger), noLosses)
+		sameText(t, "the copy's events", testenv.Run(t, "otf2-print", copied), printed)
+	})
+}
+
+// printedPeer matches a rank together with the location that otf2-print finds for it.
+var printedPeer = regexp.MustCompile(`(?:Receiver|Sender|Root|Remote|Creating Thread): (\d+) \(".*?" <(\d+)>\)`)
+
+// readsAsPrinted compares the number, order, time and peer of the events.
+func readsAsPrinted(t *testing.T, source model.Source, printed string) {
+	printed, _, _ = strings.Cut(printed, "=== Snapshots")
+	_, printed, _ = strings.Cut(printed, "-----\n")
+	defs, lines := source.Definitions(), strings.Split(printed, "\n")
+	next := func() (fields []string, line string) {
+		for len(lines) > 0 {
+			if line, lines = lines[0], lines[1:]; line != "" && line[0] >= 'A' && line[0] <= 'Z' {
+				return strings.Fields(line[:min(len(line), 80)]), line
+			}
+		}
+		return nil, ""
+	}
+	check := &convert.Table{InTimeOrder: true}
+	check.OnEvents(func(r *convert.Record) error {
+		e := r.Event
+		if e.Kind.IsDerived() {
+			return nil
+		}
+		fields, line := next()
+		agrees := len(fields) > 2 && fields[1] == fmt.Sprint(defs.Locations.At(e.Location).ID) && fields[2] == fmt.Sprint(e.Time)
+		if l := layoutsByKind[e.Kind]; l.rank != nil && strings.Contains(line, `("`) {
+			if peer := printedPeer.FindStringSubmatch(line); peer != nil {
+				agrees = agrees && peer[1] == fmt.Sprint(l.rank.Get(e).Bits) && "#"+peer[2] == spell(defs, l.peer.Get(e))
+			}
+		}
+		if !agrees {
+			return fmt.Errorf("read %v where otf2-print has %q", spellEvents(defs, &model.Batch{Events: []model.Event{e.Bare()}}), line)
+		}
+		return nil
+	})
+	nowhere := &consume.InOrder{
+		Takes: model.Needs{Kinds: model.AllKinds()},
+		Start: func(*model.Definitions, *model.Ledger) error { return nil },
+		Take:  func(*model.Batch) error { return nil },
+	}
+	_, err := convert.Copy(t.Context(), nowhere, source, convert.Options{Tables: []*convert.Table{check}})
+	must(t, err)
+	if _, line := next(); line != "" {
+		t.Errorf("did not read %q", line)
+	}
+}
+
+func TestEveryRecordAgainstTheTools(t *testing.T) {
+	anchor := bundled(t, "every-record")
+	copied, _ := write(t, mustOpen(t, anchor))
+	passesWerror(t, copied)
+	for _, command := range [][]string{{"otf2-print"}, {"otf2-print", "-G"}, {"otf2-print", "-I"}, {"otf2-marker"}} {
+		want := testenv.Run(t, command[0], append(command[1:], anchor)...)
+		sameText(t, fmt.Sprint(command), testenv.Run(t, command[0], append(command[1:], copied)...), want)
+	}
+}
+
+func TestCorpusWarnings(t *testing.T) {
+	eztrace := []string{fault.WrongCount, fault.Duplicate}
+	expected := map[string][]string{
+		"apex-hpx-phylanx": {fault.WrongCount}, "tau-mpi": {fault.WrongCount},
+		"casita-rewritten-opencl": {fault.WrongCount, reasonNoLocalFile},
+		"otf2-1.1-integrity-test": {fault.NoClock, fault.Undefined},
+		"eztrace2-mpi":            eztrace, "eztrace2-pthread": eztrace,
+		"eztrace2-posixio": {fault.WrongCount, fault.Duplicate, fault.Undefined},
+	}
+	wholeArchives(t, func(t *testing.T, name, anchor string) {
+		_, ledger := write(t, mustOpen(t, anchor))
+		same(t, "warnings", slices.Sorted(maps.Keys(notesOf(ledger, model.Warning))), slices.Sorted(slices.Values(expected[name])))
+	})
+}
+
+// However untidy the source is, the definitions that the encoder arranges itself are valid.
+func TestCorpusAsIfFromAnotherFormat(t *testing.T) {
+	wholeArchives(t, func(t *testing.T, _, anchor string) {
+		made, _ := write(t, mustOpen(t, anchor), asForeign)
+		if result := testenv.Try(t, "", "otf2-print", "-Werror", "--silent", made); result.Err != nil || result.Stderr != "" {
+			t.Errorf("otf2-print: %v\n%.2000s", result.Err, result.Stderr)
+		}
+		if definitions := testenv.Run(t, "otf2-print", "-Werror", "-G", made); strings.Contains(definitions, "INVALID <") && !strings.Contains(definitions, "Role: INVALID <40>") {
+			t.Error("a definition refers to nothing")
+		}
+	})
+}
+
+func TestIncompleteArchives(t *testing.T) {
+	testenv.Oracle(t)
+	for name, salvaged := range map[string]int64{"incomplete-scorep1.4-bigendian": 469_452, "incomplete-scorep1.1-no-events": 0} {
+		anchor := testenv.Corpus(t, "otf2/"+name+"/traces.otf2")[0]
+		output := filepath.Join(t.TempDir(), "traces.otf2")
+		_, err := tryWrite(t, output, mustOpen(t, anchor), convert.Options{})
+		if damage := asDamage(t, err); filepath.Ext(damage.Path) != eventFile || !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s: %v", name, err)
+		}
+		output, ledger := salvage(t, anchor)
+		same(t, "events", eventsRead(ledger), salvaged)
+		testenv.Run(t, "otf2-print", "-Werror", "--silent", output)
+	}
+}
+
+func TestBigEndianEventsPrintAlike(t *testing.T) {
+	testenv.Oracle(t)
+	anchor := testenv.Corpus(t, "otf2/incomplete-scorep1.4-bigendian/traces.otf2")[0]
+	output, _ := salvage(t, anchor)
+	const location = "4294967296"
+	sameText(t, "events", testenv.Run(t, "otf2-print", "-L", location, output), testenv.Run(t, "otf2-print", "-L", location, anchor))
+}
+
+func TestCutsPassWerror(t *testing.T) {
+	removing := func(kind model.Kind, index uint32) *convert.Table {
+		table := new(convert.Table)
+		table.On[kind] = func(r *convert.Record) error {
+			if r.Index == index {
+				r.Drop()
+			}
+			return nil
+		}
+		return table
+	}
+	source := mustOpen(t, bundled(t, "every-record"))
+	for kind := model.DefString; kind < model.DefRecordType; kind++ {
+		if source.Definitions().Len(kind) == 0 {
+			continue
+		}
+		t.Run(kind.String(), func(t *testing.T) {
+			anchor, _ := write(t, source, removing(kind, 1))
+			same(t, "findings", notesOf(mustOpen(t, anchor).Findings(), model.Warning), map[string]int64{})
+			// This is how otf2-print shows an undefined I/O paradigm.
+			printed := strings.ReplaceAll(passesWerror(t, anchor), "Paradigm: INVALID <255>", "")
+			if strings.Contains(printed, "INVALID <") {
+				t.Errorf("a record refers to what was removed: %s", regexp.MustCompile(`.*INVALID <.*`).FindString(printed))
+			}
+		})
+	}
+}
