@@ -16,7 +16,7 @@ import (
 type completer struct {
 	defs   *model.Definitions
 	ledger *model.Ledger
-	isCopy bool
+	origin
 
 	topology *topology.Topology
 	everyone []topology.Loc // the main threads in rank order, then the other locations
@@ -25,10 +25,10 @@ type completer struct {
 	worldComm, everyoneComm model.Ref[model.Comm]
 }
 
-func newCompleter(defs *model.Definitions, ledger *model.Ledger, isCopy bool) *completer {
-	c := &completer{defs: defs, ledger: ledger, isCopy: isCopy, topology: topology.New(defs), worlds: worldsOf(defs)}
+func newCompleter(defs *model.Definitions, ledger *model.Ledger, from origin) *completer {
+	c := &completer{defs: defs, ledger: ledger, origin: from, topology: topology.New(defs), worlds: worldsOf(defs)}
 	c.everyone = slices.DeleteFunc(c.topology.MainsFirst(), func(location topology.Loc) bool {
-		return isCopy && defs.Locations.At(location).State == model.Undefined
+		return c.isCopy && defs.Locations.At(location).State == model.Undefined
 	})
 	return c
 }
@@ -41,6 +41,7 @@ func (c *completer) mends(def model.Definition) bool {
 func (c *completer) complete() {
 	if !c.isCopy {
 		breakCycles(c.defs, c.ledger)
+		c.separateLocations()
 	}
 	c.completeLocations()
 	c.completeSystemTree()
@@ -53,7 +54,7 @@ func (c *completer) complete() {
 
 // leading returns the definitions that take the first ids of their kinds.
 func (c *completer) leading() []model.Value {
-	if c.isCopy {
+	if c.isOTF2 {
 		return nil
 	}
 	var refs []model.Value
@@ -61,6 +62,19 @@ func (c *completer) leading() []model.Value {
 		refs = append(refs, location.Value())
 	}
 	return append(refs, c.worldComm.Value())
+}
+
+// separateLocations leaves an id that is defined twice to the later location, which has the events.
+func (c *completer) separateLocations() {
+	byID := map[uint64]*model.Location{}
+	for _, location := range c.defs.Locations.All() {
+		if c.isOTF2 && location.State == model.Declared {
+			if earlier := byID[location.ID]; earlier != nil {
+				earlier.State = model.Implied
+			}
+			byID[location.ID] = location
+		}
+	}
 }
 
 func (c *completer) completeLocations() {

@@ -81,7 +81,7 @@ func (s *sink) writeDefinitions() error {
 
 func (f *definitionFiles) addClock() {
 	clock, p := &f.defs.Clock, &f.global.payloads
-	if clock.Assumed && f.isCopy {
+	if clock.Assumed && f.isOTF2 {
 		return
 	}
 	wall := uint64(undefined)

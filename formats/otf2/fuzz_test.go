@@ -24,11 +24,12 @@ func FuzzArchive(f *testing.F) {
 	for _, path := range paths(seed) {
 		files = append(files, content(f, path))
 	}
-	for _, isForeign := range []bool{false, true} {
-		f.Add(isForeign, files[0], files[1], files[2], files[3], files[4], files[5], files[6])
-		f.Add(isForeign, files[0], files[1], files[2], files[3], content(f, seed.location(0, localFile)), content(f, seed.location(2, eventFile)), files[6])
+	modes := [][]*convert.Table{nil, {asCut}, {asForeign}}
+	for mode := range uint8(len(modes)) {
+		f.Add(mode, files[0], files[1], files[2], files[3], files[4], files[5], files[6])
+		f.Add(mode, files[0], files[1], files[2], files[3], content(f, seed.location(0, localFile)), content(f, seed.location(2, eventFile)), files[6])
 	}
-	f.Fuzz(func(t *testing.T, isForeign bool, anchor, global, markers, thumbnail, local, events, snapshots []byte) {
+	f.Fuzz(func(t *testing.T, mode uint8, anchor, global, markers, thumbnail, local, events, snapshots []byte) {
 		folder := t.TempDir()
 		in, out := archiveAt(filepath.Join(folder, "in")), archiveAt(filepath.Join(folder, "out"))
 		must(t, os.Mkdir(in.folder, 0o777))
@@ -41,11 +42,7 @@ func FuzzArchive(f *testing.F) {
 		} else if err != nil {
 			return
 		}
-		options := convert.Options{Salvage: true, Jobs: 1}
-		if isForeign {
-			options.Tables = []*convert.Table{asForeign}
-		}
-		_, err = tryWrite(t, out.anchor, source, options)
+		_, err = tryWrite(t, out.anchor, source, convert.Options{Tables: modes[int(mode)%len(modes)], Salvage: true, Jobs: 1})
 		must(t, err)
 		must(t, readWhole(t, out.anchor))
 	})

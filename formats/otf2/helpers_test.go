@@ -94,6 +94,11 @@ var asForeign = &convert.Table{Start: func(defs *model.Definitions) error {
 	return nil
 }}
 
+var asCut = &convert.Table{Start: func(defs *model.Definitions) error {
+	defs.Header.IsCut = true
+	return nil
+}}
+
 func readOptions() model.ReadOptions {
 	return model.ReadOptions{Events: 1024, Buffer: 128 << 10, Workers: 1, Ledger: new(model.Ledger), Progress: func(int64) {}}
 }

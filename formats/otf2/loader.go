@@ -18,6 +18,7 @@ const (
 	assumedResolution = 1_000_000
 
 	reasonNewerFields = "fields that a newer OTF2 appended were skipped"
+	reasonStrayFiles  = "event files of locations that are not defined, which are not read"
 )
 
 var errChanged = errors.New("the file changed while it was read")
@@ -43,6 +44,9 @@ func (l *loader) load(ctx context.Context) error {
 	if damage == nil {
 		checkCount(&l.findings, "global definitions", l.anchor.definitions, uint64(l.order)+l.clocks)
 		checkCount(&l.findings, "locations", l.anchor.locations, uint64(len(l.recorders())))
+		if strays := l.strayLocations(); len(strays) > 0 {
+			l.findings.Warn(reasonStrayFiles, int64(len(strays)), l.archive.location(strays[0], eventFile))
+		}
 	} else {
 		l.discoverLocations()
 	}

@@ -11,7 +11,7 @@ import (
 // can. Otherwise ids ascend from 0, and a definition follows those that it refers to.
 type numbering struct {
 	all       *model.Definitions
-	keepsIDs  bool
+	from      origin
 	order     []entry
 	ids       [256][]uint64 // by kind and reference; undefined for what is not written
 	spaces    [256]idSpace
@@ -46,8 +46,8 @@ func (s *idSpace) take() uint64 {
 	return id
 }
 
-func newNumbering(defs *model.Definitions, keepsIDs bool, leading []model.Value) *numbering {
-	n := &numbering{all: defs, keepsIDs: keepsIDs}
+func newNumbering(defs *model.Definitions, from origin, leading []model.Value) *numbering {
+	n := &numbering{all: defs, from: from}
 	n.arrange(leading)
 	n.chooseRenumbered()
 	n.assign(n.order)
@@ -96,7 +96,7 @@ func (n *numbering) arrange(leading []model.Value) {
 			}
 		}
 	}
-	if n.keepsIDs {
+	if n.from.isOTF2 {
 		// An Order of 0 wraps around, to the end.
 		slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(n.identity(a).Order-1, n.identity(b).Order-1) })
 	}
@@ -115,7 +115,7 @@ func (n *numbering) identity(e entry) *model.Def { return n.all.At(e.kind, e.ind
 func (n *numbering) placeAll(refs []model.Value) {
 	for _, ref := range refs {
 		e := entry{ref.Target, uint32(ref.Bits)}
-		if ref.Type == model.TypeRef && e.index != 0 && !n.isOrdered[e.kind][e.index] && (!n.keepsIDs || n.identity(e).Order == 0) {
+		if ref.Type == model.TypeRef && e.index != 0 && !n.isOrdered[e.kind][e.index] && (!n.from.isCopy || n.identity(e).Order == 0) {
 			n.place(e)
 		}
 	}
@@ -124,8 +124,9 @@ func (n *numbering) placeAll(refs []model.Value) {
 func (n *numbering) place(e entry) {
 	def := n.all.At(e.kind, e.index)
 	state := def.Identity().State
-	isWritten := layoutsByKind[e.kind] != nil || e.kind == model.DefNative && n.keepsIDs
-	if !isWritten || n.isOrdered[e.kind][e.index] || state == model.Removed || state == model.Undefined && n.keepsIDs {
+	isWritten := layoutsByKind[e.kind] != nil && (state != model.Undefined || !n.from.isCopy) ||
+		e.kind == model.DefNative && state != model.Undefined && n.from.isOTF2
+	if !isWritten || n.isOrdered[e.kind][e.index] || state == model.Removed {
 		return
 	}
 	n.isOrdered[e.kind][e.index] = true
@@ -145,11 +146,12 @@ func (n *numbering) place(e entry) {
 func (n *numbering) chooseRenumbered() {
 	for kind := model.DefString; kind.IsDefinition(); kind++ {
 		for index := 1; index <= n.all.Len(kind); index++ {
-			if def := n.all.At(kind, uint32(index)); !n.keepsIDs || def.Identity().State == model.Removed && kind != model.DefLocation {
+			if def := n.all.At(kind, uint32(index)); !n.from.isCopy || def.Identity().State == model.Removed {
 				n.spaces[spaceOf(def)].renumbered = true
 			}
 		}
 	}
+	n.spaces[model.DefLocation].renumbered = !n.from.isOTF2
 	for _, e := range n.order {
 		def := n.all.At(e.kind, e.index)
 		switch space := &n.spaces[spaceOf(def)]; {
@@ -169,14 +171,15 @@ func (n *numbering) assign(entries []entry) {
 		case in == 0:
 		case !n.spaces[in].renumbered && identity.State != model.Implied:
 			n.ids[e.kind][e.index] = identity.ID
-		case n.keepsIDs && in == model.DefLocation && !n.free(in).taken[identity.ID]:
+		case in == model.DefLocation && n.from.isOTF2:
 			// A location that was salvaged without its definition keeps the number of its file.
-			n.ids[e.kind][e.index], n.spaces[in].taken[identity.ID] = identity.ID, true
-		default:
-			id := n.free(in).take()
-			if n.ids[e.kind][e.index] = id; in == model.DefLocation && n.keepsIDs {
-				n.spaces[in].taken[id] = true
+			id := identity.ID
+			if n.free(in).taken[id] {
+				id = n.free(in).take()
 			}
+			n.ids[e.kind][e.index], n.spaces[in].taken[id] = id, true
+		default:
+			n.ids[e.kind][e.index] = n.free(in).take()
 		}
 	}
 }
@@ -184,7 +187,7 @@ func (n *numbering) assign(entries []entry) {
 // free returns a space that knows which ids are taken.
 func (n *numbering) free(in space) *idSpace {
 	s := &n.spaces[in]
-	if s.taken == nil && !s.renumbered && n.keepsIDs {
+	if s.taken == nil && !s.renumbered {
 		s.taken = map[uint64]bool{}
 		for index := 1; index <= n.all.Len(kindIn(in)); index++ {
 			if def := n.all.At(kindIn(in), uint32(index)); spaceOf(def) == in && def.Identity().State != model.Implied {
@@ -212,5 +215,5 @@ func (n *numbering) identify(ref model.Value) uint64 {
 
 // staysUndefined reports whether an id that the source did not define is still without a definition.
 func (n *numbering) staysUndefined(in space) bool {
-	return n.keepsIDs && !n.spaces[in].renumbered && !n.spaces[in].hasAdded
+	return n.from.isCopy && !n.spaces[in].renumbered && !n.spaces[in].hasAdded
 }

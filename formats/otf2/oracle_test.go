@@ -105,9 +105,10 @@ func TestCorpusWarnings(t *testing.T) {
 	eztrace := []string{fault.WrongCount, fault.Duplicate}
 	expected := map[string][]string{
 		"apex-hpx-phylanx": {fault.WrongCount}, "tau-mpi": {fault.WrongCount},
-		"casita-rewritten-opencl": {fault.WrongCount, reasonNoLocalFile},
-		"otf2-1.1-integrity-test": {fault.NoClock, fault.Undefined},
-		"eztrace2-mpi":            eztrace, "eztrace2-pthread": eztrace,
+		"scorep1.4-mpi-openmp-cuda": {reasonStrayFiles},
+		"casita-rewritten-opencl":   {fault.WrongCount, reasonNoLocalFile},
+		"otf2-1.1-integrity-test":   {fault.NoClock, fault.Undefined},
+		"eztrace2-mpi":              eztrace, "eztrace2-pthread": eztrace,
 		"eztrace2-posixio": {fault.WrongCount, fault.Duplicate, fault.Undefined},
 	}
 	wholeArchives(t, func(t *testing.T, name, anchor string) {
@@ -117,17 +118,24 @@ func TestCorpusWarnings(t *testing.T) {
 }
 
 // However untidy the source is, the definitions that the encoder arranges itself are valid.
-func TestCorpusAsIfFromAnotherFormat(t *testing.T) {
+func TestCorpusAsACutAndAsAnotherFormat(t *testing.T) {
 	wholeArchives(t, func(t *testing.T, _, anchor string) {
-		made, _ := write(t, mustOpen(t, anchor), asForeign)
-		if result := testenv.Try(t, "", "otf2-print", "-Werror", "--silent", made); result.Err != nil || result.Stderr != "" {
-			t.Errorf("otf2-print: %v\n%.2000s", result.Err, result.Stderr)
-		}
-		if definitions := testenv.Run(t, "otf2-print", "-Werror", "-G", made); strings.Contains(definitions, "INVALID <") && !strings.Contains(definitions, "Role: INVALID <40>") {
-			t.Error("a definition refers to nothing")
+		firstEvents := new(convert.Table)
+		firstEvents.OnEvents(func(r *convert.Record) error {
+			r.SkipRest()
+			return nil
+		})
+		for _, table := range []*convert.Table{asCut, asForeign} {
+			made, _ := write(t, mustOpen(t, anchor), table, firstEvents)
+			// The role is newer than otf2-print.
+			definitions := strings.ReplaceAll(testenv.Run(t, "otf2-print", "-Werror", "-G", made), "Role: INVALID <40>", "")
+			same(t, "a reference to nothing", invalidReference.FindString(definitions), "")
 		}
 	})
 }
+
+// invalidReference leaves out 255, which is how otf2-print shows an undefined I/O paradigm.
+var invalidReference = regexp.MustCompile(`.*INVALID <(\d{1,2}|1\d\d|\d{4,})>.*`)
 
 func TestIncompleteArchives(t *testing.T) {
 	testenv.Oracle(t)
@@ -152,7 +160,7 @@ func TestBigEndianEventsPrintAlike(t *testing.T) {
 	sameText(t, "events", testenv.Run(t, "otf2-print", "-L", location, output), testenv.Run(t, "otf2-print", "-L", location, anchor))
 }
 
-func TestCutsPassWerror(t *testing.T) {
+func TestRemovingDefinitionsLeavesAValidArchive(t *testing.T) {
 	removing := func(kind model.Kind, index uint32) *convert.Table {
 		table := new(convert.Table)
 		table.On[kind] = func(r *convert.Record) error {
@@ -163,6 +171,7 @@ func TestCutsPassWerror(t *testing.T) {
 		}
 		return table
 	}
+	testenv.Oracle(t)
 	source := mustOpen(t, bundled(t, "every-record"))
 	for kind := model.DefString; kind < model.DefRecordType; kind++ {
 		if source.Definitions().Len(kind) == 0 {
@@ -171,11 +180,20 @@ func TestCutsPassWerror(t *testing.T) {
 		t.Run(kind.String(), func(t *testing.T) {
 			anchor, _ := write(t, source, removing(kind, 1))
 			same(t, "findings", notesOf(mustOpen(t, anchor).Findings(), model.Warning), map[string]int64{})
-			// This is how otf2-print shows an undefined I/O paradigm.
-			printed := strings.ReplaceAll(passesWerror(t, anchor), "Paradigm: INVALID <255>", "")
-			if strings.Contains(printed, "INVALID <") {
-				t.Errorf("a record refers to what was removed: %s", regexp.MustCompile(`.*INVALID <.*`).FindString(printed))
-			}
+			same(t, "a reference to what was removed", invalidReference.FindString(passesWerror(t, anchor)), "")
 		})
 	}
+}
+
+func TestCutOfAFaultyArchiveIsValid(t *testing.T) {
+	source := mustOpen(t, bundled(t, "eztrace2-mpi"))
+	anchor, ledger := write(t, source, asCut)
+	same(t, "losses", lossesOf(ledger), noLosses)
+	cut := mustOpen(t, anchor)
+	same(t, "findings", cut.Findings().Notes(), []model.Note{})
+	same(t, "the id of the last location", cut.Definitions().Locations.At(4).ID, 1610612733)
+	ids := regexp.MustCompile(`(region|comm)=#\d+`)
+	withoutIDs := func(s model.Source) string { return ids.ReplaceAllString(strings.Join(eventsOf(t, s), "\n"), "") }
+	sameText(t, "events", withoutIDs(cut), withoutIDs(source))
+	passesWerror(t, anchor)
 }

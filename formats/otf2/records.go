@@ -117,7 +117,7 @@ func oldPropertyValue(v model.Value) model.Value {
 func (m *recordMaker) membersOf(group *model.Group) []model.Value {
 	var members []model.Value
 	switch {
-	case m.isCopy && len(group.Unresolved) > 0 && (len(group.Locations) == 0 || m.hasAllLocations):
+	case len(group.Unresolved) > 0 && m.keepsNumbers(group):
 		for _, id := range group.Unresolved {
 			members = append(members, number(id))
 		}
@@ -136,6 +136,14 @@ func (m *recordMaker) membersOf(group *model.Group) []model.Value {
 		m.ledger.Lose(model.DefGroup, reasonMembers)
 	}
 	return members
+}
+
+// keepsNumbers reports whether the source's numbers for the members of a group still hold.
+func (m *recordMaker) keepsNumbers(group *model.Group) bool {
+	if group.Type == model.GroupRanks {
+		return m.isCopy && (len(group.Locations) == 0 || m.hasAllLocations)
+	}
+	return m.isOTF2
 }
 
 func idsOf[T any](n *numbering, refs []model.Ref[T]) []model.Value {

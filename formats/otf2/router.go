@@ -120,7 +120,7 @@ func (r *route) rank(e *model.Event, l *layout) {
 		r.message(e)
 		return
 	case model.CollectiveEnd, model.CollectiveComplete:
-		if args := e.Collective(); comm == 0 && !r.completer.isCopy {
+		if args := e.Collective(); comm == 0 && !r.completer.isOTF2 {
 			r.noteGiven(e)
 			args.Comm, args.Rank = r.widest(e, peer)
 			return

@@ -3,7 +3,7 @@ package otf2
 import (
 	"context"
 	"fmt"
-	"path/filepath"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,16 +13,28 @@ import (
 
 // What the global definitions no longer tell is gathered from the locations' own files.
 
-// discoverLocations defines a location for each event file that has none.
-func (l *loader) discoverLocations() {
+// strayLocations returns the ids of the event files that no definition declares.
+func (l *loader) strayLocations() []uint64 {
 	var ids []uint64
-	for _, path := range filesIn(l.archive.folder, locationName.MatchString) {
-		if id, err := strconv.ParseUint(strings.TrimSuffix(filepath.Base(path), eventFile), 10, 64); err == nil {
+	entries, _ := os.ReadDir(l.archive.folder) // the streams report a folder that is missing
+	for _, entry := range entries {
+		digits, isEvents := strings.CutSuffix(entry.Name(), eventFile)
+		if !isEvents {
+			continue
+		}
+		id, err := strconv.ParseUint(digits, 10, 64)
+		location := model.Ref[model.Location](l.indexes[model.DefLocation].find(id))
+		if err == nil && l.defs.Locations.At(location).State != model.Declared {
 			ids = append(ids, id)
 		}
 	}
 	slices.Sort(ids)
-	for _, id := range ids {
+	return ids
+}
+
+// discoverLocations defines a location for each event file that has none.
+func (l *loader) discoverLocations() {
+	for _, id := range l.strayLocations() {
 		index := l.indexes[model.DefLocation].find(id)
 		if index == 0 {
 			index = l.addPlaceholder(model.DefLocation, id, model.Undefined)

@@ -18,8 +18,8 @@ type sink struct {
 	anchor  anchor
 	ledger  *model.Ledger
 
-	defs   *model.Definitions // a copy, completed to what OTF2 demands
-	isCopy bool               // the source is OTF2 too
+	defs *model.Definitions // a clone, completed to what OTF2 demands
+	origin
 	// keepsUnknown says that the source's bytes can be written as they are.
 	keepsUnknown bool
 
@@ -34,6 +34,18 @@ type sink struct {
 	comments comments
 }
 
+// origin says how much of the source is taken as it is.
+type origin struct {
+	// isOTF2 keeps the source's own records, its storage settings and the ids of its locations.
+	isOTF2 bool
+	// isCopy keeps all its definitions too, with their ids, order and faults. A cut is no copy.
+	isCopy bool
+}
+
+func originOf(h *model.Header) origin {
+	return origin{isOTF2: h.Format == formatName, isCopy: h.Format == formatName && !h.IsCut}
+}
+
 // streamResult is what a writer leaves for the definitions.
 type streamResult struct {
 	events           uint64
@@ -46,36 +58,36 @@ func create(out model.Output) (model.Sink, error) {
 	return &sink{archive: archiveAt(out.Path), anchor: usualAnchor()}, nil
 }
 
-func takenKinds(isCopy bool) model.KindSet {
+func takenKinds(isOTF2 bool) model.KindSet {
 	kinds := model.KindSet{}.With(model.Comment, model.DefOperation, model.DefRemark)
 	for kind := range model.Kinds() {
 		if layoutsByKind[kind] != nil {
 			kinds = kinds.With(kind)
 		}
 	}
-	if isCopy {
+	if isOTF2 {
 		kinds = kinds.With(model.Unrecognised, model.Snapshot, model.DefRecordType, model.DefNative)
 	}
 	return kinds
 }
 
 func (*sink) Needs(defs *model.Definitions) model.Needs {
-	isCopy := defs.Header.Format == formatName
-	kinds := takenKinds(isCopy)
-	return model.Needs{Kinds: kinds, Attributes: kinds.Without(model.Comment), Monotonic: !isCopy}
+	isOTF2 := originOf(&defs.Header).isOTF2
+	kinds := takenKinds(isOTF2)
+	return model.Needs{Kinds: kinds, Attributes: kinds.Without(model.Comment), Monotonic: !isOTF2}
 }
 
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
-	s.defs, s.ledger, s.isCopy = defs.Clone(), ledger, defs.Header.Format == formatName
-	if s.isCopy {
+	s.defs, s.ledger, s.origin = defs.Clone(), ledger, originOf(&defs.Header)
+	if s.isOTF2 {
 		s.anchor.keepStorage(&defs.Header)
 		s.keepsUnknown = !slices.Contains(defs.Header.Storage, model.Setting{Name: settingByteOrder, Value: valueBigEndian})
 	}
 	s.describe(&defs.Header)
-	c := newCompleter(s.defs, ledger, s.isCopy)
+	c := newCompleter(s.defs, ledger, s.origin)
 	c.complete()
 	s.operationKey = c.operationKey()
-	s.numbering = newNumbering(s.defs, s.isCopy, c.leading())
+	s.numbering = newNumbering(s.defs, s.origin, c.leading())
 	s.router = newRouter(c, s.numbering, ledger)
 	for _, id := range s.ids[model.DefRegion] {
 		s.regionCodes = append(s.regionCodes, regionCode(id))
@@ -99,7 +111,7 @@ func (s *sink) divide() {
 			s.streams, start = append(s.streams, model.Stream{Locations: locations[start:end:end]}), end
 		}
 	}
-	if !s.isCopy {
+	if !s.isOTF2 {
 		s.streams = append(s.streams, model.Stream{Locations: []topology.Loc{0}})
 	}
 	s.results = make([]streamResult, len(s.streams))
@@ -111,7 +123,7 @@ func (s *sink) pathOf(stream int, ending string) string {
 }
 
 func (s *sink) End() error {
-	if !s.isCopy {
+	if !s.isOTF2 {
 		s.coverEvents()
 	}
 	s.router.defineFallback()

@@ -164,7 +164,7 @@ var standIns = map[model.Role]model.CollectiveOp{
 // nameOperation replaces an operation that OTF2 lacks, and keeps its name in an attribute.
 func (w *writer) nameOperation(e *model.Event) {
 	args := e.Collective()
-	if args.Op != model.OpOther || w.isCopy && args.Name == 0 {
+	if args.Op != model.OpOther || w.isOTF2 && args.Name == 0 {
 		return
 	}
 	operation := w.defs.Operations.At(args.Name)
