@@ -24,7 +24,7 @@ type encoder struct {
 }
 
 func (w *encoder) Begin(t *timeline.Trace) {
-	w.Trace, w.messages, w.variableTypes = t, timeline.NewMessages(t), map[string]string{}
+	w.Trace, w.messages, w.variableTypes = t, timeline.NewMessages(t, w.unmatched), map[string]string{}
 	w.threads, w.statePrefix = make([]string, t.Defs.Locations.Len()+1), statePrefix(t.Defs)
 	w.Out = appendHeader(w.Out)
 	for _, track := range t.Tracks() {
@@ -44,7 +44,7 @@ func (w *encoder) create(track timeline.Track) {
 }
 
 func (w *encoder) End() {
-	w.messages.Unmatched(func(half *timeline.Half) { w.event(&half.Item) })
+	w.messages.End()
 	for _, track := range w.tracks {
 		w.Out = fmt.Appendf(w.start(destroyContainer, w.now, nil), " T%s\n", w.threads[track.At])
 		w.Spill()
@@ -127,27 +127,42 @@ func (w *encoder) event(item *timeline.Item) {
 }
 
 // message writes a link only once both ends are known: pj_dump rejects a trace with a loose end.
-func (w *encoder) message(send, recv *timeline.Half) {
-	if send.Peer == 0 {
-		w.event(&send.Item)
+func (w *encoder) message(this, other *timeline.Half) {
+	switch {
+	case this.IsAlone:
+		w.messages.Describe(&w.item, this)
+		w.event(&w.item)
+	case other == nil:
+	case this.IsSend:
+		w.link(this, other)
+	default:
+		w.link(other, this)
 	}
-	if recv == nil {
-		return
-	}
-	if recv.IsSend {
-		send, recv = recv, send
-	}
-	w.messages.Forward(send, recv)
-	sendArgs, recvArgs := send.Beyond(send), recv.Beyond(send)
-	out := append(append(w.start(startLink, send.Time, sendArgs), " L r"...), w.threads[send.At]...)
+}
+
+// unmatched writes an event of a type of its own, since pj_dump wants each type in time order.
+func (w *encoder) unmatched(half *timeline.Half) {
+	w.messages.DescribeUnmatched(&w.item, half)
+	w.event(&w.item)
+}
+
+func (w *encoder) link(send, recv *timeline.Half) {
+	w.messages.Beyond(&w.item, send, send)
+	out := w.startLinkEnd(startLink)
 	from := len(out)
 	out = timeline.AppendUint(append(out, ` "tag=`...), uint64(send.Tag))
 	out = timeline.AppendUint(append(out, ` bytes=`...), send.Bytes)
 	out = timeline.AppendUint(append(out, `" `...), send.Arrow)
 	valueAndKey := out[from:]
-	w.finish(out, sendArgs)
-	out = append(append(w.start(endLink, recv.Time, recvArgs), " L r"...), w.threads[recv.At]...)
-	w.finish(append(out, valueAndKey...), recvArgs)
+	w.finish(out, w.item.Args)
+
+	w.messages.Beyond(&w.item, recv, send)
+	w.messages.Forward(&w.item, send)
+	w.finish(append(w.startLinkEnd(endLink), valueAndKey...), w.item.Args)
+}
+
+func (w *encoder) startLinkEnd(number string) []byte {
+	return append(append(w.start(number, w.item.Time, w.item.Args), " L r"...), w.threads[w.item.At]...)
 }
 
 func (w *encoder) sample(b *model.Batch, e *model.Event) {

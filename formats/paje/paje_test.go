@@ -138,8 +138,8 @@ func TestTrapsInPjDump(t *testing.T) {
 	dump := checkWithPjDump(t, timelinetest.Traps())
 	for _, want := range []string{
 		`solve, step=-3 step #2=18446744073709551615 error=0.25 limit=+Inf mesh=fine blob=a\xffb, result=1`,
-		"communicator=MPI_COMM_WORLD, communicator=MPI_COMM_WORLD early_ns=10",
-		"communicator=MPI_COMM_WORLD, bytes=2199023255552 communicator=MPI_COMM_WORLD",
+		"communicator=MPI_COMM_WORLD, attribute tag=5 early_ns=10",
+		"communicator=MPI_COMM_WORLD, bytes=2199023255552",
 		"Event, rank 0, collective, 0.000101, collective, operation=MPI_Bcast communicator=MPI_COMM_WORLD root=1 sent=0 received=8 duration_ns=4",
 		"Event, rank 2, unmatched message, 0.000081, send, peer=1 tag=99 bytes=5",
 		"Event, rank 2, message, 0.000082, send, tag=99 bytes=5",

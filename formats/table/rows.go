@@ -90,7 +90,7 @@ type encoder struct {
 type frame struct{ start, inChildren int64 }
 
 func (w *encoder) Begin(t *timeline.Trace) {
-	w.Trace, w.messages = t, timeline.NewMessages(t)
+	w.Trace, w.messages = t, timeline.NewMessages(t, func(half *timeline.Half) { w.pair(half, nil) })
 	w.stacks = make([][]frame, t.Defs.Locations.Len()+1)
 	for kind := range model.Kinds() {
 		if kind.Class() == w.class {
@@ -112,7 +112,7 @@ func (w *encoder) Event(b *model.Batch, e *model.Event, now int64) {
 }
 
 func (w *encoder) End() {
-	w.messages.Unmatched(func(half *timeline.Half) { w.pair(half, nil) })
+	w.messages.End()
 	w.flush()
 	w.file.end()
 }
@@ -160,7 +160,7 @@ func (w *encoder) call(_ *model.Batch, e *model.Event, now int64) {
 }
 
 func (w *encoder) message(b *model.Batch, e *model.Event, now int64) {
-	if this, other := w.messages.Add(b, e, now); other != nil || this.Peer == 0 {
+	if this, other := w.messages.Add(b, e, now); other != nil || this.IsAlone {
 		w.pair(this, other)
 	}
 }

@@ -60,15 +60,13 @@ type kindNames struct {
 	fields []Name
 }
 
-// Describe fills item from any event but a MetricSample.
+// Describe fills item from any event but a message or a MetricSample.
 func (t *Trace) Describe(item *Item, b *model.Batch, e *model.Event, now int64) {
 	var label Label
 	t.args, item.Title.Literal = t.args[:0], ""
 	switch e.Kind {
 	case model.Enter, model.Leave, model.Point:
 		label = t.Region(e.Call().Region)
-	case model.Send, model.Recv:
-		label = t.describeMessage(e)
 	case model.Collective:
 		label = t.describeCollective(e, now)
 	case model.Comment:
@@ -104,18 +102,6 @@ func (t *Trace) addRank(key Name, of Loc) {
 	if of != 0 {
 		t.addNumber(key, Int(int64(t.Topology.Rank(of))))
 	}
-}
-
-func (t *Trace) describeMessage(e *model.Event) Label {
-	m := e.Message()
-	t.addRank(namePeer, m.Peer)
-	t.addNumber(nameTag, Uint(uint64(m.Tag)))
-	t.addNumber(nameBytes, Uint(m.Bytes))
-	t.addName(nameComm, t.Comm(m.Comm))
-	if e.Kind == model.Send {
-		return Label{nameSend, nameMessage}
-	}
-	return Label{nameRecv, nameMessage}
 }
 
 // describeCollective leaves the operation's full name to an argument: as a title it would

@@ -2,9 +2,15 @@ package timeline
 
 import "testing"
 
-// SetViewerLimit spares a test the writing of a gigabyte.
-func SetViewerLimit(t *testing.T, bytes int64) {
-	old := viewerLimit
-	viewerLimit = bytes
-	t.Cleanup(func() { viewerLimit = old })
+// The limits that tests lower, to spare themselves a gigabyte of output or a million messages.
+var (
+	ViewerLimit = &viewerLimit
+	MostWaiting = &mostWaiting
+)
+
+// Lower changes a limit until the end of a test.
+func Lower[T any](t *testing.T, limit *T, value T) {
+	old := *limit
+	*limit = value
+	t.Cleanup(func() { *limit = old })
 }

@@ -7,91 +7,140 @@ import (
 
 // Half is a send or a receive.
 type Half struct {
-	Item
-	model.MessageArgs
-	IsSend bool
-	// Arrow numbers the sends from 1. A receive has the number of its send, or 0 without one.
-	Arrow uint64
+	Time     int64
+	Bytes    uint64
+	Arrow    uint64 // numbers the sends from 1
+	At, Peer Loc
+	Comm     model.Ref[model.Comm]
+	Tag      uint32
+	IsSend   bool
+	IsAlone  bool // it is already known that it will not be paired
+
+	attributes *[]Arg
 }
 
-// Beyond returns the arguments that an arrow with the tag and size of send does not show.
-func (h *Half) Beyond(send *Half) []Arg {
-	shown := 0
-	for _, arg := range h.Args {
-		if arg.Key != namePeer && arg.Key != nameTag && (arg.Key != nameBytes || h.Bytes != send.Bytes) {
-			break
-		}
-		shown++
-	}
-	return h.Args[shown:]
-}
+// mostWaiting bounds the halves that wait, apart from a few for each location. Some tracers
+// record no end for a non-blocking receive, so that every such send would wait for good.
+var mostWaiting = 1 << 18
 
-// Messages pairs sends with receives. Its memory grows with the messages in flight.
+// Messages pairs sends with receives.
 type Messages struct {
-	trace   *Trace
-	matcher *match.Matcher[*Half]
-	sends   uint64
-	spare   []*Half
+	trace     *Trace
+	unmatched func(*Half)
+	matcher   *match.Matcher[Half]
+	waiting   int
+	// givenUp counts the sends (positive) or receives (negative) of a channel that no longer wait.
+	// Their other halves must not be paired with later ones.
+	givenUp     map[match.Channel]int
+	sends       uint64
+	this, other Half
+	spare       []*[]Arg
 }
 
-// NewMessages returns a pairing for the events of t.
-func NewMessages(t *Trace) *Messages {
-	return &Messages{trace: t, matcher: match.New[*Half](t.Topology)}
+// NewMessages returns a pairing for the events of t. It passes the halves that have waited in
+// vain to unmatched, in time order.
+func NewMessages(t *Trace, unmatched func(*Half)) *Messages {
+	return &Messages{trace: t, unmatched: unmatched, matcher: match.New[Half](t.Topology), givenUp: map[match.Channel]int{}}
 }
 
 // Add takes a Send or a Recv and returns it as a half, and the other half if that came earlier.
-// A half without a peer will never be paired. Both are valid until the next call.
+// Both are valid until the next call.
 func (m *Messages) Add(b *model.Batch, e *model.Event, now int64) (this, other *Half) {
-	if n := len(m.spare); n > 0 {
-		this, m.spare = m.spare[n-1], m.spare[:n-1]
-	} else {
-		this = new(Half)
+	if m.waiting > mostWaiting+8*m.trace.Defs.Locations.Len() {
+		m.giveUp(m.waiting / 2)
 	}
-	kept := this.Args[:0]
-	m.trace.Describe(&this.Item, b, e, now)
-	this.Args = append(kept, this.Args...)
-	this.MessageArgs, this.IsSend, this.Arrow = *e.Message(), e.Kind == model.Send, 0
-	if this.Peer == 0 {
-		m.warn(1)
-		m.spare = append(m.spare, this)
+	args, this := e.Message(), &m.this
+	this.Time, this.Bytes, this.At, this.Peer, this.Comm, this.Tag = now, args.Bytes, e.Location, args.Peer, args.Comm, args.Tag
+	this.IsSend, this.Arrow, this.attributes = e.Kind == model.Send, 0, nil
+	if e.HasPayload() && m.trace.target.Attributes.Has(e.Kind) {
+		m.keepAttributes(b, e)
+	}
+	if this.IsAlone = m.isAlone(e); this.IsAlone {
+		m.release(this)
 		return this, nil
 	}
 	if this.IsSend {
 		m.sends++
 		this.Arrow = m.sends
 	}
-	if other, _ = m.matcher.Pair(e, this); other != nil {
-		this.Arrow = max(this.Arrow, other.Arrow)
-		other.Arrow = this.Arrow
-		m.spare = append(m.spare, this, other)
+	var found bool
+	if m.other, found = m.matcher.Pair(e, *this); !found {
+		m.waiting++
+		return this, nil
 	}
-	return this, other
+	m.waiting--
+	m.release(this)
+	m.release(&m.other)
+	return this, &m.other
 }
 
-// Unmatched ends the pairing. It passes on the halves that still wait, in time order.
-func (m *Messages) Unmatched(take func(*Half)) {
+func (m *Messages) keepAttributes(b *model.Batch, e *model.Event) {
+	t, kept := m.trace, (*[]Arg)(nil)
+	if n := len(m.spare); n > 0 {
+		kept, m.spare = m.spare[n-1], m.spare[:n-1]
+	} else {
+		kept = new([]Arg)
+	}
+	fields := len(m.args(&m.this))
+	t.addAttributes(b, e)
+	*kept, m.this.attributes = append((*kept)[:0], t.args[fields:]...), kept
+}
+
+// release lets a later half reuse the memory of this one.
+func (m *Messages) release(h *Half) {
+	if h.attributes != nil {
+		m.spare = append(m.spare, h.attributes)
+	}
+}
+
+func (m *Messages) isAlone(e *model.Event) bool {
+	if e.Message().Peer == 0 {
+		m.warn(1)
+		return true
+	}
+	if len(m.givenUp) == 0 {
+		return false
+	}
+	channel, side := match.ChannelOf(m.trace.Topology, e), sign(e.Kind == model.Send)
+	if m.givenUp[channel]*side >= 0 {
+		return false
+	}
+	m.givenUp[channel] += side
+	m.trace.Ledger.Lose(e.ReadAs(), "too many messages were under way: written without its other half")
+	return true
+}
+
+func sign(isSend bool) int {
+	if isSend {
+		return 1
+	}
+	return -1
+}
+
+// giveUp ends the wait of the n oldest halves.
+func (m *Messages) giveUp(n int) {
 	halves := m.matcher.Unmatched()
-	m.warn(len(halves))
-	for _, half := range halves {
-		half.Value.Category = nameUnmatched
-		take(half.Value)
+	m.matcher, m.waiting = match.New[Half](m.trace.Topology), m.waiting-n
+	m.warn(n)
+	for i := range halves[:n] {
+		half := &halves[i]
+		m.givenUp[half.Channel] += sign(half.IsSend)
+		m.unmatched(&half.Value)
 		m.trace.Spill()
 	}
+	for _, half := range halves[n:] {
+		e := model.Event{Kind: model.Recv, Location: half.Value.At}
+		if half.IsSend {
+			e.Kind = model.Send
+		}
+		*e.Message() = model.MessageArgs{Peer: half.Value.Peer, Comm: half.Comm, Tag: half.Tag}
+		m.matcher.Pair(&e, half.Value)
+	}
 }
+
+// End gives up the halves that still wait.
+func (m *Messages) End() { m.giveUp(m.waiting) }
 
 func (m *Messages) warn(unmatched int) {
-	m.trace.Ledger.Warn("sends and receives whose other half is not in the trace", int64(unmatched), "")
-}
-
-// Forward moves a receive that is stamped before its send to the time of the send, because no
-// viewer draws an arrow back in time. An argument says how much earlier it was recorded.
-func (m *Messages) Forward(send, recv *Half) {
-	if recv.Time < send.Time {
-		recv.Args = append(recv.Args, Arg{Key: nameEarly, Number: Int(send.Time - recv.Time)})
-		recv.Time = send.Time
-		m.trace.Ledger.Note(model.Note{
-			Effect: model.Repaired, Kind: model.Recv, Count: 1,
-			Reason: "stamped before its send: drawn at the time of the send, with the difference as early_ns",
-		})
-	}
+	m.trace.Ledger.Warn("sends and receives whose other half was not found", int64(unmatched), "")
 }

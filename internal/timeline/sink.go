@@ -61,6 +61,7 @@ type Trace struct {
 	Out []byte
 	Names
 
+	target  Target
 	origin  uint64
 	started bool
 	stream  io.Writer
@@ -109,18 +110,17 @@ func (t *Trace) Write(p []byte) (int, error) {
 }
 
 type sink struct {
-	target  Target
 	encoder Encoder
 	trace   Trace
 }
 
 // NewSink returns a sink that writes to stream through an encoder.
 func NewSink(stream io.Writer, target Target, encoder Encoder) model.Sink {
-	return &sink{target, encoder, Trace{stream: stream}}
+	return &sink{encoder, Trace{target: target, stream: stream}}
 }
 
 func (s *sink) Needs(*model.Definitions) model.Needs {
-	return model.Needs{Kinds: s.target.Kinds, Attributes: s.target.Attributes, Monotonic: true, Nested: true}
+	return model.Needs{Kinds: s.trace.target.Kinds, Attributes: s.trace.target.Attributes, Monotonic: true, Nested: true}
 }
 
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
@@ -144,7 +144,7 @@ func (s *sink) End() error {
 	t := &s.trace
 	s.encoder.End()
 	t.flush()
-	if s.target.IsViewer && t.written > viewerLimit {
+	if t.target.IsViewer && t.written > viewerLimit {
 		t.Ledger.Warn("viewers fail at about 1 GB, and this output is larger: cut it with "+
 			"--time, --ranks, --regions, --exclude-regions or --drop", 1, humanize.Bytes(uint64(t.written)))
 	}

@@ -63,7 +63,7 @@ type lane struct {
 }
 
 func (s *slicer) Begin(t *Trace) {
-	s.Trace, s.messages, s.titles = t, NewMessages(t), uniqueTexts[int]{}
+	s.Trace, s.messages, s.titles = t, NewMessages(t, s.unmatched), uniqueTexts[int]{}
 	s.lanes = make([]lane, t.Defs.Locations.Len()+1)
 	s.painter.Begin(t)
 	for _, track := range t.Tracks() {
@@ -133,16 +133,29 @@ func (s *slicer) endCollective(at Loc, end int64) {
 // an arrow whose head they meet first.
 func (s *slicer) message(this, other *Half) {
 	switch {
-	case this.Peer == 0:
-		s.painter.Paint(Instant, &this.Item, 0)
+	case this.IsAlone:
+		s.messages.Describe(&s.item, this)
+		s.painter.Paint(Instant, &s.item, 0)
 	case this.IsSend:
-		s.painter.Paint(ArrowTail, &this.Item, this.Arrow)
-		if other != nil {
-			s.messages.Forward(this, other)
-			s.painter.Paint(ArrowHead, &other.Item, other.Arrow)
+		s.messages.Describe(&s.item, this)
+		if s.painter.Paint(ArrowTail, &s.item, this.Arrow); other != nil {
+			s.arrowHead(other, this)
 		}
 	case other != nil:
-		s.painter.Paint(ArrowHead, &this.Item, this.Arrow)
+		s.arrowHead(this, other)
+	}
+}
+
+func (s *slicer) arrowHead(recv, send *Half) {
+	s.messages.Describe(&s.item, recv)
+	s.messages.Forward(&s.item, send)
+	s.painter.Paint(ArrowHead, &s.item, send.Arrow)
+}
+
+func (s *slicer) unmatched(half *Half) {
+	if !half.IsSend {
+		s.messages.DescribeUnmatched(&s.item, half)
+		s.painter.Paint(Instant, &s.item, 0)
 	}
 }
 
@@ -173,10 +186,6 @@ func (s *slicer) End() {
 			s.endCollective(Loc(at), lane.collectiveEnd)
 		}
 	}
-	s.messages.Unmatched(func(half *Half) {
-		if !half.IsSend {
-			s.painter.Paint(Instant, &half.Item, 0)
-		}
-	})
+	s.messages.End()
 	s.painter.End()
 }

@@ -2,6 +2,7 @@ package timeline_test
 
 import (
 	"bytes"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"math"
@@ -62,7 +63,7 @@ func TestSoundTraceLosesNothingInAViewer(t *testing.T) {
 }
 
 func TestLargeOutputNamesTheCuts(t *testing.T) {
-	timeline.SetViewerLimit(t, 1000)
+	timeline.Lower(t, timeline.ViewerLimit, 1000)
 	for _, format := range encoders {
 		warned := false
 		for _, note := range timelinetest.Encode(t, format, "calls", timelinetest.Load(2, 20)).Ledger.Notes() {
@@ -70,6 +71,28 @@ func TestLargeOutputNamesTheCuts(t *testing.T) {
 		}
 		if isTable := format.Options != nil; warned == isTable {
 			t.Errorf("%s: warned is %v", format.Name, warned)
+		}
+	}
+}
+
+func TestGivingUpOldHalvesPairsNoWrongOnes(t *testing.T) {
+	timeline.Lower(t, timeline.MostWaiting, 0) // leaves 16 for the two locations
+	for _, kinds := range [][2]model.Kind{{model.Send, model.Recv}, {model.Recv, model.Send}} {
+		trace := memtrace.New(2)
+		for i := range uint64(20) {
+			trace.Message(kinds[0], 1, i, 2, 0, i)
+			trace.Message(kinds[1], 2, 100+i, 1, 0, i)
+		}
+		result := timelinetest.Encode(t, table.CSV, "messages", trace)
+		result.CheckNotes(t, fmt.Sprint("changed ", kinds[1], " 8"), "warning - 8")
+		rows, err := csv.NewReader(bytes.NewReader(result.Bytes)).ReadAll()
+		if err != nil || len(rows) != 1+8+8+12 {
+			t.Fatalf("%v:\n%s", err, result.Bytes)
+		}
+		for _, row := range rows[1+8+8:] {
+			if row[6] != row[7] {
+				t.Errorf("paired with the wrong half: %q", row)
+			}
 		}
 	}
 }

@@ -111,7 +111,7 @@ func CheckTrapsInPerfetto(t *testing.T, format model.Format, counters ...string)
 			"collective\tcollective\t101\t4\t1", "collective\tcollective\t107\t3\t1", "io\tFileOperation\t112\t0\t0",
 		},
 		{
-			"bytes\t1", "communicator\tMPI_COMM_WORLD", "early_ns\t10", "peer\t2", "tag\t8",
+			"attribute tag\t5", "bytes\t1", "communicator\tMPI_COMM_WORLD", "early_ns\t10", "peer\t2", "tag\t8",
 			"blob\ta\\xffb", "error\t0.25", "limit\t+Inf", "mesh\tfine", "result\t1", "step\t-3", "step #2\t18446744073709551615",
 			"communicator\tMPI_COMM_WORLD", "duration_ns\t50", "operation\tMPI_Barrier", "received\t0", "sent\t0",
 		},

@@ -52,7 +52,8 @@ func addMessageTraps(t *memtrace.Trace) {
 	t.Message(model.Recv, 2, 20, 1, 7, 64)
 	t.Call(model.Leave, 2, 20, "MPI_Recv")
 	// A receive stamped before its send, and one at the same time but earlier in the stream.
-	t.Message(model.Irecv, 1, 30, 3, 8, 1)
+	tag := t.Defs.Attributes.Add(model.Attribute{Name: t.Defs.Intern("tag")})
+	t.SetAttrs(t.Message(model.Irecv, 1, 30, 3, 8, 1), []model.Attr{{Key: tag, Value: timeline.Int(5)}})
 	t.Message(model.Isend, 3, 40, 1, 8, 1)
 	t.Message(model.Recv, 1, 50, 2, 9, 2)
 	t.Message(model.Send, 2, 50, 1, 9, 2)
