@@ -26,7 +26,7 @@ const sums = `
 	select 'samples', count(*) from metrics where isfinite(value::double);`
 
 func sumsOfStats(t *testing.T, source model.Source) []string {
-	profile, err := stats.Run(t.Context(), source, func() (convert.Options, error) { return convert.Options{}, nil })
+	profile, err := stats.Run(t.Context(), source, convert.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

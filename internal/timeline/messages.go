@@ -105,7 +105,9 @@ func (m *Messages) isAlone(e *model.Event) bool {
 	if m.givenUp[channel]*side >= 0 {
 		return false
 	}
-	m.givenUp[channel] += side
+	if m.givenUp[channel] += side; m.givenUp[channel] == 0 {
+		delete(m.givenUp, channel)
+	}
 	m.trace.Ledger.Lose(e.ReadAs(), "too many messages were under way: written without its other half")
 	return true
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // corpus has an MPI run in each format that can be read. The first has counters.
-var corpus = []string{"otf2/scorep7-mpi-papi", "otf/vt514-partdiff-jacobi", "vtf3/tau-allgather"}
+var corpus = []string{"otf2/scorep7-mpi-papi", "otf/vt514-partdiff-jacobi", "vtf3/tau-allgather", "eztrace/mpi-nonblocking"}
 
 // Corpus runs a test on each of a few real traces.
 func Corpus(t *testing.T, test func(*testing.T, model.Source)) {
