@@ -2,6 +2,7 @@ package eztrace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -54,9 +55,7 @@ func (e *encoder) copyRecorded() ([]*litl.Writer, error) {
 		c.files = append(c.files, file)
 	}
 	err := replay(e.events, c.write)
-	if err == nil {
-		err = closeAll(c.files)
-	}
+	err = cmp.Or(closeAll(c.files), err)
 	if err == nil {
 		err = c.verify()
 	}
@@ -186,7 +185,7 @@ func (c *comparison) compare(b *model.Batch) error {
 // discard removes the attempt, and returns errChanged unless that fails.
 func (c *copier) discard() error {
 	for rank := range c.files {
-		if err := os.Remove(c.path(rank)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		if err := os.Remove(c.path(rank)); err != nil {
 			return err
 		}
 	}

@@ -37,7 +37,7 @@ func (s *survey) threadLife(fields) { s.needs.threads = true }
 func lifeOfThread(kind model.Kind) action {
 	return func(t *thread, _ fields) {
 		if kind == model.ThreadEnd {
-			t.leaveAll()
+			t.end()
 		}
 		*t.add(kind).Thread() = model.ThreadArgs{Comm: t.reader.allThreads, Sequence: noSequence}
 	}

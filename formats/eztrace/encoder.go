@@ -21,9 +21,9 @@ var heldKinds = model.AllKinds().Without(
 
 // How many bytes are buffered for all threads together, and the bounds for one.
 const (
-	writeBudget = 24 << 20
-	minChunk    = 1 << 10
-	maxChunk    = 256 << 10
+	writeBudget    = 24 << 20
+	minWriteBuffer = 1 << 10
+	maxWriteBuffer = 256 << 10
 )
 
 const fileStem = "tracecvt_eztrace_log_rank_"
@@ -119,8 +119,8 @@ func (e *encoder) Close() (err error) {
 
 // newFile starts the file of a process. The label must not come from a name in the trace.
 func (e *encoder) newFile(label string, threads int) (*litl.Writer, error) {
-	chunk := min(max(writeBudget/max(e.defs.Locations.Len(), 1), minChunk), maxChunk)
-	file, err := litl.NewWriter(filepath.Join(e.folder, fileStem+label), threads, chunk)
+	buffer := min(max(writeBudget/max(e.defs.Locations.Len(), 1), minWriteBuffer), maxWriteBuffer)
+	file, err := litl.NewWriter(filepath.Join(e.folder, fileStem+label), threads, buffer)
 	if err == nil {
 		file.Name = fileStem + label
 	}

@@ -81,7 +81,7 @@ func mpiRules() []rule {
 
 		mpiCall("MPI_Waitall").between(half{codeWaitall, "i", (*thread).skipRequests}, half{codeWaitall + 1, "i", (*thread).leaveWaitall}),
 		mpiCall("MPI_Waitany").between(half{m | 0x2008, "i", (*thread).skipRequests}, half{m | 0x2009, "ii", (*thread).leaveWaitany}),
-		mpiCall("MPI_Test").at(codeTest, "p", func(t *thread, f fields) { t.complete(f.word()) }),
+		mpiCall("MPI_Test").at(codeTest, "p", (*thread).test),
 		mpiCall("MPI_Cancel").at(m|0x6001, "p", (*thread).cancel),
 
 		surveyed((*survey).oneSided, mpiCall("MPI_Put").between(half{m | 0x0201, "iii", access(model.RmaPut)}, half{m | 0x0202, "", nil})),

@@ -25,16 +25,14 @@ type request struct {
 
 // keep stores a request in place of any earlier one at its address.
 func (t *thread) keep(address uint64, r request) {
-	if t.requests[address].id != 0 {
-		t.warn(reasonLostRequest)
-	}
+	t.abandon(address)
 	put(&t.requests, address, r)
 }
 
 // begin starts the message of a request. One with PROC_NULL does not become pending.
 func (t *thread) begin(address uint64, r request) {
 	id := t.newID()
-	if r.id = 0; r.direction == sending {
+	if r.id, r.receive = 0, nil; r.direction == sending {
 		var sent bool
 		if r.send, sent = t.send(model.Isend, r.envelope, id); sent {
 			r.id = id

@@ -19,20 +19,19 @@ type plan struct {
 	shapes   []*shape // by region
 	hasMPI   bool
 
-	declared [][]*nativeComm              // by rank
-	counters [][]model.Ref[model.Counter] // by rank
-	indexes  map[rankCounter]int32        // into counters
-	refused  map[uint64]bool              // receives that cannot be written
-	late     map[uint64]bool              // blocking receives that cannot be posted at their call's entry
-	posts    postings                     // what each IrecvRequest will receive
-	joined   map[membership]int64         // counts collectives
+	declared [][]*nativeComm // by rank
+	// counters are the same in all processes, since the converter has one list of them.
+	counters []model.Ref[model.Counter]
+	indexes  map[model.Ref[model.Counter]]int32 // into counters
+	refused  map[uint64]bool                    // receives that cannot be written
+	late     map[uint64]bool                    // blocking receives that cannot be posted at their call's entry
+	posts    postings                           // what each IrecvRequest will receive
+	joined   map[membership]int64               // counts collectives
 	broken   map[gatheringKey]bool
 }
 
-type rankCounter struct {
-	rank    int
-	counter model.Ref[model.Counter]
-}
+// maxShownCounters bounds the list that every process repeats.
+const maxShownCounters = 256
 
 type membership struct {
 	rank int
@@ -83,8 +82,8 @@ func (e *encoder) makePlan(p *plan) (err error) {
 	ranks := len(e.topology.Processes)
 	*p = plan{
 		topology: e.topology, comms: newNativeComms(e.defs, e.topology), shapes: shapesOf(e.defs), hasMPI: ranks > 1,
-		declared: make([][]*nativeComm, ranks), counters: make([][]model.Ref[model.Counter], ranks),
-		indexes: map[rankCounter]int32{}, refused: map[uint64]bool{}, late: map[uint64]bool{},
+		declared: make([][]*nativeComm, ranks),
+		indexes:  map[model.Ref[model.Counter]]int32{}, refused: map[uint64]bool{}, late: map[uint64]bool{},
 		joined: map[membership]int64{}, broken: map[gatheringKey]bool{},
 	}
 	pass := planner{
@@ -144,9 +143,9 @@ func (p *planner) look(e *model.Event) {
 		}
 	case model.MetricSample:
 		for _, counter := range p.defs.Metrics.At(e.Metric().Metric).Counters {
-			if _, known := p.indexes[rankCounter{rank, counter}]; !known {
-				p.indexes[rankCounter{rank, counter}] = int32(len(p.counters[rank]))
-				p.counters[rank] = append(p.counters[rank], counter)
+			if _, known := p.indexes[counter]; !known && len(p.counters) < maxShownCounters {
+				p.indexes[counter] = int32(len(p.counters))
+				p.counters = append(p.counters, counter)
 			}
 		}
 	}

@@ -130,11 +130,6 @@ func (r *reader) fill(b *model.Batch) {
 func (r *reader) retire(t *thread) {
 	if t.live--; t.live == 0 {
 		r.office.hasEnded[t.index] = true
-		for _, left := range t.requests {
-			if left.id != 0 {
-				t.warn(reasonLostRequest)
-			}
-		}
 	}
 	*t = thread{}
 	last := len(r.queue) - 1

@@ -19,15 +19,16 @@ const (
 // running is a process while it is being read.
 type running struct {
 	*process
-	live       int // threads
-	lastID     uint64
-	ports      map[uint64]*port
-	lastHandle uint64
-	lastPort   *port
-	requests   map[uint64]request
-	spawned    int
-	locks      map[uint64]lock
-	heap       uint64
+	live             int // threads
+	lastID           uint64
+	ports            map[uint64]*port
+	lastHandle       uint64
+	lastPort         *port
+	requests         map[uint64]request
+	unexplainedTests int64
+	spawned          int
+	locks            map[uint64]lock
+	heap             uint64
 }
 
 // newID numbers a request or an operation within its process.
@@ -121,7 +122,7 @@ func (t *thread) advance() bool {
 	}
 	hasMore := t.peek()
 	if !hasMore && !t.reader.isOurs {
-		t.leaveAll()
+		t.end()
 	}
 	if len(out.Events) == first && len(t.recorded) > 0 && (!hasMore || len(t.recorded) > maxUncarried) {
 		t.add(model.NativeEvent).Native().Code = t.code
@@ -196,7 +197,11 @@ func (t *thread) unwindTo(c *call) bool {
 	return false
 }
 
-func (t *thread) leaveAll() {
+// end closes what is open when a thread's recording stops.
+func (t *thread) end() {
+	if t.live == 1 && len(t.requests) > 0 {
+		t.abandonAll()
+	}
 	t.leaveDownTo(0, "calls still open where a thread's recording ends were closed there")
 }
 

@@ -132,7 +132,7 @@ func (k *track) declare() {
 			k.packed(k.time, codeCommMember, k.args[:0].putInt(member))
 		}
 	}
-	if counters := k.plan.counters[k.rank]; len(counters) > 0 {
+	if counters := k.plan.counters; len(counters) > 0 {
 		k.packed(k.time, codeCounters, k.args[:0].putInt(int32(len(counters))))
 		for index, counter := range counters {
 			name := []byte(showable(k.defs.Text(k.defs.Counters.At(counter).Name)) + "\x00")
@@ -231,8 +231,11 @@ func (k *track) show(b *model.Batch, e *model.Event) {
 	case model.MetricSample:
 		counters := k.defs.Metrics.At(e.Metric().Metric).Counters
 		for i := range min(len(counters), len(values)) {
-			index := k.plan.indexes[rankCounter{k.rank, counters[i]}]
-			k.packed(k.time, codeCounterSample, k.args[:0].putInt(index).putWord(unsigned(values[i])).putInt(1))
+			if index, isShown := k.plan.indexes[counters[i]]; isShown {
+				k.packed(k.time, codeCounterSample, k.args[:0].putInt(index).putWord(unsigned(values[i])).putInt(1))
+			} else {
+				k.onlyNoted[e.Kind]++
+			}
 		}
 	case model.Point:
 		if recorded, ok := k.plainEvent(b, e); ok {

@@ -78,11 +78,11 @@ func TestOverrunLosesOneThread(t *testing.T) {
 	}
 }
 
-// sample writes a process whose two busy threads interleave their chunks, and an idle thread.
+// sample writes a process with two threads of several chunks, and an idle thread.
 func sample(t *testing.T) (*litl.Writer, string, []string) {
 	path := filepath.Join(t.TempDir(), "trace")
 	w := must(litl.NewWriter(path, 3, 100))
-	w.Name, w.System = "sample", "Linux host"
+	w.Name, w.System, w.MaxChunk = "sample", "Linux host", 250
 	var lines [2][]string
 	for i := range 40 {
 		e := litl.Event{Time: uint64(1000 + i), Code: uint32(0x100 + i), Type: litl.Type(i / 2 % 3), Data: []byte("1234567\x00")}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
 )
@@ -22,31 +24,42 @@ const (
 
 // Writer writes the file of one process. It keeps no file open. Its exported fields go into
 // the headers, and may be set at any time before Close.
+//
+// A thread becomes a single chunk if it can: eztrace_convert keeps pointers to the names of user
+// regions, and prints garbage for them once another chunk is loaded. So the first thread that fills
+// its buffer writes to the file, and the others to a side file, from which Close fetches them.
 type Writer struct {
 	Name, System string
 	IDs          []uint64 // of the threads; none may be 0
+	// MaxChunk is the size at which a thread is split after all. LiTL's reader loads a chunk whole.
+	MaxChunk int64
 
-	path    string
-	out     fileio.Appender
-	threads []writerThread
-	chunk   int
-	largest int
-	err     error
+	out, side fileio.Appender
+	threads   []writerThread
+	direct    int   // the thread whose chunk is open in the file, or -1
+	chunk     int64 // the position of that chunk
+	largest   int64
+	buffer    int
+	err       error
 }
 
 type writerThread struct {
-	events      []byte
-	first, link int64 // the positions of the first chunk and of the last link's offset
+	events []byte
+	aside  []extent // of whole events in the side file
+	first  int64
 }
 
-// NewWriter prepares a file whose chunks have about the given size, which is also how much it
-// buffers for each thread. The threads are numbered from 1.
-func NewWriter(path string, threads, chunk int) (*Writer, error) {
+// NewWriter prepares a file, with a buffer of about the given size for each thread. The threads'
+// IDs count from 1.
+func NewWriter(path string, threads, buffer int) (*Writer, error) {
 	if threads > MaxThreads {
 		return nil, fmt.Errorf("a process has %d threads, and LiTL holds at most %d", threads, MaxThreads)
 	}
-	w := &Writer{IDs: make([]uint64, threads), path: path, threads: make([]writerThread, threads), chunk: chunk}
-	w.out = fileio.Appender{Path: path, Flushed: int64(writtenBase + (threads+1)*pairSize)}
+	w := &Writer{
+		IDs: make([]uint64, threads), MaxChunk: 1 << 30, threads: make([]writerThread, threads), direct: -1, buffer: buffer,
+		out:  fileio.Appender{Path: path, Flushed: int64(writtenBase + (threads+1)*pairSize)},
+		side: fileio.Appender{Path: path + ".part"},
+	}
 	for i := range w.IDs {
 		w.IDs[i] = uint64(i + 1)
 	}
@@ -56,8 +69,8 @@ func NewWriter(path string, threads, chunk int) (*Writer, error) {
 // Write adds events, as Append encodes them, to a thread. The first error is kept for Err and Close.
 func (w *Writer) Write(thread int, events []byte) {
 	t := &w.threads[thread]
-	if len(t.events) > 0 && len(t.events)+len(events) > w.chunk {
-		w.flush(t)
+	if len(t.events) > 0 && len(t.events)+len(events) > w.buffer {
+		w.flush(thread)
 	}
 	t.events = append(t.events, events...)
 }
@@ -65,42 +78,90 @@ func (w *Writer) Write(thread int, events []byte) {
 // Err returns the first error in writing.
 func (w *Writer) Err() error { return w.err }
 
-func (w *Writer) flush(t *writerThread) {
-	var offset [8]byte
-	start := w.out.Size()
-	w.out.Buffer = Append(t.events, &Event{Code: LinkCode, Data: offset[:]})
-	w.largest = max(w.largest, len(w.out.Buffer))
+func (w *Writer) try(step func() error) {
 	if w.err == nil {
-		w.err = w.out.Flush()
+		w.err = step()
 	}
-	if t.events, w.out.Buffer = w.out.Buffer[:0], nil; cap(t.events) > 2*w.chunk {
-		t.events = nil
-	}
-	if t.first == 0 {
-		t.first = start
-	} else if w.err == nil {
-		w.err = w.out.Patch(t.link, little.AppendUint64(nil, uint64(start-writtenBase)))
-	}
-	t.link = w.out.Size() - 8
 }
 
-// Close writes the last chunks and the headers.
+func (w *Writer) flush(thread int) {
+	t := &w.threads[thread]
+	if w.direct < 0 {
+		w.startThread(thread)
+	}
+	if w.direct == thread {
+		w.extend(t.events)
+		w.try(w.out.Flush)
+		w.out.Buffer = nil
+	} else {
+		t.aside, w.side.Buffer = append(t.aside, extent{w.side.Size(), w.side.Size() + int64(len(t.events))}), t.events
+		w.try(w.side.Flush)
+		w.side.Buffer = nil
+	}
+	if t.events = t.events[:0]; cap(t.events) > 2*w.buffer {
+		t.events = nil
+	}
+}
+
+func (w *Writer) startThread(thread int) {
+	w.direct, w.chunk, w.threads[thread].first = thread, w.out.Size(), w.out.Size()
+}
+
+// extend adds events to the open chunk. It may use their memory until the next flush of the file.
+func (w *Writer) extend(events []byte) {
+	if size := w.out.Size() - w.chunk; size > 0 && len(events) > 0 && size+int64(len(events)) > w.MaxChunk {
+		w.endChunk(w.out.Size() + linkSize - writtenBase)
+	}
+	if len(w.out.Buffer) == 0 {
+		w.out.Buffer = events
+	} else {
+		w.out.Buffer = append(w.out.Buffer, events...)
+	}
+}
+
+func (w *Writer) endChunk(next int64) {
+	w.out.Buffer = little.AppendUint64(AppendHead(w.out.Buffer, 0, LinkCode, Regular, 8), uint64(next))
+	w.largest, w.chunk = max(w.largest, w.out.Size()-w.chunk), w.out.Size()
+}
+
+// finishThread writes the rest of the thread whose chunk is open.
+func (w *Writer) finishThread() {
+	t := &w.threads[w.direct]
+	var piece []byte
+	for _, e := range t.aside {
+		piece = slices.Grow(piece[:0], int(e.end-e.start))[:e.end-e.start]
+		w.try(func() error { return readAt(fileio.Path(w.side.Path), piece, e.start) })
+		w.extend(piece)
+		w.try(w.out.Flush)
+		w.out.Buffer = nil
+	}
+	w.extend(t.events)
+	w.endChunk(0)
+	w.try(func() error { return w.out.FlushOver(scanBuffer) })
+	t.events, t.aside = nil, nil
+}
+
+// Close writes what is left, and the headers.
 func (w *Writer) Close() error {
+	if w.direct >= 0 {
+		w.finishThread()
+	}
 	var table []byte
 	for i := range w.threads {
-		// LiTL's reader takes an empty chunk only as a thread's first.
-		t := &w.threads[i]
-		if len(t.events) > 0 || t.first == 0 {
-			w.flush(t)
+		if w.threads[i].first == 0 {
+			w.startThread(i)
+			w.finishThread()
 		}
-		t.events = nil
-		table = little.AppendUint64(little.AppendUint64(table, w.IDs[i]), uint64(t.first-writtenBase))
+		table = little.AppendUint64(little.AppendUint64(table, w.IDs[i]), uint64(w.threads[i].first-writtenBase))
 	}
-	if w.err != nil {
-		return w.err
+	w.try(w.out.Flush)
+	w.out.Buffer = nil
+	if w.side.Flushed > 0 {
+		w.try(func() error { return os.Remove(w.side.Path) })
 	}
-	head := w.appendProcess(appendGeneral(nil, w.System, 1), 0, writtenBase)
-	return w.out.Patch(0, append(append(head, table...), make([]byte, pairSize)...))
+	head := append(w.appendProcess(appendGeneral(nil, w.System, 1), 0, writtenBase), table...)
+	w.try(func() error { return w.out.Patch(0, append(head, make([]byte, pairSize)...)) })
+	return w.err
 }
 
 func appendGeneral(to []byte, system string, processes int) []byte {
@@ -136,7 +197,7 @@ func Merge(to io.Writer, files []*Writer) error {
 	}
 	buffer := make([]byte, scanBuffer)
 	for _, w := range files {
-		data := io.NewSectionReader(fileio.Path(w.path), writtenBase, w.out.Size()-writtenBase)
+		data := io.NewSectionReader(fileio.Path(w.out.Path), writtenBase, w.out.Size()-writtenBase)
 		if _, err := io.CopyBuffer(struct{ io.Writer }{to}, data, buffer); err != nil {
 			return err
 		}
