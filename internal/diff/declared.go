@@ -29,7 +29,9 @@ var subjects = []struct {
 	words  *regexp.Regexp
 	fields []string
 }{
-	{regexp.MustCompile(`\b(time|tick|duration|moved)`), []string{"time", "duration", "stop", onlyInA, onlyInB}},
+	{regexp.MustCompile(`\b(time|tick|duration)`), []string{"time", "duration", "stop"}},
+	// A record that has moved past others shows as missing in one place and as new in another.
+	{regexp.MustCompile(`\bmoved (to|forward)`), []string{"time", onlyInA, onlyInB}},
 	{regexp.MustCompile(`\b(size|byte|length)`), []string{"bytes", "sent", "received"}},
 	{regexp.MustCompile(`\btag`), []string{"tag"}},
 	{regexp.MustCompile(`\b(peer|root|rank|sender|receiver|communicator|group)`), []string{"peer", "root", "comm"}},
@@ -37,7 +39,10 @@ var subjects = []struct {
 	{regexp.MustCompile(`\b(value|counter)`), []string{"value", onlyInA}},
 }
 
-var aboutAttributes = regexp.MustCompile(`\b(attribute|key|source l)`)
+var (
+	aboutAttributes = regexp.MustCompile(`\b(attribute|key|source l)`)
+	aboutRounding   = regexp.MustCompile(`\btime.*\brounded`)
+)
 
 func isAbout(reason, field string) bool {
 	if aboutAttributes.MatchString(reason) {
@@ -55,7 +60,11 @@ func isAbout(reason, field string) bool {
 }
 
 // undeclared returns a *Mismatch for the first kind of difference that the notes do not cover.
-func undeclared(found tallies, notes []model.Note, defs *model.Definitions) error {
+func undeclared(result *Result, notes []model.Note, defs *model.Definitions) error {
+	found := result.tallies
+	if result.Tolerance > 0 { // which covers the rounding to another clock, and nothing else may hide behind that
+		notes = slices.DeleteFunc(notes, func(n model.Note) bool { return aboutRounding.MatchString(n.Reason) })
+	}
 	order := func(x, y aspect) int {
 		return cmp.Or(earlier(found[x].first, found[y].first), cmp.Compare(x.class, y.class), cmp.Compare(x.field, y.field))
 	}
@@ -84,7 +93,7 @@ func excuses(note model.Note, field string) bool {
 		return field == onlyInA
 	case model.FieldLost:
 		return isAbout(note.Reason, field)
-	case model.Repaired, model.Rewritten:
+	case model.Repaired:
 		return field == onlyInB
 	default:
 		return false

@@ -75,7 +75,7 @@ func (v *Verifier) Verify(ctx context.Context, output model.Source, jobs int) er
 	if err != nil {
 		return err
 	}
-	return undeclared(result.tallies, v.declared.Notes(), v.given.defs)
+	return undeclared(result, v.declared.Notes(), v.given.defs)
 }
 
 type recorder struct {

@@ -58,6 +58,24 @@ func TestVerifyFailsForEverySilentFault(t *testing.T) {
 	}
 }
 
+func TestRoundingExcusesOnlyRounding(t *testing.T) {
+	rounded := func(ledger *model.Ledger) {
+		ledger.Note(model.Note{Effect: model.FieldLost, Kind: model.Enter, Reason: "time rounded to microseconds", Count: 1e6})
+	}
+	for name, fault := range map[string]func(*memtrace.Trace){
+		"": func(*memtrace.Trace) {}, "missing": faults["calls: only in A"], "late": func(m *memtrace.Trace) { m.Events[0].Time -= 2 },
+	} {
+		_, err := verify(t, func(m *memtrace.Trace) {
+			*m = *reclocked(1e6)
+			m.Defs.Header.Format = "other"
+			fault(m)
+		}, rounded)
+		if (err == nil) != (name == "") {
+			t.Errorf("with the fault %q: %v", name, err)
+		}
+	}
+}
+
 func TestVerifyAllowsWhatIsDeclaredAndNoMore(t *testing.T) {
 	dropSend := func(l *model.Ledger) { l.Drop(&model.Event{Kind: model.Send}, "no room") }
 	clamp := func(l *model.Ledger) { l.Lose(model.Isend, "its size is clamped") }
