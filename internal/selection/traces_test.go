@@ -1,0 +1,126 @@
+package selection
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/check"
+	"github.com/tracecvt/tracecvt/internal/testenv"
+)
+
+var typicalCuts = map[string]Spec{
+	"middle":    {Time: "40%..60%"},
+	"locations": {Locations: []string{"1-"}, CorrectClocks: true},
+	"all":       {Time: "..70%", Ranks: []string{"0,2-3"}, ExcludeRegions: []string{"*[aA]*"}, Drop: []string{"metrics,io"}},
+}
+
+func open(t *testing.T, path string) *formats.Trace {
+	t.Helper()
+	trace, err := formats.Open(t.Context(), formats.OpenOptions{}, path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = trace.Close() })
+	return trace
+}
+
+// write returns the path of a cut of the trace, or "" if the cut holds nothing.
+func write(t *testing.T, in *formats.Trace, spec Spec, name string) string {
+	t.Helper()
+	tables, err := spec.Tables(t.Context(), in, convert.Options{})
+	if err != nil && (strings.Contains(err.Error(), "nothing is left") || strings.Contains(err.Error(), "holds no events")) {
+		return ""
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	out, err := formats.Create(filepath.Join(t.TempDir(), name), formats.CreateOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err = convert.Copy(t.Context(), out, in, convert.Options{Tables: tables}); err == nil {
+		err = out.Commit()
+	}
+	if err = errors.Join(err, out.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return out.Path
+}
+
+// faults returns what check finds, apart from the locations that a cut leaves without events.
+func faults(t *testing.T, path string) map[string]int64 {
+	t.Helper()
+	report, err := check.Run(t.Context(), open(t, path), convert.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	counts := map[string]int64{}
+	for _, finding := range report.Findings {
+		counts[finding.Code] += finding.Count
+	}
+	delete(counts, "no-events")
+	return counts
+}
+
+// expectSoundCuts asserts that no cut has more of any fault or warning than a whole copy, and, if
+// asked, that otf2-print accepts the cuts if it accepts that copy.
+func expectSoundCuts(t *testing.T, path, output string, askOTF2 bool) {
+	in := open(t, path)
+	whole := write(t, in, Spec{}, output)
+	printed := func(path string) testenv.Result { return testenv.Try(t, "", "otf2-print", "-Werror", "--silent", path) }
+	allowed, askOTF2 := faults(t, whole), askOTF2 && printed(whole).Err == nil
+	made := 0
+	for name, spec := range typicalCuts {
+		cut := write(t, in, spec, output)
+		if cut == "" {
+			continue
+		}
+		made++
+		for code, count := range faults(t, cut) {
+			if count > allowed[code] || spec.CorrectClocks && code == "receive-before-send" {
+				t.Errorf("%s: %d cases of %s; the whole has %d", name, count, code, allowed[code])
+			}
+		}
+		if askOTF2 {
+			if result := printed(cut); result.Err != nil {
+				t.Errorf("%s: otf2-print: %s", name, result.Stderr)
+			}
+		}
+	}
+	if made == 0 {
+		t.Error("every cut was empty")
+	}
+}
+
+func TestCutsOfBundledTraces(t *testing.T) {
+	for _, name := range []string{"otf2/every-record", "otf2/eztrace2-mpi", "otf2/eztrace2-posixio", "otf/every-record-short"} {
+		for _, output := range []string{"cut.otf2", "cut.otf", "cut.vtf"} {
+			t.Run(name+"/"+output, func(t *testing.T) { expectSoundCuts(t, testenv.Repo(t, "testdata", name), output, false) })
+		}
+	}
+}
+
+func TestCutsOfTheCorpus(t *testing.T) {
+	testenv.Oracle(t)
+	// These are damaged, empty or no runs of a program; the last four are long and add nothing.
+	leftOut := []string{"incomplete-", "redfunc", "truncated", "litl-", "SOURCES", "vt54-wrf", "vt57-fd4", "integrity-test", "wave2d.pv"}
+	for pattern, ownFormat := range map[string]string{
+		"otf2/*/*.otf2": "", "otf/*/*.otf": "cut.otf", "vtf3/*/*pv*": "cut.vtf", "eztrace/*": "cut.litl",
+	} {
+		for _, path := range testenv.Corpus(t, pattern) {
+			if slices.ContainsFunc(leftOut, func(part string) bool { return strings.Contains(path, part) }) {
+				continue
+			}
+			t.Run(filepath.Base(filepath.Dir(path))+"/"+filepath.Base(path), func(t *testing.T) {
+				t.Parallel()
+				if expectSoundCuts(t, path, "cut.otf2", true); ownFormat != "" {
+					expectSoundCuts(t, path, ownFormat, false)
+				}
+			})
+		}
+	}
+}
