@@ -84,7 +84,7 @@ func (c *correction) report(r *Record) error {
 	if count, total := c.Shifts(p.Rank); count > 0 {
 		r.Ledger.Note(model.Note{
 			Effect: model.Repaired, Count: int64(count),
-			Reason: fmt.Sprintf("shifts that delay the clock of rank %d (%s) by %v in all", p.Rank, p.Name, elapsed(clock, total)),
+			Reason: fmt.Sprintf("the clock of rank %d (%s) was shifted forward, by %v in all", p.Rank, p.Name, elapsed(clock, total)),
 		})
 		if clock.HasRange {
 			clock.Length = max(clock.Length, c.end-min(clock.Start, c.end))

@@ -31,7 +31,7 @@ func TestCorrectClocksDelaysTheWholeProcess(t *testing.T) {
 	result, ledger := filtered(t, trace, corrected)
 	expectStory(t, result, `2@10 Enter MPI_Recv, 1@100 Send, 2@100 Recv, 2@100 Leave MPI_Recv,
 		3@110 Recv, 4@110 Send, 1@150 Send, 2@150 Recv`)
-	if notes := ledger.Notes(); len(notes) != 2 || notes[0].Count != 2 || !strings.Contains(notes[0].Reason, "rank 1) by 110ns") {
+	if notes := ledger.Notes(); len(notes) != 2 || notes[0].Count != 2 || !strings.Contains(notes[0].Reason, "by 110ns") {
 		t.Errorf("the ledger says %+v", notes)
 	}
 	if m := result.Defs.Markers.At(marker); m.Time != 115 || m.Duration != 40 || result.Defs.Clock.Length != 150 {

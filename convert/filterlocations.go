@@ -47,6 +47,10 @@ type locationCut struct {
 	heirs  []location // by location that is gone: the first thread of its process that stays, or 0
 	unread []bool     // by location: nothing of its process stays
 	marks  pairs.Marks
+
+	// Of the run at hand:
+	cursors perLocation[pairs.Cursor]
+	ranks   func() *topology.Ranks
 }
 
 // The locations that earlier tables have added all stay.
@@ -185,32 +189,32 @@ func (gone *removals) spares(e *model.Event) bool {
 
 func (c *locationCut) table() *Table {
 	t := &Table{Name: "of a location that is not wanted, or tied to one", Concurrent: true}
-	var cursors perLocation[pairs.Cursor]
-	var ranks func() *topology.Ranks
 	t.Start = func(defs *model.Definitions) error {
 		c.remove(defs)
-		cursors = newPerLocation[pairs.Cursor](defs)
+		c.cursors = newPerLocation[pairs.Cursor](defs)
 		// The groups lose their members only after Start.
-		ranks = sync.OnceValue(func() *topology.Ranks { return topology.NewRanks(topology.New(defs)) })
+		c.ranks = sync.OnceValue(func() *topology.Ranks { return topology.NewRanks(topology.New(defs)) })
 		return forgetCounts(defs)
-	}
-	handle := func(r *Record) error {
-		e := r.Event
-		obey(r, cursors.at(e.Location).Next(&c.marks, e))
-		if a := &addresses[e.Kind]; a.peer != nil {
-			c.readdress(r.Defs, e)
-			rank := ranks().Rank(a.commOf(r.Defs, e), e.Location, location(a.peer.Get(e).Bits))
-			if rank != model.NoRank && uint32(a.rank.Get(e).Bits) < model.RootThisGroup {
-				a.rank.Set(e, uint64(rank))
-			}
-		}
-		return nil
 	}
 	for k := range model.Kinds() {
 		if pairs.IsShared(k) || addresses[k].peer != nil {
-			t.On[k] = handle
+			t.On[k] = c.apply
 		}
 	}
 	dropDerived(t)
 	return t
+}
+
+// apply leaves the events that name a removed location to the pipeline's pruning.
+func (c *locationCut) apply(r *Record) error {
+	e := r.Event
+	obey(r, c.cursors.at(e.Location).Next(&c.marks, e))
+	if a := &addresses[e.Kind]; a.peer != nil {
+		c.readdress(r.Defs, e)
+		rank := c.ranks().Rank(a.commOf(r.Defs, e), e.Location, location(a.peer.Get(e).Bits))
+		if rank != model.NoRank && uint32(a.rank.Get(e).Bits) < model.RootThisGroup {
+			a.rank.Set(e, uint64(rank))
+		}
+	}
+	return nil
 }

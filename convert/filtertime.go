@@ -191,7 +191,7 @@ func (w *window) table() *Table {
 	t.OnEvents(func(r *Record) error {
 		c := cursors.at(r.Event.Location)
 		if w.apply(r, c); c.phase == pairs.After && gate.pass(r) {
-			r.note(model.Filtered, 0, "streams that were not read past the window of time")
+			r.note(model.Filtered, 0, "the rest of a stream lies after the window of time, and was not read")
 		}
 		return nil
 	})
