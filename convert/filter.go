@@ -17,9 +17,8 @@ func DropKinds(kinds ...model.Kind) *Table {
 	if gone.Has(model.Enter) {
 		gone = gone.With(model.ParameterString, model.ParameterInt, model.ParameterUint)
 	}
-	t := &Table{Name: "of a kind that is not wanted", Concurrent: true}
+	t := &Table{Name: "of a kind that is not wanted", Concurrent: true, Start: declareCut}
 	if slices.ContainsFunc(kinds, func(k model.Kind) bool { return !k.IsDefinition() && !k.IsDerived() }) {
-		t.Start = forgetCounts
 		dropDerived(t)
 	}
 	if gone.Has(model.IsendComplete) {
@@ -51,7 +50,7 @@ func dropCollectiveTests(t *Table) {
 	var open perLocation[[]uint64]
 	t.Start = func(defs *model.Definitions) error {
 		open = newPerLocation[[]uint64](defs)
-		return forgetCounts(defs)
+		return declareCut(defs)
 	}
 	t.On[model.CollectiveRequest] = func(r *Record) error {
 		requests := open.at(r.Event.Location)
@@ -73,8 +72,9 @@ func dropCollectiveTests(t *Table) {
 	}
 }
 
-// forgetCounts withdraws the declared numbers of events, which a cut makes wrong.
-func forgetCounts(defs *model.Definitions) error {
+// declareCut tells encoders that this is no copy, and withdraws the declared numbers of events.
+func declareCut(defs *model.Definitions) error {
+	defs.Header.IsCut = true
 	for _, loc := range defs.Locations.All() {
 		loc.Events = 0
 	}

@@ -31,7 +31,7 @@ func KeepLocations(ctx context.Context, source model.Source, options Options, ke
 		return nil, errors.New("the selection leaves no location")
 	}
 	if !slices.Contains(c.gone, true) {
-		return new(Table), nil
+		return &Table{Start: declareCut}, nil
 	}
 	c.findHeirs(defs)
 	if err := c.survey(ctx, source, options); err != nil {
@@ -194,7 +194,7 @@ func (c *locationCut) table() *Table {
 		c.cursors = newPerLocation[pairs.Cursor](defs)
 		// The groups lose their members only after Start.
 		c.ranks = sync.OnceValue(func() *topology.Ranks { return topology.NewRanks(topology.New(defs)) })
-		return forgetCounts(defs)
+		return declareCut(defs)
 	}
 	for k := range model.Kinds() {
 		if pairs.IsShared(k) || addresses[k].peer != nil {

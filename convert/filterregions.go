@@ -15,7 +15,7 @@ func KeepRegions(keep func(model.Ref[model.Region]) bool) *Table {
 	t := &Table{Name: "of a region that is not wanted", Concurrent: true}
 	t.Start = func(defs *model.Definitions) error {
 		f.start(defs, keep)
-		return forgetCounts(defs)
+		return declareCut(defs)
 	}
 	t.On[model.Enter], t.On[model.Leave] = f.enter, f.leave
 	t.On[model.Point] = func(r *Record) error {

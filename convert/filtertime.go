@@ -186,7 +186,7 @@ func (w *window) table() *Table {
 	t.Start = func(defs *model.Definitions) error {
 		gate, cursors = newWindowGate(defs), newPerLocation[windowCursor](defs)
 		w.declare(&defs.Clock)
-		return forgetCounts(defs)
+		return declareCut(defs)
 	}
 	t.OnEvents(func(r *Record) error {
 		c := cursors.at(r.Event.Location)

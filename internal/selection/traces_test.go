@@ -67,12 +67,10 @@ func faults(t *testing.T, path string) map[string]int64 {
 }
 
 // expectSoundCuts asserts that no cut has more of any fault or warning than a whole copy, and, if
-// asked, that otf2-print accepts the cuts if it accepts that copy.
+// asked, that otf2-print accepts every cut.
 func expectSoundCuts(t *testing.T, path, output string, askOTF2 bool) {
 	in := open(t, path)
-	whole := write(t, in, Spec{}, output)
-	printed := func(path string) testenv.Result { return testenv.Try(t, "", "otf2-print", "-Werror", "--silent", path) }
-	allowed, askOTF2 := faults(t, whole), askOTF2 && printed(whole).Err == nil
+	allowed := faults(t, write(t, in, Spec{}, output))
 	made := 0
 	for name, spec := range typicalCuts {
 		cut := write(t, in, spec, output)
@@ -86,7 +84,7 @@ func expectSoundCuts(t *testing.T, path, output string, askOTF2 bool) {
 			}
 		}
 		if askOTF2 {
-			if result := printed(cut); result.Err != nil {
+			if result := testenv.Try(t, "", "otf2-print", "-Werror", "--silent", cut); result.Err != nil {
 				t.Errorf("%s: otf2-print: %s", name, result.Stderr)
 			}
 		}
