@@ -18,19 +18,18 @@ func TestDamageIsNamed(t *testing.T) {
 	const head = "NCPUS 1\n"
 	binaryHead := magic + frame(40, 1, 1)
 	for file, want := range map[string]string{
-		head + "1 SENDMSG 1 FROM 1 TO 1\n":              "t: line 2: the line is not of the form: time SENDMSG [comm] tag FROM",
-		head + "SENDMSG 1 FROM 1 TO 1 LEN 1\n":          "line 2: the line is not of the form: time SENDMSG",
-		head + "1 SENDMSG 1 FROM 1 TO 1 LEN 1 SRC 2\n":  "line 2: the line is not of the form",
-		head + "1 EXCH 99999999999 1 1 A 1\n":           "line 2: the line is not of the form",
-		head + "SYMBOL A 1 \"open\n":                    "line 2: the line is not of the form: SYMBOL",
-		head + "\n\nsome words\n":                       "line 4: the line is not a VTF3 record",
-		head + "1 EXCHANGE ON CPUID 1 DOWNTO \"A\" 1":   "line 2: the file ends inside a record",
-		head + "1 SENDM":                                "line 2: the file ends inside a record",
-		head + "1 EXCH 0 1 1 A 1\n":                     "line 2: the CPU number is below",
-		head + "CLKPERIOD 0\n":                          "0 seconds is not a possible clock period",
-		head + "COMDEF 1 1 0:2000000000:1\n":            "members allowed in a file of this size",
-		head + strings.Repeat("x", fileio.MaxLine+1):    "line 2: line is longer than the limit",
-		"NCPUS 2000000000\n":                            "over the limit of 131073 for a file of this size",
+		head + "1 SENDMSG 1 FROM 1 TO 1\n":                              "t: line 2: the line is not of the form: time SENDMSG [comm] tag FROM",
+		head + "SENDMSG 1 FROM 1 TO 1 LEN 1\n":                          "line 2: the line is not of the form: time SENDMSG",
+		head + "1 SENDMSG 1 FROM 1 TO 1 LEN 1 SRC 2\n":                  "line 2: the line is not of the form",
+		head + "1 EXCH 99999999999 1 1 A 1\n":                           "line 2: the line is not of the form",
+		head + "SYMBOL A 1 \"open\n":                                    "line 2: the line is not of the form: SYMBOL",
+		head + "\n\nsome words\n":                                       "line 4: the line is not a VTF3 record",
+		head + "1 EXCHANGE ON CPUID 1 DOWNTO \"A\" 1":                   "line 2: the file ends inside a record",
+		head + "1 SENDM":                                                "line 2: the file ends inside a record",
+		head + "1 EXCH 0 1 1 A 1\n":                                     "line 2: the CPU number is below",
+		head + "CLKPERIOD 0\n":                                          "0 seconds is not a possible clock period",
+		head + "1 EXCHANGE ON CPUID 1 DOWNTO A 1 CLUSTER 0 SRC 1:2 X\n": "line 2: the line is not of the form: time EXCHANGE",
+		head + strings.Repeat("x", fileio.MaxLine+1):                    "line 2: line is longer than the limit",
 		"NCPUS -1\n":                                    "-1 is not a count",
 		binaryHead + frame(80, 1.0, 0):                  "t: offset 22: 12 bytes are too few for a SENDMSG record",
 		binaryHead + frame(50, math.MaxInt32):           "too few for a DEFSYSCPUNAMES",
@@ -42,8 +41,21 @@ func TestDamageIsNamed(t *testing.T) {
 			t.Errorf("the error with %q is not damage", want)
 		}
 	}
-	_ = failsWith(t, "", true, "no VTF3 records")
-	_ = failsWith(t, "some words\n", true, "nothing can be salvaged: t: line 1")
+}
+
+func TestWhatSalvageCannotHelp(t *testing.T) {
+	for file, want := range map[string]string{
+		"":                               "no VTF3 records",
+		"some words\n":                   "nothing can be salvaged: t: line 1",
+		"C a\rNCPUS 1\r":                 "the lines end in CR alone",
+		"NCPUS 2000000000\n":             "over the limit of 131073 for a file of this size",
+		"COMDEF 1 1 0:2000000000:1\n":    "members allowed in a file of this size",
+		"-5 C\n18446744073709551615 C\n": "the times span more than 64 bits",
+	} {
+		if _, ok := errors.AsType[*model.DamageError](failsWith(t, file, true, want)); ok {
+			t.Errorf("the error with %q suggests salvaging", want)
+		}
+	}
 }
 
 func TestNestingIsLimited(t *testing.T) {

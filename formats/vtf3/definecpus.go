@@ -28,8 +28,7 @@ func (s *survey) declareCPUs(r *record) error {
 		total += int64(count)
 	}
 	if limit := min(baseCPUs+s.part.Size/bytesPerCPU, 1<<30); total > limit {
-		err := fmt.Errorf("%d CPUs or threads are over the limit of %d for a file of this size", total, limit)
-		return &model.DamageError{Path: s.part.Path, Place: s.in.place(), Err: err}
+		return fmt.Errorf("%s: %s: %d CPUs or threads are over the limit of %d for a file of this size", s.part.Path, s.in.place(), total, limit)
 	}
 	switch r.code {
 	case codeCPUCounts:

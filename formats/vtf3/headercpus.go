@@ -62,7 +62,7 @@ func (h *header) writeCPUNames(order []topology.Loc) {
 		}
 		switch process := h.defs.Text(h.defs.Processes.At(location.Process).Name); {
 		case !isMain || location.Type > model.LocationThread:
-			h.lose("VTF3 has no threads or devices, so each becomes a CPU of its own")
+			h.lose("VTF3 has no threads or devices, so each becomes a CPU apart from its rank")
 		case !strings.Contains(name, own) || !strings.Contains(name, process):
 			h.lose("a CPU has one name for both its process and its thread")
 		}

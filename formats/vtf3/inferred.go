@@ -98,12 +98,8 @@ func (p *lineParser) looseCall(line []byte, r *record) (isCall bool, err error) 
 }
 
 func (p *lineParser) looseState(r *record) bool {
-	if p.number(&r.to.number) {
-		r.to = numberedState(r.to.number)
-		return true
-	}
 	// A bare word could be the next label, so only a name in quotes counts as an activity.
-	return !p.atEnd() && p.rest[0] == '"' && p.state(&r.to)
+	return !p.atEnd() && p.rest[0] < 'A' && p.state(&r.to)
 }
 
 // layoutTest gathers the evidence for and against the inferred binary layouts in one file.

@@ -191,7 +191,7 @@ func (s *survey) finish() error {
 		s.findings.Miss(fmt.Errorf("%s: %d further damaged records", s.part.Path, s.damaged-listedDamage))
 	}
 	if !s.timeline.finish(s.defs, s.findings) {
-		return &model.DamageError{Path: s.part.Path, Err: errors.New("the times span more than 64 bits")}
+		return fmt.Errorf("%s: the times span more than 64 bits", s.part.Path)
 	}
 	s.defineRegions()
 	if place, why := s.layoutTest.conclude(s); why != "" {
@@ -200,7 +200,7 @@ func (s *survey) finish() error {
 	s.defineUsedRegions()
 	s.defineLocations()
 	if err := s.defineGroups(); err != nil {
-		return &model.DamageError{Path: s.part.Path, Err: err}
+		return fmt.Errorf("%s: %w", s.part.Path, err)
 	}
 	s.defineTokens()
 	s.findings.Warn("libvtf3's newer binary records are read with an inferred layout, which this file fits", min(s.layoutTest.records, 1), "")

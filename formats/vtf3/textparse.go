@@ -199,6 +199,10 @@ func (p *lineParser) activity(to *int32) bool {
 }
 
 func (p *lineParser) state(to *state) bool {
+	if p.number(&to.number) {
+		*to = numberedState(to.number)
+		return true
+	}
 	if !p.activity(&to.activity) {
 		return false
 	}

@@ -61,6 +61,9 @@ func (s *textScanner) next(r *record) error {
 		if s.line == 1 && s.takeHeader() || s.atEnd() {
 			continue
 		}
+		if s.line == 1 && !isEnded && bytes.IndexByte(s.rest, '\r') >= 0 {
+			return fmt.Errorf("%s: the lines end in CR alone; save the file with LF or CRLF", s.path)
+		}
 		if err := s.parseLine(r, isEnded); err != nil {
 			return s.damage(err)
 		}
@@ -114,14 +117,15 @@ func (p *lineParser) parseLine(r *record, isEnded bool) error {
 	if !isEnded && (l != nil || len(body) == len(keyword) && startsKeyword(keyword)) {
 		return fmt.Errorf("the file ends inside a record: %w", io.ErrUnexpectedEOF)
 	}
-	if isTimed {
+	// CLUSTER marks the confirmed spelling of an exchange, which has just failed.
+	if isTimed && (l == nil || !bytes.Contains(body, []byte("CLUSTER"))) {
 		if isCall, err := p.looseCall(body, start(0)); err != nil && l != nil {
 			return l.mismatch()
 		} else if isCall {
 			return errors.Join(err, r.check())
 		}
 	}
-	if l != nil && !l.code.isNewer() && !p.hasForeignKeyword(body, l) {
+	if l != nil && !l.code.isNewer() && (l.code == codeExchange || !p.hasForeignKeyword(body, l)) {
 		return l.mismatch()
 	}
 	start(codeUnknownLine).isUnread, r.text = true, body
