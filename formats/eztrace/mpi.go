@@ -91,8 +91,8 @@ func mpiRules() []rule {
 	for _, mode := range sendModes {
 		send, isend := codeSend+mode.shift, codeIsend+mode.shift
 		table = slices.Concat(table,
-			mpiCall(mode.blocking).between(half{send, "iiip", (*thread).blockingSend}, half{send + 1, "iip", nil}),
-			mpiCall(mode.nonBlocking).between(half{isend, "iiipp", (*thread).isend}, half{isend + isendExit, "p", nil}))
+			surveyed((*survey).send, mpiCall(mode.blocking).between(half{send, "iiip", (*thread).blockingSend}, half{send + 1, "iip", nil})),
+			surveyed((*survey).send, mpiCall(mode.nonBlocking).between(half{isend, "iiipp", (*thread).isend}, half{isend + isendExit, "p", nil})))
 	}
 	return table
 }

@@ -31,13 +31,15 @@ type commRecord struct {
 	time    uint64
 	size    int32
 	members string // world ranks, 4 bytes each; empty if the list is not whole
-	port    *port
+	exchange
+	comm *communicator // nil if the members make no sense
+	rank int32
 }
 
 func (s *survey) newComm(f fields) {
-	f.word()
-	s.thread.members = s.thread.members[:0]
-	s.thread.comms = append(s.thread.comms, commRecord{time: s.time, size: f.int(), port: noPort})
+	handle, record := f.word(), &commRecord{time: s.time, size: f.int()}
+	s.thread.members, s.thread.comms = s.thread.members[:0], append(s.thread.comms, record)
+	put(&s.handles, handle, record)
 }
 
 func (s *survey) commMember(f fields) {
@@ -45,7 +47,7 @@ func (s *survey) commMember(f fields) {
 	if len(t.comms) == 0 || t.comms[len(t.comms)-1].members != "" {
 		return
 	}
-	record := &t.comms[len(t.comms)-1]
+	record := t.comms[len(t.comms)-1]
 	if t.members = append(t.members, f...); len(t.members)/4 == int(record.size) {
 		record.members, t.members = s.memberLists.share(t.members), nil
 	}
@@ -91,15 +93,23 @@ func (s *source) defineWorlds(withWindows bool) {
 	}
 }
 
-// defineComms identifies communicators across processes: the k-th definition with a given list
-// of members is the same one in each of them.
-func (s *source) defineComms(w *world) {
-	const hasCreateEvents = 1
-	type family struct {
-		peers []*process
-		group model.Ref[model.Group]
-		comms []model.Ref[model.Comm]
-	}
+// family is the communicators that have the same members.
+type family struct {
+	peers []*process
+	group model.Ref[model.Group]
+	comms []*communicator
+}
+
+type communicator struct {
+	family *family
+	exchange
+	remote *communicator // the other side of an inter-communicator
+	ref    model.Ref[model.Comm]
+}
+
+// identifyComms finds the communicators behind the records: the k-th definition with a given
+// list of members is the same one in each of them.
+func (w *world) identifyComms() (comms []*communicator) {
 	families := map[string]*family{}
 	for _, p := range w.ranks {
 		seen := map[*family]int{}
@@ -114,24 +124,50 @@ func (s *source) defineComms(w *world) {
 				continue
 			}
 			if seen[f] == len(f.comms) {
-				name := fmt.Sprint("Communicator ", s.defs.Comms.Len()-int(s.self)+1)
-				if f.group == 0 {
-					f.group = s.addGroup(name, model.ParadigmMPI, mainLocations(f.peers))
-				}
-				f.comms = append(f.comms, s.defs.Comms.Add(model.Comm{Name: s.defs.Intern(name), Group: f.group, Flags: hasCreateEvents}))
+				f.comms = append(f.comms, &communicator{family: f})
+				comms = append(comms, f.comms[seen[f]])
 			}
-			record.port = &port{f.comms[seen[f]], f.peers, int32(rank)}
+			record.comm, record.rank = f.comms[seen[f]], int32(rank)
+			record.comm.add(record.exchange, int64(rank))
 			seen[f]++
 		}
 	}
+	return comms
+}
+
+func (s *source) defineComms(w *world) {
+	const hasCreateEvents = 1
+	comms := w.identifyComms()
+	s.pairSides(comms)
+	for _, c := range comms {
+		if c.ref != 0 {
+			continue
+		}
+		name := fmt.Sprint("Communicator ", s.defs.Comms.Len()-int(s.self)+1)
+		groupOf := func(f *family) model.Ref[model.Group] {
+			if f.group == 0 {
+				f.group = s.addGroup(name, model.ParadigmMPI, mainLocations(f.peers))
+			}
+			return f.group
+		}
+		c.ref = s.defs.Comms.Add(model.Comm{Name: s.defs.Intern(name), Group: groupOf(c.family), Flags: hasCreateEvents})
+		if c.remote != nil {
+			c.remote.ref, s.defs.Comms.At(c.ref).Remote = c.ref, groupOf(c.remote.family)
+		}
+	}
+}
+
+func (r *commRecord) port() *port {
+	if r.comm == nil {
+		return noPort
+	}
+	return &port{r.comm.ref, cmp.Or(r.comm.remote, r.comm).family.peers, r.rank}
 }
 
 // commRecords returns the definitions of all threads in time order.
 func (p *process) commRecords() (records []*commRecord) {
 	for i := range p.threads {
-		for j := range p.threads[i].comms {
-			records = append(records, &p.threads[i].comms[j])
-		}
+		records = append(records, p.threads[i].comms...)
 	}
 	slices.SortStableFunc(records, func(a, b *commRecord) int { return cmp.Compare(a.time, b.time) })
 	return records
@@ -167,7 +203,7 @@ func (t *thread) bind(handle uint64, p *port) {
 func (t *thread) newComm(f fields) {
 	p := noPort
 	if len(t.comms) > 0 {
-		p, t.comms = t.comms[0].port, t.comms[1:]
+		p, t.comms = t.comms[0].port(), t.comms[1:]
 	}
 	if t.bind(f.word(), p); p != noPort {
 		t.add(model.CommCreate).Control().Comm = p.comm

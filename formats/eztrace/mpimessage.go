@@ -18,12 +18,6 @@ type envelope struct {
 
 func (f *fields) envelope() envelope { return envelope{bytes: f.length(), rank: f.int(), tag: f.int()} }
 
-func (s *survey) receive(f fields) {
-	if e := f.envelope(); e.rank < 0 || e.tag < 0 {
-		s.hasWildcards = true
-	}
-}
-
 func (s *survey) anyReceive(fields) { s.hasWildcards = true }
 
 // send makes a Send or an Isend and offers it to the receiver. It returns false for PROC_NULL.

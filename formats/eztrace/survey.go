@@ -47,7 +47,7 @@ type process struct {
 
 type threadFacts struct {
 	location location
-	comms    []commRecord
+	comms    []*commRecord
 	mastered []teamRun
 
 	// The state of the first pass.
@@ -136,6 +136,7 @@ type survey struct {
 	*process
 	needs       needs
 	memberLists *sharedTexts
+	handles     map[uint64]*commRecord
 	isEZTrace   bool
 	hasAltInit  bool
 

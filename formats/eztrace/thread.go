@@ -14,6 +14,8 @@ const (
 	maxUnwind = 64
 	// maxUncarried is how many bytes of events that make no record may wait for one that does.
 	maxUncarried = 1 << 20
+	// eventOverhead is the least that an event takes beside its data.
+	eventOverhead = 10
 )
 
 // running is a process while it is being read.
@@ -51,11 +53,12 @@ type thread struct {
 	code    uint32 // of the event being interpreted
 	time    uint64
 	// recorded has the events that go with the next record as its private note, for an exact copy.
-	recorded []byte
+	recorded  []byte
+	uncarried int // their size, counted also where they are not kept
 
 	stack         []frame
-	comms         []commRecord // still to come
-	operation     operation    // the open blocking collective
+	comms         []*commRecord // still to come
+	operation     operation     // the open blocking collective
 	handshake     int64
 	childPort     *port
 	held          []lock
@@ -90,7 +93,8 @@ func (t *thread) peek() bool {
 // consume takes the next event. Its data lasts until the next peek.
 func (t *thread) consume() {
 	t.hasNext = false
-	t.reader.consumed += int64(len(t.next.Data)) + 14
+	size := len(t.next.Data) + eventOverhead
+	t.reader.consumed, t.uncarried = t.reader.consumed+int64(size), t.uncarried+size
 	if t.reader.keepsEvents {
 		t.recorded = litl.Append(t.recorded, &t.next)
 	}
@@ -115,21 +119,25 @@ func (t *thread) advance() bool {
 	switch {
 	case t.reader.isOurs:
 		t.restore(&t.next)
+		return t.peek()
 	case t.isPlain:
 		t.point(&t.next)
 	default:
 		t.interpret(&t.next)
 	}
 	hasMore := t.peek()
-	if !hasMore && !t.reader.isOurs {
+	if !hasMore {
 		t.end()
 	}
-	if len(out.Events) == first && len(t.recorded) > 0 && (!hasMore || len(t.recorded) > maxUncarried) {
+	if len(out.Events) == first {
+		if hasMore && t.uncarried <= maxUncarried {
+			return true
+		}
 		t.add(model.NativeEvent).Native().Code = t.code
 	}
-	if len(out.Events) > first && len(t.recorded) > 0 {
+	if t.uncarried = 0; t.reader.keepsEvents {
 		out.SetPrivate(&out.Events[first], t.recorded)
-		if t.recorded = t.recorded[:0]; cap(t.recorded) > minThreadBuffer {
+		if t.recorded = t.recorded[:0]; cap(t.recorded) > maxThreadBuffer {
 			t.recorded = nil
 		}
 	}

@@ -44,6 +44,7 @@ func (w *world) prefix() string {
 // the missing ones, and then the processes without MPI.
 func (s *source) arrange() error {
 	var ranked, others []*process
+	isAlone := len(s.processes) == 1
 	for _, p := range s.processes {
 		if p.init.isKnown {
 			ranked = append(ranked, p)
@@ -68,8 +69,8 @@ func (s *source) arrange() error {
 			others = append(others, p)
 		}
 	}
-	s.processes = nil
-	if err := s.completeWorlds(len(ranked)+len(others) == 1); err != nil {
+	s.processes, others = nil, slices.DeleteFunc(others, s.seatByName)
+	if err := s.completeWorlds(isAlone); err != nil {
 		return err
 	}
 	for _, p := range others {
@@ -113,6 +114,21 @@ func (s *source) seat(p *process, seats *seating) error {
 	}
 	w.ranks[rank], p.world = p, w
 	return nil
+}
+
+// seatByName lets a file that is cut short before MPI_Init fill the gap that its name gives.
+func (s *source) seatByName(p *process) bool {
+	match := rankFile.FindStringSubmatch(p.data.Name)
+	if match == nil || len(s.worlds) == 0 || p.init.isKnown || len(p.data.Damage) == 0 {
+		return false
+	}
+	w := s.worlds[0]
+	rank, err := strconv.Atoi(match[2])
+	if err != nil || rank >= len(w.ranks) || w.ranks[rank] != nil {
+		return false
+	}
+	w.ranks[rank], p.world, p.init.rank = p, w, int32(rank)
+	return true
 }
 
 // completeWorlds names the ranks, finds the parents, and accounts for the missing files.
