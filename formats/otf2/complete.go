@@ -49,6 +49,7 @@ func (c *completer) complete() {
 	c.completeComms()
 	c.completeMetrics()
 	c.completeMarkers()
+	c.completeHandles()
 	c.completeNames()
 }
 
@@ -171,6 +172,20 @@ func (c *completer) completeMarkers() {
 			plain = c.defs.MarkerClasses.Add(model.MarkerClass{Group: markerGroup, Category: "Marker"})
 		}
 		marker.Class = cmp.Or(marker.Class, plain)
+	}
+}
+
+// completeHandles gives every handle an I/O paradigm, which OTF2 does not let it lack.
+func (c *completer) completeHandles() {
+	var unknown model.Ref[model.IoParadigm]
+	for _, handle := range c.defs.Handles.All() {
+		if !c.mends(handle) || handle.Paradigm != 0 {
+			continue
+		}
+		if unknown == 0 {
+			unknown = c.defs.IoParadigms.Add(model.IoParadigm{Identification: c.defs.Intern("UNKNOWN"), Name: c.defs.Intern("I/O")})
+		}
+		handle.Paradigm = unknown
 	}
 }
 

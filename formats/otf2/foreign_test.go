@@ -128,6 +128,7 @@ func TestValuesThatOTF2Lacks(t *testing.T) {
 	sample.Metric().Metric = defs.Metrics.Add(model.Metric{Counters: counters, Scope: model.Ref[model.Process](1).Value(), Recorder: 1})
 	trace.SetValues(sample, []model.Value{{Type: model.TypeFloat32, Bits: uint64(math.Float32bits(2))}, {Type: model.TypeInt8, Bits: math.MaxUint64}})
 
+	defs.Handles.Add(model.Handle{})
 	spread := defs.Operations.Add(model.Operation{Name: defs.Intern("spread"), Role: model.RoleOneToAll})
 	trace.Add(model.CollectiveBegin, 1, 3)
 	*trace.Add(model.CollectiveEnd, 1, 3).Collective() = model.CollectiveArgs{Op: model.OpOther, Name: spread, Root: 1}
@@ -137,6 +138,7 @@ func TestValuesThatOTF2Lacks(t *testing.T) {
 		reasonAttributeKey: 1, reasonAttributeType: 1, reasonOtherOp: 1, reasonOwner: 1, reasonPropertyDropped: 1, reasonTextChanged: 1,
 	})
 	same(t, "properties", source.Definitions().Header.Properties, []model.Setting{{Name: "OTF::MY_KEY", Value: "v"}})
+	same(t, "the I/O paradigm of a handle", source.Definitions().Handles.At(1).Paradigm, 1)
 	same(t, "metrics", definitionsOf(source.Definitions(), model.DefMetric), []string{
 		"DefMetric 0 counters=#0,#1 occurrence=2 recorder_kind=1 class=none recorder=none scope=0",
 		"DefMetric 1 counters=#0,#1 occurrence=0 recorder_kind=0 class=#0 recorder=#0 scope=#0",
