@@ -89,7 +89,8 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 		out = append(append(append(out, '}'), start...), flows[phase]...)
 		out = timeline.AppendUint(out, arrow)
 	}
-	p.Out = append(out, '}')
+	out = append(out, '}')
+	p.Out = out
 }
 
 // start begins an event. Its time is in microseconds.

@@ -59,7 +59,8 @@ func (w *encoder) End() {
 
 // start begins a line that has a time, and that will end in the given arguments.
 func (w *encoder) start(number string, now int64, args []timeline.Arg) []byte {
-	out := append(w.Out, number...)
+	out := w.Out
+	out = append(out, number...)
 	if len(args) > 0 {
 		out = append(out, withArgs...)
 	}
@@ -112,7 +113,8 @@ func (w *encoder) finish(out []byte, args []timeline.Arg) {
 	if len(args) > 0 {
 		out = w.appendArgs(out, args)
 	}
-	w.Out = append(out, '\n')
+	out = append(out, '\n')
+	w.Out = out
 }
 
 // event writes an instant, whose type is its category.

@@ -45,7 +45,7 @@ func schemaOf(columns []column) *parquet.Schema {
 
 type parquetFile struct {
 	*timeline.Trace
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[any]
 	columns []column
 	values  [chunkRows]parquet.Value
 	texts   timeline.Cache[timeline.Name, parquet.Value]
@@ -54,7 +54,7 @@ type parquetFile struct {
 
 func (f *parquetFile) begin(t *timeline.Trace, columns []column) {
 	f.Trace, f.columns = t, columns
-	f.writer = parquet.NewWriter(t, schemaOf(columns), parquet.WriteBufferSize(0),
+	f.writer = parquet.NewGenericWriter[any](t, schemaOf(columns), parquet.WriteBufferSize(0),
 		parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}))
 }
 

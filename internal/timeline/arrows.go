@@ -27,9 +27,7 @@ func (m *Messages) args(h *Half) []Arg {
 }
 
 func (m *Messages) withAttributes(h *Half) []Arg {
-	if h.attributes != nil {
-		m.trace.args = append(m.trace.args, *h.attributes...)
-	}
+	m.trace.args = append(m.trace.args, h.attributes...)
 	return m.trace.args
 }
 

@@ -16,7 +16,7 @@ type Half struct {
 	IsSend   bool
 	IsAlone  bool // it is already known that it will not be paired
 
-	attributes *[]Arg
+	attributes []Arg
 }
 
 // mostWaiting bounds the halves that wait, apart from a few for each location. Some tracers
@@ -27,20 +27,19 @@ var mostWaiting = 1 << 18
 type Messages struct {
 	trace     *Trace
 	unmatched func(*Half)
-	matcher   *match.Matcher[Half]
+	matcher   *match.Matcher[*Half]
 	waiting   int
 	// givenUp counts the sends (positive) or receives (negative) of a channel that no longer wait.
 	// Their other halves must not be paired with later ones.
-	givenUp     map[match.Channel]int
-	sends       uint64
-	this, other Half
-	spare       []*[]Arg
+	givenUp map[match.Channel]int
+	sends   uint64
+	spare   []*Half
 }
 
 // NewMessages returns a pairing for the events of t. It passes the halves that have waited in
 // vain to unmatched, in time order.
 func NewMessages(t *Trace, unmatched func(*Half)) *Messages {
-	return &Messages{trace: t, unmatched: unmatched, matcher: match.New[Half](t.Topology), givenUp: map[match.Channel]int{}}
+	return &Messages{trace: t, unmatched: unmatched, matcher: match.New[*Half](t.Topology), givenUp: map[match.Channel]int{}}
 }
 
 // Add takes a Send or a Recv and returns it as a half, and the other half if that came earlier.
@@ -49,48 +48,38 @@ func (m *Messages) Add(b *model.Batch, e *model.Event, now int64) (this, other *
 	if m.waiting > mostWaiting+8*m.trace.Defs.Locations.Len() {
 		m.giveUp(m.waiting / 2)
 	}
-	args, this := e.Message(), &m.this
-	this.Time, this.Bytes, this.At, this.Peer, this.Comm, this.Tag = now, args.Bytes, e.Location, args.Peer, args.Comm, args.Tag
-	this.IsSend, this.Arrow, this.attributes = e.Kind == model.Send, 0, nil
-	if e.HasPayload() && m.trace.target.Attributes.Has(e.Kind) {
-		m.keepAttributes(b, e)
-	}
+	this = m.newHalf(b, e, now)
 	if this.IsAlone = m.isAlone(e); this.IsAlone {
-		m.release(this)
+		m.spare = append(m.spare, this)
 		return this, nil
 	}
 	if this.IsSend {
 		m.sends++
 		this.Arrow = m.sends
 	}
-	var found bool
-	if m.other, found = m.matcher.Pair(e, *this); !found {
+	if other, _ = m.matcher.Pair(e, this); other == nil {
 		m.waiting++
-		return this, nil
-	}
-	m.waiting--
-	m.release(this)
-	m.release(&m.other)
-	return this, &m.other
-}
-
-func (m *Messages) keepAttributes(b *model.Batch, e *model.Event) {
-	t, kept := m.trace, (*[]Arg)(nil)
-	if n := len(m.spare); n > 0 {
-		kept, m.spare = m.spare[n-1], m.spare[:n-1]
 	} else {
-		kept = new([]Arg)
+		m.waiting, m.spare = m.waiting-1, append(m.spare, this, other)
 	}
-	fields := len(m.args(&m.this))
-	t.addAttributes(b, e)
-	*kept, m.this.attributes = append((*kept)[:0], t.args[fields:]...), kept
+	return this, other
 }
 
-// release lets a later half reuse the memory of this one.
-func (m *Messages) release(h *Half) {
-	if h.attributes != nil {
-		m.spare = append(m.spare, h.attributes)
+func (m *Messages) newHalf(b *model.Batch, e *model.Event, now int64) (h *Half) {
+	if n := len(m.spare); n > 0 {
+		h, m.spare = m.spare[n-1], m.spare[:n-1]
+	} else {
+		h = new(Half)
 	}
+	t, args := m.trace, e.Message()
+	h.Time, h.Bytes, h.At, h.Peer, h.Comm, h.Tag = now, args.Bytes, e.Location, args.Peer, args.Comm, args.Tag
+	h.IsSend, h.Arrow, h.attributes = e.Kind == model.Send, 0, h.attributes[:0]
+	if e.HasPayload() && t.target.Attributes.Has(e.Kind) {
+		fields := len(m.args(h))
+		t.addAttributes(b, e)
+		h.attributes = append(h.attributes, t.args[fields:]...)
+	}
+	return h
 }
 
 func (m *Messages) isAlone(e *model.Event) bool {
@@ -121,22 +110,19 @@ func sign(isSend bool) int {
 
 // giveUp ends the wait of the n oldest halves.
 func (m *Messages) giveUp(n int) {
-	halves := m.matcher.Unmatched()
-	m.matcher, m.waiting = match.New[Half](m.trace.Topology), m.waiting-n
 	m.warn(n)
-	for i := range halves[:n] {
-		half := &halves[i]
-		m.givenUp[half.Channel] += sign(half.IsSend)
-		m.unmatched(&half.Value)
-		m.trace.Spill()
-	}
-	for _, half := range halves[n:] {
-		e := model.Event{Kind: model.Recv, Location: half.Value.At}
+	for _, half := range m.matcher.Unmatched()[:n] {
+		// A made-up other half takes it out of the matcher, since it is the oldest of its channel.
+		e := model.Event{Kind: model.Send, Location: half.Value.Peer}
 		if half.IsSend {
-			e.Kind = model.Send
+			e.Kind = model.Recv
 		}
-		*e.Message() = model.MessageArgs{Peer: half.Value.Peer, Comm: half.Comm, Tag: half.Tag}
-		m.matcher.Pair(&e, half.Value)
+		*e.Message() = model.MessageArgs{Peer: half.Value.At, Comm: half.Comm, Tag: half.Tag}
+		m.matcher.Pair(&e, nil)
+		m.givenUp[half.Channel] += sign(half.IsSend)
+		m.unmatched(half.Value)
+		m.trace.Spill()
+		m.waiting, m.spare = m.waiting-1, append(m.spare, half.Value)
 	}
 }
 
