@@ -57,45 +57,47 @@ func TestRandomTraces(t *testing.T) {
 
 func TestBundledTraces(t *testing.T) {
 	testenv.Oracle(t)
-	convertAll(t, testenv.Repo(t, "testdata"), nil)
+	convertAll(t, testenv.Repo(t, "testdata"))
 }
 
 func TestCorpus(t *testing.T) {
 	testenv.Oracle(t)
-	convertAll(t, filepath.Dir(testenv.Corpus(t, "otf2")[0]), []string{"incomplete-", "litl-overrun"})
+	convertAll(t, filepath.Dir(testenv.Corpus(t, "otf2")[0]))
 }
 
-// convertAll converts each trace below root to each encoding. Those with one of the given words
-// in their paths are damaged, and are salvaged.
-func convertAll(t *testing.T, root string, damaged []string) {
+// tracesBelow finds the traces in a tree, other than the damaged ones and those that reference tools made of them.
+func tracesBelow(t *testing.T, root string) (all []formats.Found) {
+	t.Helper()
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() || entry.Name() == "expected" || entry.Name() == "fuzz" {
-			if err == nil && entry.IsDir() {
-				return fs.SkipDir
-			}
+		if err != nil || !entry.IsDir() {
 			return err
 		}
-		traces, err := formats.Find(path)
-		for _, found := range traces {
-			if slices.ContainsFunc(damaged, func(word string) bool { return strings.Contains(found.Name, word) }) {
-				continue
-			}
-			t.Run(strings.TrimPrefix(found.Name, root+string(filepath.Separator)), func(t *testing.T) {
-				t.Parallel()
-				in := open(t, found.Paths...)
-				for _, format := range encodings {
-					t.Run(format.Name, func(t *testing.T) {
-						if _, ledger := convertTo(t, format, in); format == in.Format {
-							wantNoLoss(t, ledger)
-						}
-					})
-				}
-			})
+		if name := entry.Name(); name == "expected" || name == "litl-overrun" || strings.HasPrefix(name, "incomplete-") {
+			return fs.SkipDir
 		}
+		found, err := formats.Find(path)
+		all = append(all, found...)
 		return err
 	})
-	if err != nil {
-		t.Fatal(err)
+	if err != nil || len(all) == 0 {
+		t.Fatalf("%d traces in %s: %v", len(all), root, err)
+	}
+	return all
+}
+
+func convertAll(t *testing.T, root string) {
+	for _, found := range tracesBelow(t, root) {
+		t.Run(strings.TrimPrefix(found.Name, root+string(filepath.Separator)), func(t *testing.T) {
+			t.Parallel()
+			in := open(t, found.Paths...)
+			for _, format := range encodings {
+				t.Run(format.Name, func(t *testing.T) {
+					if _, ledger := convertTo(t, format, in); format == in.Format {
+						wantNoLoss(t, ledger)
+					}
+				})
+			}
+		})
 	}
 }
 
@@ -115,7 +117,7 @@ func convertTo(t *testing.T, format *model.Format, in model.Source) (*formats.Tr
 	t.Helper()
 	alone, together := t.TempDir(), t.TempDir()
 	path, ledger := write(t, format, in, alone, 1, nil)
-	out := (*formats.Trace)(nil)
+	var out *formats.Trace
 	_, other := write(t, format, in, together, 4, func(verifier *diff.Verifier) {
 		out = open(t, path)
 		if err := verifier.Verify(t.Context(), out, 2); err != nil {

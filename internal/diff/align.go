@@ -113,16 +113,19 @@ func (w *aligner) passEqual() {
 func (w *aligner) resolve(ordered bool) {
 	inB, inA := w.findInB(), w.findInA()
 	sameTime, surplus := w.sameTime(0, 0), w.x.left-w.y.left
+	alike := sameTime && w.x.at(0).Kind == w.y.at(0).Kind
 	switch {
 	case inB > 0 && sameTime && !ordered:
 		w.y.pull(inB)
 	case inA > 0 && sameTime && !ordered:
 		w.x.pull(inA)
+	case alike && (surplus == 0 || w.x.simultaneous() == w.y.simultaneous()):
+		w.changed(true) // with as many records on both sides, one found further on is a namesake
 	case inA > 0 && (inB == 0 || surplus >= 0):
 		w.onlyInA()
 	case inB > 0:
 		w.onlyInB()
-	case sameTime && (surplus == 0 || w.x.at(0).Kind == w.y.at(0).Kind), surplus == 0 && w.sameArguments(0, 0):
+	case alike, surplus == 0 && (sameTime || w.sameArguments(0, 0)):
 		w.changed(sameTime)
 	case sameTime && surplus > 0, !sameTime && w.lag(0, 0) > 0:
 		w.onlyInA()

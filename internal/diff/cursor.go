@@ -55,3 +55,14 @@ func (c *cursor) pull(ahead int) {
 	copy(events[1:], events[:ahead])
 	events[0] = pulled
 }
+
+// simultaneous returns how many records have the time of the current one. If they reach out of
+// sight, it returns how many records are left.
+func (c *cursor) simultaneous() int64 {
+	for ahead := 1; ahead < c.inSight(); ahead++ {
+		if c.at(ahead).Time != c.at(0).Time {
+			return int64(ahead)
+		}
+	}
+	return c.left
+}

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/tracecvt/tracecvt/internal/diff"
 	"github.com/tracecvt/tracecvt/internal/memtrace"
 	"github.com/tracecvt/tracecvt/internal/randomtrace"
@@ -16,7 +14,7 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// sample returns a trace in nanoseconds that is longer than a block of the scratch file.
+// sample returns a trace whose ticks are nanoseconds.
 func sample() *memtrace.Trace { return randomtrace.New(4, randomtrace.Options{Steps: 600}) }
 
 func compare(t *testing.T, a, b model.Source, options diff.Options) *diff.Result {
@@ -95,11 +93,8 @@ func TestARenamedRegionShowsBothNames(t *testing.T) {
 	if d := result.First[0]; d.Nanoseconds != 0 || !strings.HasSuffix(d.A, `Enter region="main"`) || !strings.HasSuffix(d.B, `Enter region="Main"`) {
 		t.Errorf("the first difference is %+v", d)
 	}
-	if d := cmp.Diff(fmt.Sprint(result.Count, result.First), func() string {
-		other := compare(t, sample(), renamed, diff.Options{Jobs: 4})
-		return fmt.Sprint(other.Count, other.First)
-	}()); d != "" {
-		t.Errorf("the result depends on the number of jobs:\n%s", d)
+	if other := compare(t, sample(), renamed, diff.Options{Jobs: 4}); other.Count != result.Count || !slices.Equal(other.First, result.First) {
+		t.Errorf("one job finds %+v, and four find %+v", result, other)
 	}
 }
 
@@ -224,4 +219,14 @@ func TestALongGapIsPassedOver(t *testing.T) {
 	if result := compare(t, a, b, diff.Options{}); result.Count != 6000 || result.First[0].Nanoseconds != 5000 {
 		t.Errorf("%d differences, first %+v", result.Count, result.First)
 	}
+}
+
+func TestChangesWithinOneTickStayChanges(t *testing.T) {
+	a, b := memtrace.New(1), memtrace.New(1)
+	for i, name := range []string{"x", "y", "z"} {
+		a.Call(model.Leave, 1, 5, name)
+		b.Call(model.Leave, 1, 5, []string{"y", "z", "x"}[i])
+	}
+	a.Call(model.Enter, 1, 6, "x")
+	wantDifferences(t, compare(t, a, b, diff.Options{}), "calls: region", "calls: region", "calls: region", "calls: only in A")
 }

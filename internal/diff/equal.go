@@ -115,15 +115,23 @@ func (c *comparison) sameValue(a, b record, x, y model.Value) bool {
 	case x.Target == model.DefLocation:
 		// Some formats know a peer only by its rank.
 		return c.a.processes[x.Bits] == c.b.processes[y.Bits]
-	case x.Target == model.DefComm && c.Portable:
-		// Some formats have no names for communicators, and some records need one where the source has none.
-		inA, inB := c.a.members[x.Bits], c.b.members[y.Bits]
-		return inA == inB || inA == 0 || inB == 0
-	case x.Target == model.DefComm && c.a.members[x.Bits] != c.b.members[y.Bits]:
-		return false
+	case x.Target == model.DefComm:
+		return c.sameComm(x, y)
 	default:
 		return c.a.name(x) == c.b.name(y)
 	}
+}
+
+func (c *comparison) sameComm(x, y model.Value) bool {
+	inA, inB := c.a.members[x.Bits], c.b.members[y.Bits]
+	if c.Portable {
+		// Some formats have no names for communicators, and some need one where the source has none.
+		return inA == inB || inA == 0 || inB == 0
+	}
+	// A decoder may give this name to whichever communicator has all ranks.
+	const world = "MPI_COMM_WORLD"
+	from, to := c.a.name(x), c.b.name(y)
+	return inA == inB && (from == to || from == world || to == world)
 }
 
 // sameNumber compares exactly, whatever the types.
