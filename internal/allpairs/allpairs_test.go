@@ -92,7 +92,9 @@ func convertAll(t *testing.T, root string) {
 			in := open(t, found.Paths...)
 			for _, format := range encodings {
 				t.Run(format.Name, func(t *testing.T) {
-					if _, ledger := convertTo(t, format, in); format == in.Format {
+					// VTF3's newer records are read and never written.
+					isCopy := format == in.Format && !strings.HasPrefix(filepath.Base(found.Name), "newer")
+					if _, ledger := convertTo(t, format, in); isCopy {
 						wantNoLoss(t, ledger)
 					}
 				})
