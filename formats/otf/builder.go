@@ -18,7 +18,7 @@ type builder struct {
 	groupOf    map[loc]groupRef // for the groups that record counters as if they were processes
 	attributes map[model.Value]uint64
 	isComm     map[groupRef]bool
-	members    int // of all groups together
+	members    int // that groups have without listing them, in all
 	hasHeader  [codeCount]bool
 }
 
@@ -32,8 +32,15 @@ func newBuilder(s *source, raw []*rawDef) *builder {
 // declare gives each token its definition, still empty, and drops the repeated ones.
 func (b *builder) declare() {
 	// Threads go last, since the first location of a process is its main thread.
-	isThread := func(d *rawDef) int { return int(min(d.number("parent"), 1)) }
-	slices.SortStableFunc(b.raw, func(x, y *rawDef) int { return isThread(x) - isThread(y) })
+	var threads []*rawDef
+	b.raw = slices.DeleteFunc(b.raw, func(d *rawDef) bool {
+		isThread := d.code == defProcess && d.number("parent") != 0
+		if isThread {
+			threads = append(threads, d)
+		}
+		return isThread
+	})
+	b.raw = append(b.raw, threads...)
 	first := map[token]*rawDef{}
 	b.raw = slices.DeleteFunc(b.raw, func(d *rawDef) bool {
 		sp := definedSpace(d.code)

@@ -36,12 +36,11 @@ type lineReader struct {
 }
 
 func newLineReader(part model.Part, buffer int, progress func(int64)) *lineReader {
-	text := fileio.Reader(part, progress)
+	text, size := fileio.Reader(part, progress), part.Size
 	if isZipped(part) {
-		text = newInflater(part, text, buffer)
-	} else if part.Size < int64(buffer) {
-		buffer = int(part.Size) + 1
+		text, size = newInflater(part, text, buffer), 8*size
 	}
+	buffer = int(min(int64(buffer), size+1))
 	return &lineReader{path: part.Path, scanner: fileio.LineBlocks(text, buffer)}
 }
 

@@ -59,7 +59,7 @@ func (s *source) loadFile(id fileID, path string, defs *[]*rawDef) error {
 	var pairs pairList
 	err = lines.each(func(line []byte) error {
 		def := &rawDef{file: id, order: uint32(len(*defs) + 1)}
-		err := def.parse(bytes.Clone(line), id.kind, &s.findings)
+		err := def.read(bytes.Clone(line), id.kind, &s.findings)
 		switch {
 		case err != nil:
 			pairs.reset()

@@ -130,7 +130,7 @@ func (c *cursor) value(f *field, r *record) (err error) {
 }
 
 // parse reads a line that is neither blank nor a state line. The texts point into the line.
-func (r *record) parse(line []byte, kind fileKind, ledger *model.Ledger) error {
+func (r *record) parse(line []byte, kind fileKind) error {
 	c := cursor(line)
 	*r = record{code: fileKinds[kind].keywords[string(c.take(len(c.keyword())))], list: r.list[:0]}
 	if r.code == recUnknown {
@@ -148,14 +148,19 @@ func (r *record) parse(line []byte, kind fileKind, ledger *model.Ledger) error {
 			return fmt.Errorf("%s record lacks its %s", s.name, f.name)
 		}
 	}
-	switch {
-	case c.atEnd():
-	case mayGoOn:
+	if r.hasExcess = !c.atEnd(); r.hasExcess && mayGoOn {
 		return fmt.Errorf("%s record has unexpected text %.20q", s.name, string(c))
-	default:
-		ledger.Lose(0, "text after the last field of a record is ignored")
 	}
 	return nil
+}
+
+// read is parse for a line that is going to be used.
+func (r *record) read(line []byte, kind fileKind, ledger *model.Ledger) error {
+	err := r.parse(line, kind)
+	if err == nil && r.hasExcess {
+		ledger.Lose(0, "text after the last field of a record is ignored")
+	}
+	return err
 }
 
 func (r *record) keepUnknown(line []byte) error {

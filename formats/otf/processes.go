@@ -143,10 +143,10 @@ func (b *builder) typeCommunicators(roots []loc) map[model.Paradigm]bool {
 		isRoot[root] = true
 	}
 	paradigms := map[model.Paradigm]bool{}
-	for ref := range b.isComm {
+	for _, ref := range slices.Sorted(maps.Keys(b.isComm)) {
 		group := b.defs.Groups.At(ref)
-		if group.State == model.Undefined {
-			group.Locations = roots
+		if group.State == model.Undefined && b.members < maxMembers { // all ranks are the best guess
+			group.Locations, b.members = roots, b.members+len(roots)
 		}
 		group.Type, group.Paradigm = model.GroupRanks, model.ParadigmMPI
 		for _, member := range group.Locations {

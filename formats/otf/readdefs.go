@@ -12,7 +12,7 @@ import (
 )
 
 // maxMembers bounds the groups, which can list each other and so be far larger than their text.
-const maxMembers = 1 << 26
+const maxMembers = 1 << 24
 
 // definers fill in the definition of a record, and return what its key-value pairs are about.
 // The other records are kept as native ones.
@@ -49,7 +49,7 @@ func (b *builder) define() error {
 		}
 		b.keepPairs(d, define(b, d))
 		if b.members > maxMembers {
-			return fmt.Errorf("process groups have more than the limit of %d members in all", maxMembers)
+			return fmt.Errorf("groups within process groups have more than the limit of %d members in all", maxMembers)
 		}
 	}
 	if b.defs.Clock.Resolution == 0 {
@@ -133,15 +133,25 @@ func (b *builder) processGroup(d *rawDef) model.Value {
 	about, group := b.namedGroup(d), b.defs.Groups.At(groupRef(d.index))
 	members := slices.DeleteFunc(b.listOf(d, owners), func(member model.Value) bool { return member.Bits == 0 })
 	if slices.ContainsFunc(members, func(member model.Value) bool { return member.Target == model.DefGroup }) {
-		group.Locations = flatten(&b.defs, members)
+		b.nest(group, members)
 		b.note(noteMembers, about, members...)
 	} else {
 		for _, member := range members {
 			group.Locations = append(group.Locations, loc(member.Bits))
 		}
 	}
-	b.members += len(group.Locations)
 	return about
+}
+
+func (b *builder) nest(group *model.Group, members []model.Value) {
+	for _, member := range members {
+		if member.Target == model.DefGroup {
+			b.members += len(b.defs.Groups.At(groupRef(member.Bits)).Locations)
+		}
+	}
+	if b.members <= maxMembers {
+		group.Locations = flatten(&b.defs, members)
+	}
 }
 
 func (b *builder) listOf(d *rawDef, sp space) []model.Value {
@@ -251,7 +261,7 @@ func (b *builder) key(d *rawDef) model.Value {
 	key := b.defs.Attributes.At(ref)
 	key.Name, key.Description = b.defs.Intern(d.name()), b.defs.Intern(string(d.texts[1]))
 	key.Type = pairTypes.decode(d.number("type"))
-	return b.keepCode(ref.Value(), d.number("type"), pairTypes.encode(key.Type))
+	return b.keepCode(ref.Value(), d.number("type"), pairTypes.encode(pairTypeOf(key.Type, 0)))
 }
 
 func (b *builder) markerClass(d *rawDef) model.Value {

@@ -94,7 +94,7 @@ func (r *reader) readLine(b *model.Batch, line cursor) error {
 		}
 		return err
 	}
-	if err := r.record.parse(line, r.file.kind, r.options.Ledger); err != nil {
+	if err := r.record.read(line, r.file.kind, r.options.Ledger); err != nil {
 		return err
 	}
 	switch {

@@ -11,8 +11,6 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/tracecvt/tracecvt/model"
 )
 
 // maxDiscoveries bounds the definitions that events alone can bring about.
@@ -103,9 +101,6 @@ type surveyor struct {
 	record      record
 	lastUsage   usage
 }
-
-// unheard takes what parse has to say about a line, which the reader will hear again.
-var unheard model.Ledger
 
 func (v *surveyor) run(ctx context.Context) error {
 	lines := newLineReader(v.file.part, smallBuffer, nil)
@@ -205,7 +200,7 @@ func (v *surveyor) inspect(line cursor) {
 		return
 	}
 	r := &v.record
-	if r.parse(line, v.file.kind, &unheard) != nil {
+	if r.parse(line, v.file.kind) != nil {
 		return
 	}
 	v.sawRecord()

@@ -131,10 +131,11 @@ type numbers [8]uint64
 
 // record is the content of one line. Its numbers and its texts are each in the grammar's order.
 type record struct {
-	code    code
-	numbers numbers
-	texts   [2][]byte // the first is the whole line if the record is unknown
-	list    []uint32
+	code      code
+	numbers   numbers
+	texts     [2][]byte // the first is the whole line if the record is unknown
+	list      []uint32
+	hasExcess bool // the line goes on after the last field
 }
 
 func (r *record) syntax() *syntax { return &grammar[r.code] }

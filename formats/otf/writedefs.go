@@ -265,7 +265,9 @@ func (w *defWriter) unitOf(counter *model.Counter) string {
 func (w *defWriter) keys() {
 	for ref, key := range w.defs.Attributes.All() {
 		if key.Target != model.DefSourceLine {
-			typ := w.codeOf(ref.Value(), pairTypes.encode(pairTypeOf(key.Type, key.Target)), pairTypes.normalise)
+			typ := w.codeOf(ref.Value(), pairTypes.encode(pairTypeOf(key.Type, key.Target)), func(read uint64) uint64 {
+				return pairTypes.encode(pairTypeOf(pairTypes.decode(read), 0))
+			})
 			w.put(ref.Value(), defKey, numbers{w.id(ref.Value()), typ}, w.defs.Text(key.Name), w.defs.Text(key.Description))
 		}
 	}
