@@ -258,7 +258,10 @@ func (io plainIo) end(r *Record) error {
 	case e.Kind == model.IoOperationCancelled:
 		plain.Flags, plain.Bytes = plain.Flags|fileFailed, 0
 	case rich.Bytes == unknownBytes:
-		plain.Bytes = 0
+		r.note(model.FieldLost, e.ReadAs(), "the bytes that were moved are unknown; written as those asked for, or else as 0")
+		if requested == unknownBytes {
+			plain.Bytes = 0
+		}
 	default:
 		if plain.Bytes = rich.Bytes; requested != rich.Bytes && requested != unknownBytes {
 			r.note(model.FieldLost, e.ReadAs(), "the output format has the bytes that were moved, but not those asked for")

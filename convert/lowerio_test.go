@@ -2,6 +2,7 @@ package convert_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -102,6 +103,8 @@ func TestRecordsOfHandlesBecomeFileOperations(t *testing.T) {
 	*in.Add(model.IoSeek, 1, 70).Io() = model.IoArgs{Handle: 1, Offset: -1, Whence: 2, Position: 7}
 	*in.Add(model.IoTryLock, 1, 80).Handle() = model.HandleArgs{Handle: 1, LockType: 1}
 	in.Add(model.IoDeleteFile, 1, 90).Handle().File = other
+	*in.Add(model.IoOperationBegin, 1, 100).Io() = model.IoArgs{Handle: 1, Bytes: 6}
+	*in.Add(model.IoOperationComplete, 1, 110).Io() = model.IoArgs{Handle: 1, Bytes: math.MaxUint64}
 	out, ledger := copied(t, in, plainIo, convert.Options{})
 	expectFields(t, out,
 		"1@10 FileOperation handle=1 flags=sync",
@@ -112,7 +115,9 @@ func TestRecordsOfHandlesBecomeFileOperations(t *testing.T) {
 		"1@60 FileOperation handle=1 op=31 bytes=2",
 		"1@70 FileOperation handle=1 op=seek bytes=7",
 		"1@80 FileOperation handle=1 op=lock flags=failed|read_lock",
-		"1@90 FileOperation handle=2 op=unlink")
+		"1@90 FileOperation handle=2 op=unlink",
+		"1@100 FileBegin match=3",
+		"1@110 FileEnd handle=1 op=read bytes=6 match=3")
 	if got := out.Defs.Handles.At(2).File; got != other {
 		t.Errorf("the unlinked file is %d", got)
 	}

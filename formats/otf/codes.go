@@ -1,6 +1,7 @@
 package otf
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/model"
@@ -54,11 +55,9 @@ func (p counterProperties) valueType() model.Type {
 }
 
 func propertiesOf(c *model.Counter) counterProperties {
-	valueType := c.Type
+	valueType := cmp.Or(c.Type, model.TypeUint64)
 	if valueType == model.TypeInt8 {
 		valueType = model.TypeInt16
-	} else if valueType == model.TypeNone {
-		valueType = model.TypeUint64
 	}
 	return counterProperties(uint64(min(c.Mode&0xf, 1)|c.Mode>>4&3<<2) | counterTypes.encode(valueType)<<5)
 }

@@ -21,7 +21,7 @@ const (
 	unsearchedSize = 4000
 )
 
-// twoFacedHeader begins a file in which the library will seek. Since zlib 1.2.12 a stream that
+// twoFacedHeader begins a file in which the library will seek. In zlib 1.2.13 a stream that
 // has been searched for a flush marker is taken for raw deflate data, also when the library then
 // returns to its start, and so the library fails on the header of its own files.
 //

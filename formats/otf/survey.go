@@ -140,7 +140,8 @@ func (v *surveyor) skimHot(block []byte, i int) (end int) {
 		id, end = scanHex(block, i+1)
 		if block[end] != '\n' || end-i > 9 {
 			return 0
-		} else if block[i] == 'L' {
+		}
+		if block[i] == 'L' {
 			v.leave(uint32(id))
 		} else {
 			v.use(functions, uint32(id))

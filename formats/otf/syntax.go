@@ -62,7 +62,7 @@ func row(name, short, long string) syntax {
 			typ: fieldTypes[match[4]], space: fieldSpaces[match[3]], optional: match[1] != "",
 		}
 		if match[2] != "" {
-			f.spellings = append(spellings, strings.TrimSpace(leads[i]))
+			f.spellings = slices.Concat(spellings, []string{strings.TrimSpace(leads[i])})
 		}
 		if f.isNumber() {
 			f.slot, numberCount = numberCount, numberCount+1

@@ -166,7 +166,8 @@ func (w *writer) writeHot(b *model.Batch, e *model.Event) bool {
 	default:
 		return false
 	}
-	events.Buffer, p.last = append(out, '\n'), e.Kind
+	out = append(out, '\n')
+	events.Buffer, p.last = out, e.Kind
 	return true
 }
 
