@@ -45,18 +45,24 @@ func TestWrongSyntax(t *testing.T) {
 	}
 }
 
-// apply returns what a cut leaves of a trace, and the warnings.
-func apply(t *testing.T, trace *memtrace.Trace, spec Spec) (result *memtrace.Trace, warnings []string) {
+func copyCut(t *testing.T, trace model.Source, spec Spec) (*memtrace.Trace, *model.Ledger) {
 	t.Helper()
 	tables, err := spec.Tables(t.Context(), trace, convert.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	result = new(memtrace.Trace)
+	result := new(memtrace.Trace)
 	ledger, err := convert.Copy(t.Context(), result.Sink(consume.Everything()), trace, convert.Options{Tables: tables})
 	if err != nil {
 		t.Fatal(err)
 	}
+	return result, ledger
+}
+
+// apply returns what a cut leaves of a trace, and the warnings.
+func apply(t *testing.T, trace model.Source, spec Spec) (result *memtrace.Trace, warnings []string) {
+	t.Helper()
+	result, ledger := copyCut(t, trace, spec)
 	for _, note := range ledger.Notes() {
 		if note.Effect == model.Warning {
 			warnings = append(warnings, note.Reason)

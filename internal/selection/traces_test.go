@@ -2,6 +2,7 @@ package selection
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -119,6 +120,37 @@ func TestCutsOfTheCorpus(t *testing.T) {
 					expectSoundCuts(t, path, ownFormat, false)
 				}
 			})
+		}
+	}
+}
+
+// The figures are the number and the total length of the "EZTrace synchronization" states that
+// eztrace_convert 1.1 draws for these recordings.
+func TestClocksAreCorrectedAsByTheConverter(t *testing.T) {
+	for name, want := range map[string][]string{
+		"mpi-blocking":    {"1 1 6.763µs", "2 3 78.948µs", "3 3 107.411µs"},
+		"mpi-nonblocking": {"0 3 63.84µs"},
+		"mpi-comm":        {"3 1 106.289µs"},
+		"mpi-hybrid":      nil,
+	} {
+		options := formats.OpenOptions{Options: map[string]string{"eztrace-align": "init"}}
+		in, err := formats.Open(t.Context(), options, testenv.Corpus(t, "eztrace/"+name)...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer in.Close()
+		_, ledger := copyCut(t, in, Spec{CorrectClocks: true})
+		var got []string
+		for _, note := range ledger.Notes() {
+			var rank int
+			var total string
+			const form = "the clock of rank %d (MPI Rank %d) was shifted forward, by %s"
+			if _, err := fmt.Sscanf(note.Reason, form, &rank, &rank, &total); err == nil {
+				got = append(got, fmt.Sprint(rank, note.Count, " ", total))
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: rank, shifts and total are %q, want %q", name, got, want)
 		}
 	}
 }
