@@ -230,3 +230,13 @@ func TestChangesWithinOneTickStayChanges(t *testing.T) {
 	a.Call(model.Enter, 1, 6, "x")
 	wantDifferences(t, compare(t, a, b, diff.Options{}), "calls: region", "calls: region", "calls: region", "calls: only in A")
 }
+
+func TestWhatOneFormatSpellsOutIsNoDifference(t *testing.T) {
+	a, b := memtrace.New(1), memtrace.New(1)
+	a.Add(model.Leave, 1, 5)
+	b.Call(model.Leave, 1, 5, "innermost")
+	*a.Add(model.CollectiveEnd, 1, 6).Collective() = model.CollectiveArgs{Op: 50}
+	name := b.Defs.Operations.Add(model.Operation{Name: b.Defs.Intern("50")})
+	*b.Add(model.CollectiveEnd, 1, 6).Collective() = model.CollectiveArgs{Op: model.OpOther, Name: name, Comm: 1, Root: 1}
+	wantDifferences(t, compare(t, a, b, diff.Options{Portable: true}))
+}

@@ -79,7 +79,11 @@ func (c *comparison) changes(list []change, a, b record) []change {
 func (c *comparison) sameField(field *model.Field, a, b record, x, y model.Value) bool {
 	switch {
 	case field.Target == model.DefRegion:
-		return c.a.name(x) == c.b.name(y)
+		// A Leave without a region leaves the innermost call, which other formats spell out.
+		return c.a.name(x) == c.b.name(y) || c.Portable && a.Kind == model.Leave && (x.Bits == 0 || y.Bits == 0)
+	case field.Name == "op" && a.Kind == model.CollectiveEnd && x != y:
+		// A format that has only names keeps an operation that is new to us under its number.
+		return naming.Collective(c.a.defs, a.Collective()) == naming.Collective(c.b.defs, b.Collective())
 	case field.Target == model.DefOperation:
 		// Only some formats name their operations, and Op has been compared.
 		return x.Bits == 0 || y.Bits == 0 || c.a.name(x) == c.b.name(y)
