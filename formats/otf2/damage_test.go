@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/testenv"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -89,6 +90,16 @@ func TestTruncatedFilesFailAndSalvage(t *testing.T) {
 			must(t, readWhole(t, output))
 		}
 		must(t, os.WriteFile(path, whole, 0o666))
+	}
+}
+
+func TestSalvagedDefinitionsAreValid(t *testing.T) {
+	testenv.Oracle(t)
+	a := scratchCopy(t, "every-record")
+	for size := len(content(t, a.definitions())) - 5; size > 0; size -= 263 {
+		must(t, os.Truncate(a.definitions(), int64(size)))
+		output, _ := salvage(t, a.anchor)
+		passesWerror(t, output)
 	}
 }
 

@@ -179,7 +179,7 @@ func (d *decoder) resolveLocal(in space, local uint64) model.Value {
 		d.note.add(in, id)
 		if id != undefined {
 			d.isDangling = true
-			d.oddities.add(&oddities{dangling: 1, danglingSpace: in, danglingID: id})
+			d.add(&oddities{dangling: 1, danglingSpace: in, danglingID: id})
 		}
 	}
 	return model.Value{Type: model.TypeRef, Target: in, Bits: uint64(index)}

@@ -48,6 +48,7 @@ func (l *loader) load(ctx context.Context) error {
 			l.findings.Warn(reasonStrayFiles, int64(len(strays)), l.archive.location(strays[0], eventFile))
 		}
 	} else {
+		l.defs.Header.IsCut = true // what is left of the definitions needs mending
 		l.discoverLocations()
 	}
 	if clock := &l.defs.Clock; clock.Resolution == 0 {
@@ -184,20 +185,20 @@ func (l *loader) resolve(in space, id uint64) model.Value {
 	}
 	index := l.indexes[in].find(id)
 	if index == 0 {
-		index = l.addPlaceholder(in, id, model.Undefined)
+		index = l.addPlaceholder(in, id)
 		l.findings.Warn(fault.Undefined, 1, describeID(in, id))
 	}
 	ref.Bits = uint64(index)
 	return ref
 }
 
-func (l *loader) addPlaceholder(in space, id uint64, state model.State) uint32 {
+func (l *loader) addPlaceholder(in space, id uint64) uint32 {
 	index := l.defs.New(kindIn(in))
 	def := l.defs.At(kindIn(in), index)
 	if native, ok := def.(*model.Native); ok {
 		native.Code = uint32(slices.IndexFunc(definitionLayouts[:], func(l *layout) bool { return l != nil && l.space == in }))
 	}
-	*def.Identity() = model.Def{ID: id, State: state}
+	*def.Identity() = model.Def{ID: id, State: model.Undefined}
 	l.indexes[in].put(id, index)
 	return index
 }

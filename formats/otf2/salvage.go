@@ -37,7 +37,7 @@ func (l *loader) discoverLocations() {
 	for _, id := range l.strayLocations() {
 		index := l.indexes[model.DefLocation].find(id)
 		if index == 0 {
-			index = l.addPlaceholder(model.DefLocation, id, model.Undefined)
+			index = l.addPlaceholder(model.DefLocation, id)
 		}
 		if location := l.defs.Locations.At(model.Ref[model.Location](index)); location.State == model.Undefined {
 			location.State, location.Type = model.Implied, model.LocationThread
@@ -49,8 +49,8 @@ func (l *loader) discoverLocations() {
 // maxDiscovered bounds the definitions that corrupt events can cause.
 const maxDiscovered = 1 << 20
 
-// discoverDefinitions defines the regions and attributes that events refer to, which keeps them
-// apart in every output.
+// discoverDefinitions adds placeholders for what events refer to, so that regions and the like
+// stay apart in every output.
 func (l *loader) discoverDefinitions(ctx context.Context) error {
 	options := model.ReadOptions{
 		Events: 1024, Buffer: definitionReadAhead, Workers: 1, Ledger: new(model.Ledger), Progress: func(int64) {},
@@ -72,16 +72,10 @@ func (l *loader) discoverDefinitions(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// discover leaves out what ranks depend on, which cannot be told from events.
 func (l *loader) discover(in space, id uint64) {
-	isWanted := in == model.DefRegion || in == model.DefAttribute
-	if !isWanted || id == undefined || l.indexes[in].find(id) != 0 || l.indexes[in].count >= maxDiscovered {
-		return
-	}
-	name := l.defs.Intern(strings.ToLower(describeID(in, id)))
-	switch def := l.defs.At(in, l.addPlaceholder(in, id, model.Implied)).(type) {
-	case *model.Region:
-		def.Name, def.CanonicalName = name, name
-	case *model.Attribute:
-		def.Name = name
+	isAboutRanks := in == model.DefLocation || in == model.DefGroup || in == model.DefComm || in == model.DefWindow
+	if !isAboutRanks && id != undefined && l.indexes[in].find(id) == 0 && l.indexes[in].count < maxDiscovered {
+		l.addPlaceholder(in, id)
 	}
 }
