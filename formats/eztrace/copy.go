@@ -141,7 +141,7 @@ func (c *copier) verify() error {
 	if err := replay(c.events, check.compare); err != nil {
 		return err
 	}
-	if check.next() != nil || check.err != io.EOF {
+	if check.next() != nil || !errors.Is(check.err, io.EOF) {
 		return errChanged
 	}
 	return nil

@@ -147,6 +147,10 @@ func TestReceivesFindTheirSends(t *testing.T) {
 			r[1].at(210).send(0, 8, 3).send(0, 9, 4)
 			r[0].at(300).recv(-1, 8).recv(1, -1).recv(-1, -1).recv(1, 9)
 		}, []string{"2 0 8 2", "1 0 8 3", "2 0 7 1", "1 0 9 4"}},
+		"a posted wildcard comes first": {func(r []*rank) {
+			r[0].irecv(-1, -1, a).irecv(1, 5, b).at(300).wait(a).wait(b)
+			r[1].at(200).send(0, 5, 1).send(0, 5, 2)
+		}, []string{"1 0 5 1", "1 0 5 2"}},
 		"a cancelled receive leaves its send": {func(r []*rank) {
 			r[1].at(200).send(0, 5, 1).send(0, 5, 2)
 			r[0].irecv(1, 5, a).at(300).event(codeCancel, a).wait(a).recv(1, 5).recv(1, 5)

@@ -35,6 +35,7 @@ type encoder struct {
 	ledger   *model.Ledger
 	topology *topology.Topology
 	events   *spool.File
+	planner  *planner // nil while the trace may be an unchanged copy, which needs no plan
 	// earliest and latest are in ticks.
 	earliest, latest uint64
 	folder           string // of the rank files
@@ -56,6 +57,11 @@ func (e *encoder) Begin(defs *model.Definitions, ledger *model.Ledger) (_ []mode
 	if e.events, err = spool.New(1); err != nil {
 		return nil, err
 	}
+	if !e.isCopy() {
+		if e.planner, err = newPlanner(defs, e.topology); err != nil {
+			return nil, err
+		}
+	}
 	// An archive's processes lie one after the other, so they are written apart first.
 	if e.isScratch = e.out.Stream != nil; e.isScratch {
 		e.folder, err = os.MkdirTemp("", "tracecvt-")
@@ -73,6 +79,11 @@ func (p parker) Write(b *model.Batch) error {
 	for i := range b.Events {
 		p.earliest, p.latest = min(p.earliest, b.Events[i].Time), max(p.latest, b.Events[i].Time)
 	}
+	if p.planner != nil {
+		if err := p.planner.take(b); err != nil {
+			return err
+		}
+	}
 	return p.events.Write(0, b)
 }
 
@@ -86,7 +97,7 @@ func replay(events *spool.File, visit func(*model.Batch) error) error {
 		if err == nil {
 			err = visit(&b)
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -106,10 +117,25 @@ func (e *encoder) End() error {
 	return litl.Merge(e.out.Stream, files)
 }
 
+func (e *encoder) finishPlan() (err error) {
+	if e.planner == nil {
+		if e.planner, err = newPlanner(e.defs, e.topology); err == nil {
+			err = replay(e.events, e.planner.take)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return e.planner.finish()
+}
+
 // Close removes the scratch files.
 func (e *encoder) Close() (err error) {
 	if e.events != nil {
 		err, e.events = e.events.Close(), nil
+	}
+	if e.planner != nil {
+		err, e.planner = errors.Join(err, e.planner.Close()), nil
 	}
 	if e.isScratch && e.folder != "" {
 		err, e.folder = errors.Join(err, os.RemoveAll(e.folder)), ""

@@ -54,11 +54,11 @@ func setOf(path string) string {
 	return ""
 }
 
-// filesOfSet lists the rank files in a folder whose set is accepted.
-func filesOfSet(folder string, accepts func(set string) bool) (paths []string) {
+// filesOfSet lists the rank files of one set in a folder.
+func filesOfSet(folder, set string) (paths []string) {
 	entries, _ := os.ReadDir(folder) // what cannot be listed has no files
 	for _, entry := range entries {
-		if set := setOf(entry.Name()); set != "" && accepts(set) && !entry.IsDir() {
+		if set != "" && setOf(entry.Name()) == set && !entry.IsDir() {
 			paths = append(paths, filepath.Join(folder, entry.Name()))
 		}
 	}
@@ -66,18 +66,16 @@ func filesOfSet(folder string, accepts func(set string) bool) (paths []string) {
 }
 
 // hasSiblings reports whether other rank files of the same run lie beside a file.
-func hasSiblings(path string) bool {
-	own := setOf(path)
-	return len(filesOfSet(filepath.Dir(path), func(set string) bool { return set == own })) > 1
-}
+func hasSiblings(path string) bool { return len(filesOfSet(filepath.Dir(path), setOf(path))) > 1 }
 
-// files lists a file itself, or all rank files in a folder: a folder holds one trace.
+// files lists a file itself, or the rank files that an earlier conversion has put in a folder.
+// Recordings that lie there too are never replaced.
 func files(path string) []string {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return nil
 	case info.IsDir():
-		return filesOfSet(path, func(set string) bool { return strings.HasSuffix(set, "eztrace_log") })
+		return filesOfSet(path, setOf(fileStem+"0"))
 	default:
 		return []string{path}
 	}

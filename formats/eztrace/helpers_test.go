@@ -129,7 +129,7 @@ func story(trace *memtrace.Trace) map[topology.Loc][]string {
 	lines := map[topology.Loc][]string{}
 	for i := range trace.Events {
 		e := &trace.Events[i]
-		line := fmt.Sprint(e.Time, " ", e.Kind, trace.Values(e), trace.Data(e), len(trace.Attrs(e)))
+		line := fmt.Sprint(e.Time, " ", e.Kind, trace.Values(e), string(trace.Data(e)), len(trace.Attrs(e)))
 		for _, field := range e.Kind.Fields() {
 			line += fmt.Sprint(" ", field.Get(e).Bits)
 		}

@@ -125,7 +125,7 @@ func (q *backlog) pop(b *model.Batch) error {
 		return nil
 	}
 	if q.older != nil {
-		if err := q.reader.Read(b); err != io.EOF {
+		if err := q.reader.Read(b); !errors.Is(err, io.EOF) {
 			return err
 		}
 		if err := q.older.Close(); err != nil {

@@ -77,11 +77,12 @@ func appendDefinition(to []byte, def model.Definition) []byte {
 			to = binary.AppendUvarint(to, uint64(len(values)))
 		}
 		for _, v := range values {
-			if field.Type != model.TypeNone {
+			switch {
+			case field.Type != model.TypeNone:
 				to = binary.AppendUvarint(to, v.Bits)
-			} else if v.Type == model.TypeRef && !heldKinds.Has(v.Target) {
+			case v.Type == model.TypeRef && !heldKinds.Has(v.Target):
 				to = appendValue(to, model.Value{})
-			} else {
+			default:
 				to = appendValue(to, v)
 			}
 		}

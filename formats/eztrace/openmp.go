@@ -83,7 +83,7 @@ func (s *survey) teamMember(f fields) {
 	if runs := s.thread.mastered; len(runs) > 0 && runs[len(runs)-1].size == size {
 		runs[len(runs)-1].count++
 	} else {
-		s.thread.mastered = append(runs, teamRun{size, 1})
+		s.thread.mastered = append(s.thread.mastered, teamRun{size, 1})
 	}
 }
 

@@ -1,6 +1,8 @@
 package eztrace
 
 import (
+	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -78,36 +80,39 @@ type pendingPost struct {
 	index  int64
 }
 
-func (e *encoder) makePlan(p *plan) (err error) {
-	ranks := len(e.topology.Processes)
-	*p = plan{
-		topology: e.topology, comms: newNativeComms(e.defs, e.topology), shapes: shapesOf(e.defs), hasMPI: ranks > 1,
-		declared: make([][]*nativeComm, ranks),
-		indexes:  map[model.Ref[model.Counter]]int32{}, refused: map[uint64]bool{}, late: map[uint64]bool{},
-		joined: map[membership]int64{}, broken: map[gatheringKey]bool{},
+func newPlanner(defs *model.Definitions, t *topology.Topology) (*planner, error) {
+	steps, err := spool.New(1)
+	if err != nil {
+		return nil, err
 	}
-	pass := planner{
-		plan: p, defs: e.defs, matcher: match.New[uint64](e.topology), entered: make([]uint64, e.defs.Locations.Len()+1),
+	p := &plan{
+		topology: t, comms: newNativeComms(defs, t), shapes: shapesOf(defs), hasMPI: len(t.Processes) > 1,
+		declared: make([][]*nativeComm, len(t.Processes)), indexes: map[model.Ref[model.Counter]]int32{},
+		refused: map[uint64]bool{}, late: map[uint64]bool{}, joined: map[membership]int64{}, broken: map[gatheringKey]bool{},
+	}
+	return &planner{
+		plan: p, defs: defs, steps: steps, matcher: match.New[uint64](t), entered: make([]uint64, defs.Locations.Len()+1),
 		pending: map[requestKey]pendingPost{}, order: postOrder{newest: map[channel]uint64{}},
-	}
-	if pass.steps, err = spool.New(1); err != nil {
-		return err
-	}
-	defer pass.steps.Close()
-	if err := replay(e.events, pass.take); err != nil {
-		return err
-	}
-	for _, half := range pass.matcher.Unmatched() {
+	}, nil
+}
+
+// finish completes the plan once all events have been taken.
+func (p *planner) finish() error {
+	for _, half := range p.matcher.Unmatched() {
 		if !half.IsSend {
 			p.refused[half.Value] = true
 		}
 	}
+	p.matcher, p.pending, p.order = nil, nil, postOrder{}
 	for _, comms := range p.declared {
-		slices.SortFunc(comms, func(a, b *nativeComm) int { return int(a.handle) - int(b.handle) })
+		slices.SortFunc(comms, func(a, b *nativeComm) int { return cmp.Compare(a.handle, b.handle) })
 	}
 	p.comms.countComplete(p.joined)
-	return rehearse(p, pass.steps)
+	return rehearse(p.plan, p.steps)
 }
+
+// Close removes the scratch files, also those of the plan.
+func (p *planner) Close() error { return errors.Join(p.steps.Close(), p.posts.Close()) }
 
 func (p *planner) take(b *model.Batch) error {
 	p.batch.Reset()

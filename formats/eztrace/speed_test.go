@@ -1,6 +1,7 @@
 package eztrace_test
 
 import (
+	"errors"
 	"io"
 	"testing"
 
@@ -15,7 +16,7 @@ func decode(t testing.TB, folder string) {
 	reader := must(openTrace(t, formats.OpenOptions{Jobs: 1}, folder).Open(0, options))
 	defer reader.Close()
 	for b := new(model.Batch); ; b.Reset() {
-		if err := reader.Read(b); err == io.EOF {
+		if err := reader.Read(b); errors.Is(err, io.EOF) {
 			return
 		} else if err != nil {
 			t.Fatal(err)
@@ -54,4 +55,13 @@ func BenchmarkDecode(b *testing.B) { benchmark(b, func(folder string) { decode(b
 
 func BenchmarkCopy(b *testing.B) {
 	benchmark(b, func(folder string) { save(b, openTrace(b, formats.OpenOptions{}, folder), "out") })
+}
+
+func BenchmarkTranslate(b *testing.B) {
+	trace, _ := load(b, pingPong(b, 50_000))
+	trace.Merged = true
+	for b.Loop() {
+		save(b, forget(trace), "out")
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(trace.Events)), "ns/event")
 }

@@ -1,6 +1,7 @@
 package eztrace
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -83,7 +84,7 @@ type frame struct {
 func (t *thread) peek() bool {
 	if !t.hasNext {
 		err := t.events.Next(&t.next)
-		if t.hasNext = err == nil; err != nil && err != io.EOF {
+		if t.hasNext = err == nil; err != nil && !errors.Is(err, io.EOF) {
 			t.reader.fail(&model.DamageError{Path: t.path, Err: err})
 		}
 	}

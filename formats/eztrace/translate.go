@@ -15,7 +15,7 @@ import (
 // translator writes any trace as EZTrace events.
 type translator struct {
 	*encoder
-	plan      plan
+	plan      *plan
 	scale     timescale
 	files     []*litl.Writer
 	threads   []track    // by location; the first is for a trace without any
@@ -61,11 +61,10 @@ func showable(name string) string {
 }
 
 func (e *encoder) translate() ([]*litl.Writer, error) {
-	t := &translator{encoder: e, scale: e.timescale(), requests: map[requestKey]uint64{}}
-	defer t.plan.posts.Close()
-	if err := e.makePlan(&t.plan); err != nil {
+	if err := e.finishPlan(); err != nil {
 		return nil, err
 	}
+	t := &translator{encoder: e, plan: e.planner.plan, scale: e.timescale(), requests: map[requestKey]uint64{}}
 	t.regions = make([]namedRegion, e.defs.Regions.Len()+1)
 	for i := range t.regions {
 		ref := model.Ref[model.Region](i)

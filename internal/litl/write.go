@@ -185,7 +185,7 @@ func appendPadded(to []byte, text string, size int) []byte {
 // Merge writes the files of closed writers as one archive, which has the first one's System.
 func Merge(to io.Writer, files []*Writer) error {
 	if len(files) == 0 || len(files) > MaxProcesses {
-		return fmt.Errorf("an archive holds 1 to %d processes, not %d", MaxProcesses, len(files))
+		return fmt.Errorf("an archive holds 1 to %d processes, not %d (write a folder of rank files instead)", MaxProcesses, len(files))
 	}
 	head, base := appendGeneral(nil, files[0].System, len(files)), int64(generalSize+len(files)*writtenProcess)
 	for _, w := range files {
