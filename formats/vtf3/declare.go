@@ -58,9 +58,13 @@ func newDeclarations() declarations {
 	}
 }
 
-func declared(token int32) model.Def {
-	return model.Def{ID: uint64(uint32(token)), State: model.Declared}
+func identity(token int32, how model.State) model.Def {
+	return model.Def{ID: uint64(uint32(token)), State: how}
 }
+
+func declared(token int32) model.Def  { return identity(token, model.Declared) }
+func implied(token int32) model.Def   { return identity(token, model.Implied) }
+func undefined(token int32) model.Def { return identity(token, model.Undefined) }
 
 // isFirst reports whether nothing has defined the record's subject yet. The first definition holds.
 func (s *survey) isFirst(r *record) bool {

@@ -61,8 +61,6 @@ func (m *members) defineComms() {
 	}
 }
 
-func implied(token int32) model.Def { return model.Def{ID: uint64(uint32(token))} }
-
 // expand lists the locations of a communicator's triplets.
 func (m *members) expand(comm memberList) (locations []locationRef) {
 	for triplet := range slices.Chunk(comm.list, 3) {

@@ -84,6 +84,11 @@ func (s *survey) defineUsedRegions() {
 			s.warnUndefined("state", st.number, s.usedStates.places[st])
 		case name != "" && byName[spelled{name, st.number}] != 0:
 			s.regions[st] = byName[spelled{name, st.number}]
+		case name == undefinedActivity:
+			group := s.activity(st.activity)
+			s.regions[st] = s.defs.Regions.Add(model.Region{Def: undefined(st.number)})
+			group.Regions = append(group.Regions, s.regions[st])
+			s.warnUndefined("state", st.number, s.usedStates.places[st])
 		default:
 			group := s.activity(st.activity)
 			s.regions[st] = s.defineRegion(implied(st.number), stateName(s.defs.Text(group.Name), st.number), group)
@@ -96,8 +101,7 @@ func (s *survey) defineUsedRegions() {
 
 func (s *survey) sourceFile(token int32) model.Ref[model.String] {
 	if s.sourceFiles[token] == 0 {
-		def := model.Def{ID: uint64(uint32(token)), State: model.Undefined}
-		s.sourceFiles[token] = s.defs.Strings.Add(model.String{Def: def, Text: fileName(token)})
+		s.sourceFiles[token] = s.defs.Strings.Add(model.String{Def: undefined(token), Text: fileName(token)})
 		s.findings.Warn(fault.Undefined, 1, fmt.Sprint("source file ", token))
 	}
 	return s.sourceFiles[token]

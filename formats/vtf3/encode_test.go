@@ -140,6 +140,14 @@ func TestWhatDoesNotFit(t *testing.T) {
 	}
 }
 
+func TestUndefinedRegionStaysUndefined(t *testing.T) {
+	trace := memtrace.New(1)
+	trace.Add(model.Enter, 1, 0).Call().Region = trace.Defs.Regions.Add(model.Region{Def: model.Def{ID: 7, State: model.Undefined}})
+	file, _ := encode(t, vtf3.ASCII, trace)
+	same(t, "story", story(t, open(t, file)), []string{"0 1 Enter region 7"})
+	same(t, "state", open(t, file).Definitions().Regions.At(1).State, model.Undefined)
+}
+
 func TestIoWithoutDirectionIsDropped(t *testing.T) {
 	trace := memtrace.New(1)
 	trace.Add(model.IoOperationBegin, 1, 0).Io().Mode = model.IoFlush

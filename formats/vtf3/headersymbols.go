@@ -42,7 +42,10 @@ func (h *header) writeSymbols() {
 		}
 	}
 	h.states = slices.Repeat([]state{noState}, h.defs.Regions.Len()+1)
-	for ref := range h.defs.Regions.All() {
+	for ref, region := range h.defs.Regions.All() {
+		if region.State == model.Undefined {
+			categories[ref] = undefinedActivity
+		}
 		a := activities.named(categories[ref], 0)
 		h.writeActivity(a, categories[ref])
 		h.writeSymbol(ref, a, categories[ref])
@@ -68,10 +71,12 @@ func (h *header) writeActivity(a *activity, name string) {
 func (h *header) writeSymbol(ref regionRef, a *activity, category string) {
 	region, name := h.defs.Regions.At(ref), naming.Region(h.defs, ref)
 	wanted := uint64(ref)
-	if h.isCopy {
+	if h.isCopy || region.State == model.Undefined {
 		wanted = region.ID
 	}
-	h.states[ref] = state{a.token, a.numbers.claim(wanted, true)}
+	if h.states[ref] = (state{a.token, a.numbers.claim(wanted, true)}); region.State == model.Undefined {
+		return
+	}
 	r := h.define(model.DefRegion, codeSymbol, name)
 	if r.to = h.states[ref]; h.hasFile(region) {
 		r.source = place{h.sourceFiles[region.File], int32(region.BeginLine), true}

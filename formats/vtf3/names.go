@@ -8,6 +8,8 @@ import "fmt"
 const (
 	worldName = "MPI_COMM_WORLD"
 	nodeClass = "node"
+	// undefinedActivity has the regions that a source uses but never defines. They get no symbol.
+	undefinedActivity = "UNDEFINED"
 )
 
 func cpuName(cpu int32) string         { return fmt.Sprint("Process ", cpu) }

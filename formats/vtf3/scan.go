@@ -18,6 +18,7 @@ type scanner interface {
 }
 
 func newScanner(part model.Part, buffer int, progress func(int64)) scanner {
+	buffer = int(min(int64(buffer), part.Size+1))
 	if probeBinary(part) {
 		return newBinaryScanner(part, buffer, progress)
 	}
