@@ -159,9 +159,7 @@ func (d *decoder) decodeFields(b *model.Batch, e *model.Event, l *layout) error 
 	if c.err != nil {
 		return c.err
 	}
-	if l.rank != nil {
-		l.peer.Set(e, uint64(d.source.ranks.Peer(l.commOf(e, d.source.defs), d.at, uint32(l.rank.Get(e).Bits))))
-	}
+	d.locatePeer(e, l)
 	if len(d.values) > 0 {
 		b.SetValues(e, d.values)
 	}
@@ -169,6 +167,15 @@ func (d *decoder) decodeFields(b *model.Batch, e *model.Event, l *layout) error 
 		d.extended = append(d.extended, l.kind)
 	}
 	return nil
+}
+
+func (d *decoder) locatePeer(e *model.Event, l *layout) {
+	if l.rank == nil {
+		return
+	}
+	if rank := uint32(l.rank.Get(e).Bits); rank != model.NoRank {
+		l.peer.Set(e, uint64(d.source.ranks.Peer(l.commOf(e, d.source.defs), d.at, rank)))
+	}
 }
 
 // resolveLocal gives 0 for an id without a definition, and notes the id for a copy.

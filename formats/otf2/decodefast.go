@@ -3,7 +3,7 @@ package otf2
 import "github.com/tracecvt/tracecvt/model"
 
 // fastReach is how far past the start of a record the fast path may load, whatever its bytes are.
-const fastReach = 48
+const fastReach = 64
 
 // loadPacked reads the packed integer at rec[i] with one wide load. It returns the size byte
 // for the caller to check, since the value is wrong if that is too large.
@@ -19,8 +19,8 @@ func indexOf(folded []uint32, id uint64) uint32 {
 	return 0
 }
 
-// decodeFrequent decodes calls, blocking messages and metrics in their plain little-endian
-// form. It stops before any other record, anything unusual, and the end of the window.
+// decodeFrequent decodes little-endian events straight from the window. It stops before
+// attributes, anything unusual, and the end of the window.
 func (d *decoder) decodeFrequent(b *model.Batch, limit int) {
 	window, pos, time := d.window, d.pos, d.time
 	events, n := b.Events[:limit], len(b.Events)
@@ -63,8 +63,42 @@ func (d *decoder) decodeLonger(b *model.Batch, e *model.Event, rec []byte) int {
 		e.Kind = model.MetricSample
 		return d.decodeSample(b, e, rec)
 	default:
+		return d.decodePlain(e, rec)
+	}
+}
+
+// decodePlain walks the layout of a rarer event, such as a collective or a non-blocking message.
+func (d *decoder) decodePlain(e *model.Event, rec []byte) int {
+	l, i := d.timed[rec[0]], 2
+	if l == nil || !l.plain {
+		return 0
+	} else if l.bare {
+		i = 1
+	}
+	for n := range l.fields {
+		f := &l.fields[n]
+		value, size, next := loadPacked(rec, i)
+		switch {
+		case f.encoding == asByte:
+			value, next = uint64(size), i+1
+		case size == allOnes && f.encoding != asID:
+			value, next = lowBytes[8], i+1
+		case size > f.width():
+			return 0
+		case f.encoding == asID:
+			if value = uint64(d.source.indexes[f.space].find(d.tables.global(f.space, value))); value == 0 {
+				return 0
+			}
+		}
+		f.member.Set(e, value)
+		i = next
+	}
+	if !l.bare && i != 2+int(rec[1]) {
 		return 0
 	}
+	e.Kind = l.kind
+	d.locatePeer(e, l)
+	return i
 }
 
 func (d *decoder) decodeMessage(m *model.MessageArgs, rec []byte) int {

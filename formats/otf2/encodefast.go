@@ -24,7 +24,7 @@ func regionCode(id uint64) uint64 {
 	return size | id<<8 | (1+size)<<56
 }
 
-// storePacked writes an integer that is not all ones at rec[i] with one wide store.
+// storePacked writes an integer at rec[i] with one wide store.
 func storePacked(rec *[fastRoom]byte, i int, value uint64) (next int) {
 	size := significantBytes(value)
 	rec[i] = uint8(size)
@@ -32,8 +32,8 @@ func storePacked(rec *[fastRoom]byte, i int, value uint64) (next int) {
 	return i + 1 + size
 }
 
-// encodeFrequent writes calls, blocking messages and metrics in their plain form, and returns how
-// many. It stops before any other event, and short of the end of the buffer or the chunk.
+// encodeFrequent writes events straight into the buffer, and returns how many. It stops before
+// attributes, anything unusual, and the end of the buffer or the chunk.
 func (w *writer) encodeFrequent(b *model.Batch, events []model.Event) int {
 	f := w.events
 	pos, time, codes := len(f.Buffer), f.time, w.regionCodes
@@ -78,9 +78,45 @@ func (w *writer) encodeLonger(b *model.Batch, e *model.Event, rec *[fastRoom]byt
 		rec[start], end = idRecv, w.encodeMessage(e, rec, start+2)
 	case model.MetricSample:
 		rec[start], end = idMetricSample, w.encodeSample(b, e, rec, start+2)
+	default:
+		return w.encodePlain(e, rec, start)
 	}
 	rec[start+1] = uint8(end - start - 2)
 	return end
+}
+
+// encodePlain walks the layout of a rarer event, such as a collective or a non-blocking message.
+func (w *writer) encodePlain(e *model.Event, rec *[fastRoom]byte, start int) int {
+	l := layoutsByKind[e.Kind]
+	if l == nil || !l.plain || e.HasPayload() || hasOtherOperation(e) {
+		return 0
+	}
+	if l.rank != nil {
+		w.route.rank(e, l)
+	}
+	i := start + 2
+	if l.bare {
+		i--
+	}
+	for n := range l.fields {
+		f := &l.fields[n]
+		v, ones := f.member.Get(e), lowBytes[f.width()]
+		if f.encoding == asID {
+			v.Bits = w.identify(v) & ones
+		}
+		switch {
+		case f.encoding == asByte:
+			rec[i], i = uint8(v.Bits), i+1
+		case v.Bits == ones && f.encoding != asSigned64:
+			rec[i], i = allOnes, i+1
+		default:
+			i = storePacked(rec, i, v.Bits)
+		}
+	}
+	if rec[start] = l.id; !l.bare {
+		rec[start+1] = uint8(i - start - 2)
+	}
+	return i
 }
 
 func (w *writer) encodeMessage(e *model.Event, rec *[fastRoom]byte, i int) int {

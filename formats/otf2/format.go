@@ -1,7 +1,7 @@
 // Package otf2 reads and writes OTF2 archives.
 //
-// Records are declared once, in tables.go, and both directions walk those layouts. Only the
-// most frequent events have hand-written paths, in decodefast.go and encodefast.go.
+// Records are declared once, in tables.go, and both directions walk those layouts. Events in
+// their usual form take shorter paths, in decodefast.go and encodefast.go.
 package otf2
 
 import (

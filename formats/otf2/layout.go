@@ -86,6 +86,14 @@ type field struct {
 	member   *model.Field // what holds the field in the model, if anything does as it is
 }
 
+// width returns how many bytes a packed field has at most.
+func (f *field) width() uint8 {
+	if f.encoding == asPacked32 || f.encoding == asID {
+		return 4
+	}
+	return 8
+}
+
 // layout describes one type of record.
 type layout struct {
 	id     uint8
@@ -94,6 +102,7 @@ type layout struct {
 	fields []field
 	space  space // in which a definition's first field is its own id; 0 if it has none
 	bare   bool  // an event of one packed integer, without a length
+	plain  bool  // an event of bytes, packed integers and packed ids alone
 
 	// For an event with a rank: the location that it names, and the communicator or window in
 	// which it counts.
@@ -153,6 +162,9 @@ func findField(kind model.Kind, matches func(model.Field) bool) *model.Field {
 
 func event(id uint8, kind model.Kind, fields string) *layout {
 	l := declare(id, kind.String(), kind, fields)
+	l.plain = !slices.ContainsFunc(l.fields, func(f field) bool {
+		return f.member == nil || f.encoding == asTime || f.space == model.DefIoParadigm
+	})
 	l.rank = findField(kind, func(m model.Field) bool { return m.Name == "rank" })
 	l.peer = findField(kind, func(m model.Field) bool { return m.Target == model.DefLocation })
 	l.within = findField(kind, func(m model.Field) bool { return m.Target == model.DefComm || m.Target == model.DefWindow })

@@ -137,9 +137,13 @@ func (w *writer) encodeAttributes(b *model.Batch, e *model.Event) {
 	for _, attr := range b.Attrs(e) {
 		w.addAttribute(e, attr)
 	}
-	if e.Kind == model.CollectiveEnd || e.Kind == model.CollectiveComplete {
+	if hasOtherOperation(e) {
 		w.nameOperation(e)
 	}
+}
+
+func hasOtherOperation(e *model.Event) bool {
+	return (e.Kind == model.CollectiveEnd || e.Kind == model.CollectiveComplete) && e.Collective().Op == model.OpOther
 }
 
 func (w *writer) addAttribute(e *model.Event, attr model.Attr) {
@@ -164,7 +168,7 @@ var standIns = map[model.Role]model.CollectiveOp{
 // nameOperation replaces an operation that OTF2 lacks, and keeps its name in an attribute.
 func (w *writer) nameOperation(e *model.Event) {
 	args := e.Collective()
-	if args.Op != model.OpOther || w.isOTF2 && args.Name == 0 {
+	if w.isOTF2 && args.Name == 0 {
 		return
 	}
 	operation := w.defs.Operations.At(args.Name)
