@@ -74,3 +74,17 @@ func (c *checker) finishCalls(loc topology.Loc, l *location) {
 		})
 	}
 }
+
+// countClosedByDecoder adds the calls that a decoder has ended itself, because its format would
+// not let them stay open. They are the repairs that are not the salvage's.
+func (c *checker) countClosedByDecoder(ledger *model.Ledger) {
+	closed := -c.salvaged
+	for _, note := range ledger.Notes() {
+		if note.Effect == model.Repaired && (note.Kind == model.Leave || note.Kind == model.ContextLeave) {
+			closed += note.Count
+		}
+	}
+	if closed > 0 {
+		c.noteMany(neverLeft, closed, 0, 0, func() string { return "" })
+	}
+}

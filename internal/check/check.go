@@ -52,6 +52,7 @@ func Run(ctx context.Context, source model.Source, options convert.Options) (*Re
 		return nil, err
 	}
 	c.finish()
+	c.countClosedByDecoder(ledger)
 	return c.report(ledger), nil
 }
 
@@ -71,6 +72,7 @@ type checker struct {
 	nameless []bool
 	messages
 	events   int64
+	salvaged int64 // the Leaves that the pipeline added
 	earliest uint64
 	found    [ruleCount]cases
 }
@@ -125,8 +127,10 @@ func (c *checker) start(defs *model.Definitions, _ *model.Ledger) error {
 
 func (c *checker) take(b *model.Batch) error {
 	for i := range b.Events {
-		// The only added events are the salvage's, which would hide the calls left open.
-		if e := &b.Events[i]; e.Origin != model.Added && !e.Kind.IsDerived() {
+		switch e := &b.Events[i]; {
+		case e.Origin == model.Added: // by the salvage, and would hide a call left open
+			c.salvaged++
+		case !e.Kind.IsDerived():
 			l := &c.locations[e.Location]
 			c.checkTime(l, e)
 			if check := eventChecks[e.Kind]; check != nil {

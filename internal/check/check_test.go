@@ -147,6 +147,7 @@ func (d damaged) Open(stream int, options model.ReadOptions) (model.Reader, erro
 func (damaged) Findings() *model.Ledger {
 	ledger := new(model.Ledger)
 	ledger.Warn(fault.Duplicate, 2, "Group 0")
+	ledger.Note(model.Note{Effect: model.Repaired, Kind: model.Leave, Reason: "closed", Count: 4})
 	ledger.Warn("something odd", 1, "line 3")
 	ledger.Note(model.Note{Effect: model.Rewritten, Reason: "no fault", Count: 1})
 	return ledger
@@ -154,13 +155,14 @@ func (damaged) Findings() *model.Ledger {
 
 func TestEveryUnreadableFileIsListed(t *testing.T) {
 	trace := memtrace.New(3)
-	calls(trace, "+a -a")
+	calls(trace, "+a +b")
 	report := run(t, damaged{trace})
 	want := []string{
 		"error unreadable x1 2.evt: gone", "error unreadable x1 3.evt: gone",
+		`warning call-not-closed x6 0@10 "a" is entered and never left`,
 		"warning duplicate-definition x2 Group 0", "warning no-events x2 1", "warning format x1 line 3",
 	}
-	if d := cmp.Diff(want, lines(report)); d != "" || report.Errors != 2 || report.Warnings != 3 || report.Events != 2 {
+	if d := cmp.Diff(want, lines(report)); d != "" || report.Errors != 2 || report.Warnings != 4 || report.Events != 2 {
 		t.Errorf("%+v (-want +got):\n%s", report, d)
 	}
 }

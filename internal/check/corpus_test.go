@@ -35,12 +35,15 @@ func TestCorpusFaults(t *testing.T) {
 		"otf2/incomplete-scorep1.4-bigendian/*.otf2": {"unreadable": 30},
 		"otf2/lo2s-system-monitoring/*.otf2":         {"no-events": 34},
 		"otf2/otf2-1.1-integrity-test/*.otf2":        {"no-clock": 1, "undefined-definition": some},
+		"otf2/scorep1.4-mpi-openmp-cuda/*.otf2":      {"format": 4}, // the locations of the stray files
 		"otf2/scorep3-mpi-measurement-off/*.otf2":    {"call-not-nested": 2, "call-not-closed": 2},
 		"otf2/scorep4-ompt-nested/*.otf2":            {"duplicate-world": 1},
 		"otf2/tau-mpi/*.otf2":                        {"wrong-count": 4, "outside-range": some},
 		"otf/vt513-mpiio-darray/*.otf":               {"call-not-closed": 4},
 		"otf/vt57-fd4-cut/*.otf":                     {"no-events": 1016, "unmatched-send": some, "unmatched-receive": some},
 		"otf/txt2otf-states/*.otf":                   {"no-events": 1, "not-utf8": some},
+		"eztrace/litl-overrun/burst":                 {"unreadable": 1},
+		"eztrace/litl-no-end-marker/paused":          {"format": 1},
 		"vtf3/tau-allgather/*.pv":                    {"call-not-closed": 73 + 74},
 		"vtf3/tau-wave2d/wave2d.pv.gz":               {"call-not-closed": 12},
 	} {
