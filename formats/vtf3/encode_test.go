@@ -66,7 +66,8 @@ FILETOKEN 1 "main.c"
 SYMBOL "Application" 1 "main" SRC 1:7
 SYMBOL "MPI" 2 "MPI_Isend"
 COMDEF 1 2 0:1:1`))
-	same(t, "rest", lines(got[strings.Index(got, "IOFILE"):]), lines(`
+	_, rest, _ := strings.Cut(got, `"MPI_Reduce_scatter_block"`) // the last of the operations that are always defined
+	same(t, "rest", lines(rest), lines(`
 IOFILE 1 -32767 "out"
 1 EXCHANGE ON CPUID 1 DOWNTO "Application" 1 CLUSTER 0
 2 EXCHANGE ON CPUID 1 DOWNTO "MPI" 2 CLUSTER 0
