@@ -121,6 +121,17 @@ func TestCallsAreMadeToNest(t *testing.T) {
 	expectNote(t, ledger, model.Repaired, model.Leave, 1)
 }
 
+func TestAnOpenCallEndsAfterItsCollective(t *testing.T) {
+	in := memtrace.New(1)
+	in.Call(model.Enter, 1, 100, "a")
+	in.Add(model.CollectiveBegin, 1, 101)
+	in.Add(model.CollectiveEnd, 1, 104)
+	needs := taking(model.Enter, model.Leave, model.Collective)
+	needs.Nested = true
+	out, _ := copied(t, in, needs, convert.Options{})
+	expectStory(t, out, "1@100 Enter a, 1@101 Collective barrier+3, 1@104 Leave a")
+}
+
 func TestTimeIsKeptFromRunningBackwards(t *testing.T) {
 	in := memtrace.New(1)
 	in.Call(model.Enter, 1, 10, "a")

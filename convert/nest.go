@@ -16,8 +16,9 @@ const closedAtEnd = "added to close a call that was still open at the end"
 
 // callStack holds the open calls of one location.
 type callStack struct {
-	open  []model.Ref[model.Region]
-	early map[model.Ref[model.Region]]int // calls that were closed before their own Leave
+	open      []model.Ref[model.Region]
+	busyUntil uint64                          // the end of the last record that has a duration
+	early     map[model.Ref[model.Region]]int // calls that were closed before their own Leave
 	// counts says how often each region is open, up to the depth counted. It is only kept up
 	// when a Leave does not fit, and spares such a Leave the search of a deep stack.
 	counts  map[model.Ref[model.Region]]int
@@ -46,10 +47,15 @@ func nestCalls(defs *model.Definitions) *Table {
 		}
 		return nil
 	}
+	t.On[model.Collective] = func(r *Record) error {
+		s := stacks.at(r.Event.Location)
+		s.busyUntil = max(s.busyUntil, r.Event.Time+r.Event.Collective().Duration)
+		return nil
+	}
 	t.Finish = func(r *Record) error {
 		for _, loc := range r.Locations() {
 			for s := stacks[loc]; s != nil && len(s.open) > 0; {
-				r.Insert(call(model.Leave, loc, r.Event.Time, s.pop()))
+				r.Schedule(call(model.Leave, loc, max(r.Event.Time, s.busyUntil), s.pop()))
 				r.note(model.Repaired, model.Leave, closedAtEnd)
 			}
 			stacks[loc] = nil
