@@ -180,6 +180,11 @@ func TestChunksGrowWithTheLargestDefinition(t *testing.T) {
 	same(t, "the string's length", len(source.Definitions().Text(ref)), len(long))
 }
 
+func TestEmptyTraceGetsALocation(t *testing.T) {
+	source, _ := rewrite(t, &memtrace.Trace{Defs: &model.Definitions{Clock: model.Clock{Resolution: 1}}})
+	same(t, "locations", definitionsOf(source.Definitions(), model.DefLocation), []string{`DefLocation 0 name="Thread 0" type=1 events=0 process=#0`})
+}
+
 func TestRandomTraceIsValid(t *testing.T) {
 	anchor, _ := write(t, randomTrace(rand.New(rand.NewPCG(5, 5)), 2, 300))
 	passesWerror(t, anchor)

@@ -78,6 +78,7 @@ func (*sink) Needs(defs *model.Definitions) model.Needs {
 }
 
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
+	ensureLocation(defs)
 	s.defs, s.ledger, s.origin = defs.Clone(), ledger, originOf(&defs.Header)
 	if s.isOTF2 {
 		s.anchor.keepStorage(&defs.Header)
@@ -94,6 +95,16 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 	}
 	s.divide()
 	return s.streams, os.MkdirAll(s.archive.folder, 0o777)
+}
+
+// ensureLocation adds a location to a trace without any, which OTF2's tools would reject.
+func ensureLocation(defs *model.Definitions) {
+	for _, location := range defs.Locations.All() {
+		if location.State != model.Undefined || !originOf(&defs.Header).isCopy {
+			return
+		}
+	}
+	defs.Locations.Add(model.Location{})
 }
 
 // divide gives each location id a stream, in ascending order like the decoder.
