@@ -97,6 +97,12 @@ func TestCompactTauTraceHasTheSameCalls(t *testing.T) {
 // largestRoundTrip is the size of a file up to which same-trace is quick.
 const largestRoundTrip = 1 << 20
 
+// beyondSameTrace has the traces that same-trace also finds changed by a direct conversion between OTF2 and OTF.
+var beyondSameTrace = map[string]bool{
+	"every-record": true, // its samples and the outer frames of its contexts become calls
+	"process-zero": true, // it calls a function that it does not define, which the way back names
+}
+
 func TestCorpusSurvivesTheTrip(t *testing.T) {
 	testenv.Oracle(t)
 	for _, path := range append(testenv.Corpus(t, "otf2/*/*.otf2"), testenv.Corpus(t, "otf/*/*.otf")...) {
@@ -108,8 +114,7 @@ func TestCorpusSurvivesTheTrip(t *testing.T) {
 			text, ledger := convertPath(t, path, "t.vtf")
 			file := contents(text)
 			accountedFor(t, file, ledger)
-			// The samples in every-record become calls, which same-trace does not expect.
-			if len(file) > largestRoundTrip || name == "every-record" {
+			if len(file) > largestRoundTrip || beyondSameTrace[name] {
 				return
 			}
 			back, _ := convertPath(t, text, "t"+filepath.Ext(path))

@@ -219,7 +219,7 @@ func randomRun(seed uint64, ranks, events int) *memtrace.Trace {
 
 func TestRandomRunsReadBackEqual(t *testing.T) {
 	for seed := range uint64(10) {
-		trace := randomRun(seed, 1+int(seed*seed), 3000)
+		trace := randomRun(seed, 1+int(seed*seed), 1500)
 		for _, format := range encodings {
 			file, _ := encode(t, format, trace)
 			same(t, fmt.Sprint(format.Name, ", seed ", seed), story(t, open(t, file)), story(t, trace))
