@@ -163,6 +163,11 @@ func TestReceivesFindTheirSends(t *testing.T) {
 			r[1].at(200).send(0, 5, 1).at(400).send(0, 6, 2)
 			r[0].irecv(1, 5, a).irecv(1, 6, b).at(300).event(codeTest, a).at(500).event(codeTest, a)
 		}, []string{"1 0 5 1", "1 0 6 2"}},
+		"a test is right although its send is stamped later": {func(r []*rank) {
+			r[1].at(200).send(0, 6, 2).at(900).send(0, 5, 1)
+			r[0].irecv(1, 5, a).irecv(1, 6, b).at(300).event(codeTest, a).wait(b).at(400).recv(2, 0)
+			r[2].send(0, 0, 3)
+		}, []string{"1 0 6 2", "1 0 5 1", "2 0 0 3"}},
 		"no send": {func(r []*rank) { r[0].recv(1, 5).recv(-1, -1).recv(9, 1) }, []string{"1 0 5 4096", "-1 0 -1 4096", "-1 0 1 4096"}},
 	} {
 		folder, ranks := newRun(t, 3)
@@ -175,7 +180,7 @@ func TestReceivesFindTheirSends(t *testing.T) {
 
 // The larger skew holds back more events than stay in memory.
 func TestSendsStampedAfterTheirReceives(t *testing.T) {
-	for _, c := range []struct{ messages, skew int }{{5000, 3}, {40_000, 35_000}} {
+	for _, c := range []struct{ messages, skew int }{{5000, 3}, {90_000, 60_000}} {
 		folder, ranks := newRun(t, 2)
 		var want []string
 		for i := range c.messages {
@@ -212,6 +217,20 @@ func TestAlignment(t *testing.T) {
 	if _, err := formats.Open(t.Context(), formats.OpenOptions{Options: map[string]string{"eztrace-align": "x"}}, folder); err == nil {
 		t.Error("a wrong mode is accepted")
 	}
+}
+
+func TestMessagesReachSpawnedProcesses(t *testing.T) {
+	const handle = uint64(0x99)
+	folder, ranks := newRun(t, 1)
+	parent := ranks[0].at(200).event(0xa4001, 4711, 1)
+	for range 4 { // the handshake, then the program's own message
+		parent.event(codeSend, 4, 0, 0, handle).event(codeSend+1, 0, 0, handle)
+	}
+	child := newRank(folder, 1, 300).event(0xa4002, 4711, 0).init(0, 1)
+	closeRun(t, parent, child.event(codeRecv, 64, 0, 0, handle+1).event(codeRecv+1, 0, 0, 0, handle+1))
+	trace, _ := load(t, folder)
+	equal(t, "messages", append(sends(trace), receives(trace)...), []string{"0 1 0 4", "0 1 0 4"})
+	equal(t, "child", trace.Defs.Text(trace.Defs.Processes.At(2).Name), "MPI Rank 0_0")
 }
 
 func TestMPIAsModule4(t *testing.T) {

@@ -1,6 +1,8 @@
 package eztrace_test
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -10,7 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/formats/eztrace"
 	"github.com/tracecvt/tracecvt/internal/litl"
 	"github.com/tracecvt/tracecvt/internal/match"
 	"github.com/tracecvt/tracecvt/internal/memtrace"
@@ -91,9 +95,12 @@ func TestTranslationUsesNativeEvents(t *testing.T) {
 func randomTrace(seed uint64) *memtrace.Trace {
 	const ranks = 3
 	random, trace := rand.New(rand.NewPCG(seed, 1)), memtrace.New(ranks)
-	for at := topology.Loc(1); at <= ranks; at++ {
-		time, requests := uint64(1000), uint64(0)
-		tick := func() uint64 { time += random.Uint64N(50); return time }
+	for process := range model.Ref[model.Process](seed % 3 * 2) {
+		trace.Defs.Locations.Add(model.Location{Type: model.LocationThread, Process: 1 + process%ranks})
+	}
+	for at := range trace.Defs.Locations.All() {
+		time, requests := uint64(1000), uint64(at)<<32
+		tick := func() uint64 { time += random.Uint64N(2 + seed%2*50); return time }
 		message := func(kind model.Kind) *model.MessageArgs {
 			return trace.Message(kind, at, tick(), topology.Loc(1+random.IntN(ranks)), random.Uint32N(2), 8).Message()
 		}
@@ -111,7 +118,7 @@ func randomTrace(seed uint64) *memtrace.Trace {
 			case 1:
 				message(model.Recv)
 			case 2:
-				message(model.Isend).Request = 1000 + tick()
+				message(model.Isend).Request = uint64(len(trace.Events))
 			case 3:
 				requests++
 				trace.Add(model.IrecvRequest, at, tick()).Message().Request = requests
@@ -131,6 +138,55 @@ func randomTrace(seed uint64) *memtrace.Trace {
 	return trace
 }
 
+func TestCollectivesThatWouldDeadlockAreNamedRegions(t *testing.T) {
+	for rootReceivesFirst, want := range map[bool]int{false: 2, true: 0} {
+		trace := memtrace.New(2)
+		reduce := func(at topology.Loc, time uint64) {
+			trace.Call(model.Enter, at, time, "MPI_Reduce")
+			trace.Add(model.CollectiveBegin, at, time)
+			*trace.Add(model.CollectiveEnd, at, time+1).Collective() = model.CollectiveArgs{Op: model.OpReduce, Comm: 1, Root: 1}
+			trace.Call(model.Leave, at, time+1, "MPI_Reduce")
+		}
+		reduce(2, 10)
+		trace.Message(model.Send, 2, 20, 1, 0, 8)
+		if !rootReceivesFirst {
+			reduce(1, 25)
+		}
+		trace.Message(model.Recv, 1, 30, 2, 0, 8)
+		trace.Message(model.Recv, 1, 31, 2, 99, 8) // has no send
+		if rootReceivesFirst {
+			reduce(1, 40)
+		}
+		path, _ := save(t, trace, "out")
+		codes := map[uint32]int{}
+		eachEvent(t, rankFiles(path), func(_, _ int, _ uint64, e *litl.Event) { codes[e.Code]++ })
+		equal(t, "native reduces, receives and named regions", []int{codes[0xa300a], codes[codeRecv], codes[codeLeave]}, []int{want, 1, 2 - want})
+	}
+}
+
+func TestCountersBecomePAPISamples(t *testing.T) {
+	trace, _ := load(t, bundled(t, "memory"))
+	path, _ := save(t, forget(trace), "out")
+	native, _ := load(t, withoutNotes(t, path))
+	samples := func(trace *memtrace.Trace) (list []string) {
+		for i, e := range trace.Events {
+			if e.Kind == model.MetricSample {
+				list = append(list, fmt.Sprint(e.Time, trace.Defs.Text(trace.Defs.Counters.At(1).Name), trace.Values(&trace.Events[i])))
+			}
+		}
+		return list
+	}
+	equal(t, "samples", samples(native), samples(trace))
+	equal(t, "count", len(samples(native)), 22)
+}
+
+func TestOutputOwnsOnlyWhatWasWritten(t *testing.T) {
+	folder, _ := save(t, memtrace.New(2), "out")
+	written := rankFiles(folder)
+	closeRun(t, newRank(folder, 0, 0))
+	equal(t, "files", eztrace.Format.Files(folder), written)
+}
+
 func TestTranslationReadsBackEqual(t *testing.T) {
 	for seed := range uint64(20) {
 		trace := randomTrace(seed)
@@ -140,6 +196,35 @@ func TestTranslationReadsBackEqual(t *testing.T) {
 		equal(t, "name", naming.Region(back.Defs, trace.Region("say \"hi\"\n")), "say \"hi\"\n")
 		equal(t, "loss", ledger.HasLoss(), false)
 	}
+}
+
+func TestEveryKindOfRecordReadsBack(t *testing.T) {
+	trace, _ := load(t, testenv.Repo(t, "testdata", "otf2", "every-record"))
+	trace.Defs.Clock.Resolution = 1e9
+	trace.Events = slices.DeleteFunc(trace.Events, func(e model.Event) bool { return !eztrace.Format.Holds.Has(e.Kind) })
+	path, _ := save(t, trace, "out")
+	back, _ := load(t, path)
+	equal(t, "events", story(back), story(trace))
+	for index, def := range trace.Defs.All() {
+		if kind := def.Kind(); eztrace.Format.Holds.Has(kind) {
+			equal(t, kind.String(), fmt.Sprint(back.Defs.At(kind, index)), fmt.Sprint(def))
+		}
+	}
+}
+
+func TestCorruptNoteIsDamage(t *testing.T) {
+	trace := memtrace.New(1)
+	trace.Add(model.ThreadJoin, 1, 5)
+	trace.Call(model.Enter, 1, 6, "f")
+	folder, _ := save(t, trace, "out")
+	path := rankFiles(folder)[0]
+	succeed(t, os.WriteFile(path, bytes.Replace(must(os.ReadFile(path)), []byte("tcvt1\x00R"), []byte("tcvt1\x00?"), 1), 0o666))
+	_, err := convert.Copy(t.Context(), new(memtrace.Trace).Sink(model.Needs{}), openTrace(t, formats.OpenOptions{}, path), convert.Options{})
+	if _, isDamage := errors.AsType[*model.DamageError](err); !isDamage {
+		t.Errorf("got %v", err)
+	}
+	back, ledger := collect(t, openTrace(t, formats.OpenOptions{Salvage: true}, path))
+	equal(t, "events and gaps", []int64{int64(len(back.Events)), noted(ledger, "corrupt")}, []int64{1, 1})
 }
 
 func TestLongRecordsAndFarPosts(t *testing.T) {
@@ -238,7 +323,7 @@ func TestRealConverterDrawsEveryMessage(t *testing.T) {
 
 func TestRealConverterSurvivesAnyOrder(t *testing.T) {
 	testenv.Oracle(t)
-	for seed := range uint64(12) {
+	for seed := range uint64(24) {
 		path, _ := save(t, randomTrace(seed), "out")
 		native, _ := load(t, withoutNotes(t, path))
 		want := matched(native)

@@ -21,6 +21,14 @@ type request struct {
 	send         ticket
 	receive      *receive
 	collective   operation
+	// A test may have been taken for that of another request: see completeLaterSlot.
+	wasPassedOver bool
+	passedOver    uint64 // the address of the one in whose place this one was completed
+}
+
+// idle returns a persistent request as it is between two uses.
+func (r *request) idle() request {
+	return request{direction: r.direction, isPersistent: true, envelope: r.envelope}
 }
 
 // keep stores a request in place of any earlier one at its address.
@@ -32,7 +40,7 @@ func (t *thread) keep(address uint64, r request) {
 // begin starts the message of a request. One with PROC_NULL does not become pending.
 func (t *thread) begin(address uint64, r request) {
 	id := t.newID()
-	if r.id, r.receive = 0, nil; r.direction == sending {
+	if r.direction == sending {
 		var sent bool
 		if r.send, sent = t.send(model.Isend, r.envelope, id); sent {
 			r.id = id
@@ -68,7 +76,7 @@ func persist(d direction) action {
 func (t *thread) start(f fields) {
 	address := f.word()
 	if r := t.requests[address]; r.isPersistent {
-		t.begin(address, r)
+		t.begin(address, r.idle())
 	}
 }
 
@@ -77,7 +85,7 @@ func (t *thread) start(f fields) {
 func (t *thread) take(address uint64) request {
 	r, known := t.requests[address]
 	if r.isPersistent {
-		t.requests[address] = request{direction: r.direction, isPersistent: true, envelope: r.envelope}
+		t.requests[address] = r.idle()
 	} else if known {
 		delete(t.requests, address)
 	}
@@ -86,6 +94,8 @@ func (t *thread) take(address uint64) request {
 
 func (t *thread) complete(address uint64) {
 	switch r := t.take(address); {
+	case r.passedOver != 0 && t.requests[r.passedOver].wasPassedOver:
+		t.complete(r.passedOver)
 	case r.id == 0:
 	case r.direction == sending:
 		t.add(model.IsendComplete).Message().Request = r.id

@@ -17,20 +17,30 @@ const (
 func (t *thread) test(f fields) {
 	address := f.word()
 	switch named := t.requests[address]; {
-	case named.id == 0:
+	case named.id == 0 && named.passedOver == 0:
 		t.unexplainedTests++
-	case named.direction == receiving && !named.receive.isMatched:
-		// Nothing has been sent for this one, so a later slot whose message is there is likelier.
-		for slot := uint64(1); slot <= slotsSearched && len(t.requests) > 1; slot++ {
-			if other := t.requests[address+slot*slotSize]; other.receive != nil && other.receive.isMatched {
-				address += slot * slotSize
-				t.unexplainedTests++
-				t.warn(reasonInferred)
-				break
-			}
-		}
+	case named.receive != nil && !named.receive.isMatched && t.completeLaterSlot(address):
+		return
 	}
 	t.complete(address)
+}
+
+// completeLaterSlot is for a test that names a receive for which nothing has been sent. A later
+// slot whose message is there is likelier. But clocks may differ and the test be right, so the
+// named receive completes with that slot at the latest.
+func (t *thread) completeLaterSlot(named uint64) bool {
+	for slot := uint64(1); slot <= slotsSearched && len(t.requests) > 1; slot++ {
+		address := named + slot*slotSize
+		if other := t.requests[address]; other.receive != nil && other.receive.isMatched {
+			t.complete(address)
+			t.warn(reasonInferred)
+			tested, finished := t.requests[named], t.requests[address]
+			tested.wasPassedOver, finished.passedOver = true, named
+			t.requests[named], t.requests[address] = tested, finished
+			return true
+		}
+	}
+	return false
 }
 
 // abandon deals with a pending request whose variable is reused or whose process ends. If a test
@@ -39,6 +49,8 @@ func (t *thread) abandon(address uint64) {
 	r := t.requests[address]
 	switch {
 	case r.id == 0:
+	case r.wasPassedOver:
+		t.complete(address)
 	case t.unexplainedTests > 0 && (r.receive == nil || r.receive.isMatched):
 		t.unexplainedTests--
 		t.warn(reasonInferred)

@@ -64,15 +64,22 @@ func (p *plan) channelOf(e *model.Event) channel {
 // planner is the pass that makes a plan.
 type planner struct {
 	*plan
-	defs    *model.Definitions
-	serial  uint64
-	matcher *match.Matcher[uint64]
-	entered []uint64 // by location: the serial of the entry of the open call, if that may receive
-	pending map[requestKey]pendingPost
-	order   postOrder
+	defs     *model.Definitions
+	serial   uint64
+	matcher  *match.Matcher[uint64]
+	entered  []uint64              // by location: the serial of the entry of the open call, if that may receive
+	began    []uint64              // by location: the time from which a collective would be written
+	lastEnds map[membership]moment // of the collectives that are written
+	pending  map[requestKey]pendingPost
+	order    postOrder
 	// steps gets the events that the converter may wait at or for, with their serials as times.
 	steps *spool.File
 	batch model.Batch
+}
+
+type moment struct {
+	at   location
+	time uint64
 }
 
 type pendingPost struct {
@@ -92,6 +99,7 @@ func newPlanner(defs *model.Definitions, t *topology.Topology) (*planner, error)
 	}
 	return &planner{
 		plan: p, defs: defs, steps: steps, matcher: match.New[uint64](t), entered: make([]uint64, defs.Locations.Len()+1),
+		began: make([]uint64, defs.Locations.Len()+1), lastEnds: map[membership]moment{},
 		pending: map[requestKey]pendingPost{}, order: postOrder{newest: map[channel]uint64{}},
 	}, nil
 }
@@ -132,7 +140,7 @@ func (p *planner) look(e *model.Event) {
 	switch e.Kind {
 	case model.Enter, model.Leave:
 		if p.entered[e.Location] = 0; e.Kind == model.Enter && p.shapes[e.Call().Region] != nil {
-			p.entered[e.Location] = p.serial
+			p.entered[e.Location], p.began[e.Location] = p.serial, e.Time
 		}
 	case model.Send, model.Isend, model.Recv, model.Irecv:
 		p.message(rank, e)
@@ -140,12 +148,12 @@ func (p *planner) look(e *model.Event) {
 		p.pending[requestKey{rank, e.Message().Request}] = pendingPost{p.serial, p.posts.reserve()}
 	case model.RequestCancelled:
 		delete(p.pending, requestKey{rank, e.Message().Request})
-	case model.CollectiveEnd:
-		if comm := p.comms.ofCollective(rank, e.Collective()); comm != nil {
-			p.declare(rank, comm)
-			p.joined[membership{rank, comm}]++
-			p.step(e)
+	case model.CollectiveBegin:
+		if p.entered[e.Location] == 0 {
+			p.began[e.Location] = e.Time
 		}
+	case model.CollectiveEnd:
+		p.collective(rank, e)
 	case model.MetricSample:
 		for _, counter := range p.defs.Metrics.At(e.Metric().Metric).Counters {
 			if _, known := p.indexes[counter]; !known && len(p.counters) < maxShownCounters {
@@ -165,6 +173,22 @@ func (p *planner) step(e *model.Event) {
 func (p *planner) declare(rank int, comm *nativeComm) {
 	if _, known := p.joined[membership{rank, comm}]; !known && comm != p.comms.world {
 		p.joined[membership{rank, comm}], p.declared[rank] = 0, append(p.declared[rank], comm)
+	}
+}
+
+func (p *planner) collective(rank int, e *model.Event) {
+	comm := p.comms.ofCollective(rank, e.Collective())
+	if comm == nil {
+		return
+	}
+	p.declare(rank, comm)
+	p.step(e)
+	// Threads may work on duplicates of a communicator at once, but the converter sees only one.
+	key, last, clock := p.join(rank, comm), p.lastEnds[membership{rank, comm}], &p.defs.Clock
+	if last.at != 0 && last.at != e.Location && clock.Nanoseconds(p.began[e.Location]) <= clock.Nanoseconds(last.time) {
+		p.broken[key] = true
+	} else {
+		p.lastEnds[membership{rank, comm}] = moment{e.Location, e.Time}
 	}
 }
 

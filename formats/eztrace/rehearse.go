@@ -99,7 +99,7 @@ func (r *rehearsal) add(e *model.Event) {
 
 func (r *rehearsal) gatheringOf(rank int, args *model.CollectiveArgs) *gathering {
 	key := r.join(rank, r.comms.ofCollective(rank, args))
-	if key.n >= key.comm.complete {
+	if !r.isWhole(key) {
 		return nil
 	}
 	g := r.gatherings[key]
@@ -118,6 +118,7 @@ func (r *rehearsal) gatheringOf(rank int, args *model.CollectiveArgs) *gathering
 
 func (r *rehearsal) strike(g *gathering) {
 	r.broken[g.gatheringKey] = true
+	delete(r.gatherings, g.gatheringKey)
 	r.dismiss(g)
 }
 
