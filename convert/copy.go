@@ -88,12 +88,14 @@ func (r *run) copyTo(sink model.Sink) error {
 // runAll runs the independent parts of the plan in parallel.
 func (r *run) runAll(p *plan, out *outlet) error {
 	workers := max(1, min(r.Jobs, len(p.parts)))
-	share := budget{bytes: bufferBudget / workers, workers: r.Jobs / workers}
 	failures := make([]error, len(p.parts))
 	var failed atomic.Bool
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for i := 0; i < len(p.parts) && !failed.Load(); i++ {
+		// A part that is most of the trace gets most of the processors.
+		weight := float64(p.parts[i].size) / float64(max(p.size, 1))
+		share := budget{bytes: bufferBudget / workers, workers: max(int(weight*float64(r.Jobs)+0.25), 1), sharers: 1}
 		group.Go(func() error {
 			if failures[i] = r.runPart(p, i, out, share); failures[i] != nil {
 				failed.Store(true)
@@ -115,11 +117,14 @@ func (r *run) runPart(p *plan, index int, out *outlet, share budget) error {
 	if len(part.outputs) > 1 {
 		share.bytes /= 2 // the rest is for the writers
 	}
+	// One of several processors goes to the sink, and the rest to reading.
+	overlaps := share.workers > 1
+	share.workers = max(share.workers-1, 1)
 	reader, err := r.openMerged(part.inputs, share)
 	if err != nil {
 		return err
 	}
-	if share.workers > 1 {
+	if overlaps {
 		reader = readAhead(reader, 8)
 	}
 	defer reader.Close()

@@ -50,8 +50,7 @@ func openDirectly(flows []flow, b budget) (model.Reader, error) {
 			_ = newMerger(readers, 0).Close()
 			return nil, err
 		}
-		// Two processors are already busy with the merge and the sink.
-		if b.workers > 2 && len(flows) <= mostAhead {
+		if b.workers > 1 && len(flows) <= mostAhead {
 			reader = readAhead(reader, 1)
 		}
 		readers = append(readers, reader)
@@ -69,7 +68,7 @@ func openInStages(groups [][]flow, b budget) (model.Reader, error) {
 	work.SetLimit(workers)
 	for lane, group := range groups {
 		work.Go(func() error {
-			reader, err := openDirectly(group, budget{b.bytes / workers, 1})
+			reader, err := openDirectly(group, budget{b.bytes / workers, 1, 1})
 			if err != nil {
 				return err
 			}

@@ -16,26 +16,35 @@ type location = model.Ref[model.Location]
 type flow struct {
 	locations []location
 	owned     []location // those whose events it has; of the others it has only derived records
+	size      int64
 	overhead  int
 	open      func(budget) (model.Reader, error)
 }
 
 // budget is what a part of the pipeline may spend.
-type budget struct{ bytes, workers int }
+type budget struct {
+	bytes, workers int
+	sharers        int // how many streams fill their batches side by side
+}
 
 const (
 	bufferBudget = 32 << 20
 	eventSize    = 80
+	// cachedEvents is how many events the batches of a merge or a split hold together, if they are
+	// to stay in a processor's second-level cache.
+	cachedEvents = 8 << 10
 	// heldBudget is how many events all streams together may hold back while they wait for a later one.
 	heldBudget = 256 << 10
 )
 
 func (b budget) split(n int) budget {
 	n = max(n, 1)
-	return budget{b.bytes / n, max(b.workers/n, 1)}
+	return budget{b.bytes / n, max(b.workers/n, 1), b.sharers * n}
 }
 
-func (b budget) events() int { return min(max(b.bytes/4/eventSize, 16), 1024) }
+func (b budget) events() int {
+	return min(max(b.bytes/4/eventSize, 16), max(cachedEvents/b.sharers, 64), 1024)
+}
 func (b budget) buffer() int { return min(max(b.bytes/2, 1<<10), 128<<10) }
 
 // sourceFlow returns the source's streams, without those whose locations have all been removed.
@@ -52,7 +61,7 @@ func (r *run) sourceFlow() []flow {
 	}
 	var flows []flow
 	for i, stream := range streams {
-		f := flow{locations: slices.DeleteFunc(slices.Clone(stream.Locations), isRemoved), overhead: stream.Overhead}
+		f := flow{locations: slices.DeleteFunc(slices.Clone(stream.Locations), isRemoved), size: stream.Size, overhead: stream.Overhead}
 		if len(f.locations) == 0 && len(stream.Locations) > 0 {
 			continue
 		}
@@ -147,6 +156,7 @@ func (r *run) merged(flows []flow) flow {
 	all := flow{open: func(b budget) (model.Reader, error) { return r.openMerged(flows, b) }}
 	for _, f := range flows {
 		all.locations, all.owned = append(all.locations, f.locations...), append(all.owned, f.owned...)
+		all.size += f.size
 	}
 	r.lookahead = heldBudget
 	return all

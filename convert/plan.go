@@ -7,11 +7,13 @@ import "github.com/tracecvt/tracecvt/model"
 type plan struct {
 	parts  []part
 	routes []route // by location
+	size   int64
 }
 
 type part struct {
 	inputs  []flow
 	outputs []int // streams of the sink
+	size    int64
 }
 
 // route says where a location's events go: to which part, and to which of its outputs.
@@ -49,7 +51,9 @@ func newPlan(flows []flow, outputs []model.Stream, defs *model.Definitions) *pla
 		}
 		part := &p.parts[partOf[i]]
 		if i < len(flows) {
-			part.inputs = append(part.inputs, flows[i])
+			// A source need not know its sizes, so every stream counts for something.
+			size := flows[i].size + 1
+			part.inputs, part.size, p.size = append(part.inputs, flows[i]), part.size+size, p.size+size
 			continue
 		}
 		for _, loc := range outputs[i-len(flows)].Locations {
