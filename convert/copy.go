@@ -82,7 +82,7 @@ func (r *run) copyTo(sink model.Sink) error {
 	if err := r.runAll(newPlan(events, streams, r.defs), &outlet{sink, rewrites, r.ledger}); err != nil {
 		return err
 	}
-	return sink.End()
+	return sink.End(r.ctx)
 }
 
 // runAll runs the independent parts of the plan in parallel.
@@ -95,7 +95,7 @@ func (r *run) runAll(p *plan, out *outlet) error {
 	for i := 0; i < len(p.parts) && !failed.Load(); i++ {
 		// A part that is most of the trace gets most of the processors.
 		weight := float64(p.parts[i].size) / float64(max(p.size, 1))
-		share := budget{bytes: bufferBudget / workers, workers: max(int(weight*float64(r.Jobs)+0.25), 1), sharers: 1}
+		share := budget{bytes: bufferBudget / workers, workers: max(int(weight*float64(r.Jobs)+0.25), 1), cached: secondCache}
 		group.Go(func() error {
 			if failures[i] = r.runPart(p, i, out, share); failures[i] != nil {
 				failed.Store(true)
@@ -120,10 +120,14 @@ func (r *run) runPart(p *plan, index int, out *outlet, share budget) error {
 	// One of several processors goes to the sink, and the rest to reading.
 	overlaps := share.workers > 1
 	share.workers = max(share.workers-1, 1)
+	if !overlaps && len(part.inputs) == 1 && len(part.inputs[0].locations) == 1 && len(part.outputs) == 1 {
+		share.cached = firstCache
+	}
 	reader, err := r.openMerged(part.inputs, share)
 	if err != nil {
 		return err
 	}
+	reader = &admission{Reader: reader, outlet: out, routes: p.routes, part: int32(index)}
 	if overlaps {
 		reader = readAhead(reader, 8)
 	}

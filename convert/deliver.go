@@ -1,13 +1,6 @@
 package convert
 
-import (
-	"cmp"
-	"fmt"
-
-	"github.com/tracecvt/tracecvt/model"
-)
-
-const noEquivalent = "the output format has no such record"
+import "github.com/tracecvt/tracecvt/model"
 
 // outlet is the sink together with what it takes.
 type outlet struct {
@@ -16,15 +9,12 @@ type outlet struct {
 	ledger *model.Ledger
 }
 
-// delivery hands the events of one part to the sink's writers, and closes their accounts.
+// delivery hands the events of one part to the sink's writers.
 type delivery struct {
 	*outlet
 	routes  []route
-	part    int32
 	outputs []output
 	budget  budget
-	written [256]int64
-	added   [256]int64
 	tally   tally
 }
 
@@ -36,7 +26,7 @@ type output struct {
 }
 
 func newDelivery(out *outlet, p *plan, index int, each budget) *delivery {
-	d := &delivery{outlet: out, routes: p.routes, part: int32(index), budget: each}
+	d := &delivery{outlet: out, routes: p.routes, budget: each}
 	d.outputs = make([]output, len(p.parts[index].outputs))
 	for i, stream := range p.parts[index].outputs {
 		d.outputs[i].stream = stream
@@ -45,9 +35,6 @@ func newDelivery(out *outlet, p *plan, index int, each budget) *delivery {
 }
 
 func (d *delivery) take(b *model.Batch) error {
-	if err := d.admit(b); err != nil || len(b.Events) == 0 {
-		return err
-	}
 	if len(d.outputs) == 1 {
 		return d.write(&d.outputs[0], b)
 	}
@@ -62,74 +49,6 @@ func (d *delivery) take(b *model.Batch) error {
 		}
 	}
 	return nil
-}
-
-// admit counts the events of b, and removes those that the sink does not take.
-func (d *delivery) admit(b *model.Batch) error {
-	events, routes, kept := b.Events, d.routes, 0
-	for i := range events {
-		e := &events[i]
-		if int(e.Location) >= len(routes) || routes[e.Location].part != d.part {
-			if err := d.stray(e); err != nil {
-				return err
-			}
-			continue
-		}
-		if d.accepts[e.Kind] && e.Origin == 0 && !e.HasPayload() {
-			d.written[e.Kind]++
-		} else if !d.admitRare(b, e) {
-			continue
-		}
-		if kept != i {
-			events[kept] = *e
-		}
-		kept++
-	}
-	b.Events = events[:kept]
-	return nil
-}
-
-func (d *delivery) stray(e *model.Event) error {
-	if int(e.Location) >= len(d.routes) || d.routes[e.Location] != nowhere {
-		return fmt.Errorf("a %v event was moved to location %d, outside its stream: such a table must set InTimeOrder", e.Kind, e.Location)
-	}
-	if d.accepts[e.Kind] {
-		d.drop(e, "the output has no place for its location")
-	} else {
-		d.drop(e, noEquivalent)
-	}
-	return nil
-}
-
-func (d *delivery) admitRare(b *model.Batch, e *model.Event) bool {
-	switch {
-	case !d.accepts[e.Kind]:
-		d.drop(e, cmp.Or(d.whyDropped[e.Kind], noEquivalent))
-		return false
-	case e.Origin == model.Added:
-		d.added[e.Kind]++
-	case e.Origin != 0:
-		d.tally.settle(model.Rewritten, e.Origin, writtenAs[e.Kind])
-	default:
-		d.written[e.Kind]++
-	}
-	if len(b.Attrs(e)) > 0 && !d.needs.Attributes.Has(e.Kind) {
-		d.tally.note(model.FieldLost, e.ReadAs(), "the output format has no place for its attributes")
-	}
-	return true
-}
-
-var writtenAs = func() (reasons [256]string) {
-	for k := range model.Kinds() {
-		reasons[k] = "written as " + k.String()
-	}
-	return reasons
-}()
-
-func (d *delivery) drop(e *model.Event, reason string) {
-	if e.Origin != model.Added {
-		d.tally.settle(model.Dropped, e.ReadAs(), reason)
-	}
 }
 
 func (d *delivery) flush(out *output) error {
@@ -180,10 +99,5 @@ func (d *delivery) close() error {
 		*out = output{}
 	}
 	d.tally.flush(d.ledger)
-	for k := range model.DefString {
-		if d.written[k]|d.added[k] != 0 {
-			d.ledger.Count(model.Balance{Kind: k, Written: d.written[k], Added: d.added[k]})
-		}
-	}
 	return nil
 }

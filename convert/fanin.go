@@ -68,7 +68,7 @@ func openInStages(groups [][]flow, b budget) (model.Reader, error) {
 	work.SetLimit(workers)
 	for lane, group := range groups {
 		work.Go(func() error {
-			reader, err := openDirectly(group, budget{b.bytes / workers, 1, 1})
+			reader, err := openDirectly(group, budget{b.bytes / workers, 1, secondCache})
 			if err != nil {
 				return err
 			}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -24,26 +25,26 @@ type flow struct {
 // budget is what a part of the pipeline may spend.
 type budget struct {
 	bytes, workers int
-	sharers        int // how many streams fill their batches side by side
+	cached         int // how many events fit into the part of a processor's cache that is the stream's
 }
 
 const (
 	bufferBudget = 32 << 20
 	eventSize    = 80
-	// cachedEvents is how many events the batches of a merge or a split hold together, if they are
-	// to stay in a processor's second-level cache.
-	cachedEvents = 8 << 10
+	// About so many events fit into a processor's first and second cache. The first serves a stream
+	// that goes straight through, and the second is shared by the batches of a merge or a split.
+	firstCache, secondCache = 256, 8 << 10
 	// heldBudget is how many events all streams together may hold back while they wait for a later one.
 	heldBudget = 256 << 10
 )
 
 func (b budget) split(n int) budget {
 	n = max(n, 1)
-	return budget{b.bytes / n, max(b.workers/n, 1), b.sharers * n}
+	return budget{b.bytes / n, max(b.workers/n, 1), b.cached / n}
 }
 
 func (b budget) events() int {
-	return min(max(b.bytes/4/eventSize, 16), max(cachedEvents/b.sharers, 64), 1024)
+	return min(max(b.bytes/4/eventSize, 16), max(b.cached, 64), 1024)
 }
 func (b budget) buffer() int { return min(max(b.bytes/2, 1<<10), 128<<10) }
 
@@ -79,7 +80,7 @@ func (r *run) sourceFlow() []flow {
 				}
 				return nil, err
 			}
-			return &intake{reader, r}, nil
+			return &intake{Reader: reader, run: r}, nil
 		}
 		flows, total = append(flows, f), total+stream.Size
 	}
@@ -88,8 +89,7 @@ func (r *run) sourceFlow() []flow {
 
 // excuse turns damage into the end of the stream if the run is to salvage.
 func (r *run) excuse(err error) error {
-	if damage, ok := errors.AsType[*model.DamageError](err); ok && r.Salvage {
-		r.ledger.Miss(damage)
+	if err != nil && fault.Tolerate(err, r.Salvage, r.ledger) == nil {
 		return io.EOF
 	}
 	return err
@@ -98,7 +98,8 @@ func (r *run) excuse(err error) error {
 // intake is where events enter the pipeline and the ledger.
 type intake struct {
 	model.Reader
-	run *run
+	run    *run
+	counts [model.DefString]int64
 }
 
 func (in *intake) Read(b *model.Batch) error {
@@ -106,16 +107,20 @@ func (in *intake) Read(b *model.Batch) error {
 		return context.Cause(in.run.ctx)
 	}
 	err := in.Reader.Read(b)
-	var counts [256]uint32
-	for i := range b.Events {
-		counts[b.Events[i].Kind]++
-	}
-	for k, n := range counts[:model.DefString] {
-		if n != 0 {
-			in.run.read[k].Add(int64(n))
-		}
+	events, counts := b.Events, &in.counts
+	for i := range events {
+		counts[events[i].Kind]++
 	}
 	return in.run.excuse(err)
+}
+
+func (in *intake) Close() error {
+	for k, n := range in.counts {
+		if n != 0 {
+			in.run.read[k].Add(n)
+		}
+	}
+	return in.Reader.Close()
 }
 
 type emptyReader struct{}

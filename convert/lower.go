@@ -16,9 +16,10 @@ var rules = []func(*lowering){
 
 // lowering brings a trace into the form that one sink takes.
 type lowering struct {
-	defs    *model.Definitions
-	needs   model.Needs
-	accepts [256]bool
+	defs  *model.Definitions
+	needs model.Needs
+	// accepts is needs.Kinds, and keepsAttrs those of them that are in needs.Attributes.
+	accepts, keepsAttrs [256]bool
 	// table is shared by all rules, since no two handle the same kind.
 	table Table
 	// usesUp gives, for a kind of definition that a rule spends, what became of it.
@@ -31,6 +32,7 @@ func newLowering(defs *model.Definitions, needs model.Needs) *lowering {
 	l := &lowering{defs: defs, needs: needs, table: Table{Concurrent: true}}
 	for k := range model.Kinds() {
 		l.accepts[k] = needs.Kinds.Has(k)
+		l.keepsAttrs[k] = l.accepts[k] && needs.Attributes.Has(k)
 	}
 	for _, rule := range rules {
 		rule(l)

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"context"
 	"errors"
 	"io"
 	"strings"
@@ -39,8 +40,8 @@ func (o *Output) Open(stream, buffer int) (model.Writer, error) {
 }
 
 // End implements model.Sink.
-func (o *Output) End() error {
-	err := o.sink.End()
+func (o *Output) End(ctx context.Context) error {
+	err := o.sink.End(ctx)
 	if err == nil && o.stream != nil {
 		err = o.stream.finish()
 	}

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"bufio"
 	"cmp"
 	"io"
 	"os"
@@ -46,17 +47,21 @@ func (s *stream) toPipe(path string, hold bool) (err error) {
 }
 
 func (s *stream) start(w io.Writer) error {
-	behind := fileio.WriteBehind(w)
-	s.Writer, s.layers = behind, append(s.layers, behind)
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	s.Writer, s.layers = buffered, append(s.layers, flusher{buffered})
 	if s.compression == nil {
 		return nil
 	}
-	compressor, err := s.compression.Writer(behind, s.jobs)
+	compressor, err := s.compression.Writer(buffered, s.jobs)
 	if err == nil {
 		s.Writer, s.layers = compressor, append(s.layers, compressor)
 	}
 	return err
 }
+
+type flusher struct{ *bufio.Writer }
+
+func (f flusher) Close() error { return f.Flush() }
 
 func (s *stream) finish() (err error) {
 	for _, layer := range slices.Backward(s.layers) {

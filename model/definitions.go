@@ -51,8 +51,8 @@ type Header struct {
 	TraceID                       uint64
 	Properties                    []Setting // set by the producer
 	Storage                       []Setting // how the trace is stored, with names in snake case
-	// IsCut is set by a filter. A cut is a new trace and no copy, so an encoder mends the faults
-	// of its definitions and does not repeat them.
+	// IsCut is set by a filter, or by a decoder that has salvaged only some definitions. A cut is a
+	// new trace and no copy, so an encoder mends the faults of its definitions and does not repeat them.
 	IsCut bool
 }
 

@@ -1,6 +1,9 @@
 package model
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+)
 
 // Source is an open trace. It gives its definitions first, and its events as streams.
 type Source interface {
@@ -58,7 +61,7 @@ type Sink interface {
 	Open(stream, buffer int) (Writer, error)
 	// End completes the output after every stream has been closed. It is not called after an
 	// error. A sink that holds resources also implements io.Closer, which its owner calls.
-	End() error
+	End(ctx context.Context) error
 }
 
 // Writer writes one stream.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
 
@@ -9,7 +8,6 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/dump"
-	"github.com/tracecvt/tracecvt/internal/fileio"
 )
 
 type dumpCommand struct {
@@ -50,9 +48,8 @@ func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 	if options.Tables, err = d.cut.tables(ctx, in, options); err != nil {
 		return err
 	}
-	out := fileio.WriteBehind(os.Stdout)
-	ledger, err := convert.Copy(ctx, dump.New(out, d.asJSON), in, options)
-	if err = cmp.Or(err, out.Close()); err == nil {
+	ledger, err := convert.Copy(ctx, dump.New(os.Stdout, d.asJSON), in, options)
+	if err == nil {
 		d.warn(ledger.Notes())
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/tracecvt/tracecvt/formats"
@@ -44,6 +45,10 @@ var errInterrupted = errors.New("interrupted")
 func main() { os.Exit(run()) }
 
 func run() int {
+	// The live heap is mostly tiny, so the collector would run every few buffers and slow the hot
+	// loops with its write barrier. Memory that is never touched raises its threshold for free.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
+
 	// A closed pipe has to show as an error of the write, so that temporary files are removed.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/tracecvt/tracecvt/internal/decimal"
 	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -87,7 +88,7 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 	}
 	if arrow != 0 {
 		out = append(append(append(out, '}'), start...), flows[phase]...)
-		out = timeline.AppendUint(out, arrow)
+		out = decimal.AppendUint(out, arrow)
 	}
 	out = append(out, '}')
 	p.Out = out
@@ -95,7 +96,7 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 
 // start begins an event. Its time is in microseconds.
 func (p *painter) start(at timeline.Loc, now int64) []byte {
-	return timeline.AppendMicroseconds(append(p.Out, p.tracks[at]...), now)
+	return decimal.AppendMicroseconds(append(p.Out, p.tracks[at]...), now)
 }
 
 func (p *painter) appendArgs(out []byte, args []timeline.Arg) []byte {

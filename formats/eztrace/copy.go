@@ -40,7 +40,7 @@ type copier struct {
 // copyRecorded keeps every event of an EZTrace trace, with the addresses and handles that the
 // model has no place for. Events depend on each other across threads and processes, so they serve
 // only if no handler has changed anything. Reading the result back decides that.
-func (e *encoder) copyRecorded() ([]*litl.Writer, error) {
+func (e *encoder) copyRecorded(ctx context.Context) ([]*litl.Writer, error) {
 	processes := e.topology.Processes
 	if !e.isCopy() || len(processes) == 0 {
 		return nil, errChanged
@@ -54,10 +54,10 @@ func (e *encoder) copyRecorded() ([]*litl.Writer, error) {
 		}
 		c.files = append(c.files, file)
 	}
-	err := replay(e.events, c.write)
+	err := e.events.Replay(ctx, 0, c.write)
 	err = cmp.Or(closeAll(c.files), err)
 	if err == nil {
-		err = c.verify()
+		err = c.verify(ctx)
 	}
 	if errors.Is(err, errChanged) {
 		return nil, c.discard()
@@ -119,7 +119,7 @@ func (c *copier) startThread(at location, recorded []byte) []byte {
 }
 
 // verify returns errChanged unless the files give exactly what the encoder was given.
-func (c *copier) verify() error {
+func (c *copier) verify(ctx context.Context) error {
 	in := model.Input{Jobs: c.out.Jobs, Shallow: true}
 	for rank := range c.files {
 		part, err := fileio.Stat(c.path(rank))
@@ -128,7 +128,7 @@ func (c *copier) verify() error {
 		}
 		in.Parts = append(in.Parts, part)
 	}
-	written, err := open(context.Background(), in)
+	written, err := open(ctx, in)
 	if err != nil || !bytes.Equal(appendDefinitions(nil, written.Definitions()), appendDefinitions(nil, c.defs)) {
 		return errChanged
 	}
@@ -138,7 +138,7 @@ func (c *copier) verify() error {
 	}
 	defer reader.Close()
 	check := comparison{reader: reader}
-	if err := replay(c.events, check.compare); err != nil {
+	if err := c.events.Replay(ctx, 0, check.compare); err != nil {
 		return err
 	}
 	if check.next() != nil || !errors.Is(check.err, io.EOF) {

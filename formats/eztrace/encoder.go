@@ -1,8 +1,8 @@
 package eztrace
 
 import (
+	"context"
 	"errors"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -89,27 +89,11 @@ func (p parker) Write(b *model.Batch) error {
 
 func (parker) Close() error { return nil }
 
-// replay calls visit for each batch of a spool, until one returns an error.
-func replay(events *spool.File, visit func(*model.Batch) error) error {
-	var b model.Batch
-	for reader := events.Reader(0); ; b.Reset() {
-		err := reader.Read(&b)
-		if err == nil {
-			err = visit(&b)
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
-func (e *encoder) End() error {
+func (e *encoder) End(ctx context.Context) error {
 	e.earliest = min(e.earliest, e.latest)
-	files, err := e.copyRecorded()
+	files, err := e.copyRecorded(ctx)
 	if errors.Is(err, errChanged) {
-		files, err = e.translate()
+		files, err = e.translate(ctx)
 	}
 	if err != nil || e.out.Stream == nil {
 		return err
@@ -117,16 +101,16 @@ func (e *encoder) End() error {
 	return litl.Merge(e.out.Stream, files)
 }
 
-func (e *encoder) finishPlan() (err error) {
+func (e *encoder) finishPlan(ctx context.Context) (err error) {
 	if e.planner == nil {
 		if e.planner, err = newPlanner(e.defs, e.topology); err == nil {
-			err = replay(e.events, e.planner.take)
+			err = e.events.Replay(ctx, 0, e.planner.take)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return e.planner.finish()
+	return e.planner.finish(ctx)
 }
 
 // Close removes the scratch files.

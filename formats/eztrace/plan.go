@@ -2,6 +2,7 @@ package eztrace
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -105,7 +106,7 @@ func newPlanner(defs *model.Definitions, t *topology.Topology) (*planner, error)
 }
 
 // finish completes the plan once all events have been taken.
-func (p *planner) finish() error {
+func (p *planner) finish(ctx context.Context) error {
 	for _, half := range p.matcher.Unmatched() {
 		if !half.IsSend {
 			p.refused[half.Value] = true
@@ -116,7 +117,7 @@ func (p *planner) finish() error {
 		slices.SortFunc(comms, func(a, b *nativeComm) int { return cmp.Compare(a.handle, b.handle) })
 	}
 	p.comms.countComplete(p.joined)
-	return rehearse(p.plan, p.steps)
+	return rehearse(ctx, p.plan, p.steps)
 }
 
 // Close removes the scratch files, also those of the plan.

@@ -1,6 +1,8 @@
 package eztrace
 
 import (
+	"context"
+
 	"github.com/tracecvt/tracecvt/internal/match"
 	"github.com/tracecvt/tracecvt/internal/spool"
 	"github.com/tracecvt/tracecvt/model"
@@ -63,14 +65,14 @@ func (p *plan) join(rank int, comm *nativeComm) gatheringKey {
 
 func (p *plan) isWhole(key gatheringKey) bool { return key.n < key.comm.complete && !p.broken[key] }
 
-func rehearse(p *plan, steps *spool.File) error {
+func rehearse(ctx context.Context, p *plan, steps *spool.File) error {
 	r := rehearsal{
 		plan: p, actors: make([]actor, len(p.topology.Processes)),
 		inFlight: map[channel]int64{}, gatherings: map[gatheringKey]*gathering{},
 	}
 	clear(p.joined)
 	defer clear(p.joined)
-	err := replay(steps, func(b *model.Batch) error {
+	err := steps.Replay(ctx, 0, func(b *model.Batch) error {
 		for i := range b.Events {
 			r.add(&b.Events[i])
 			r.limit(maxStalled)

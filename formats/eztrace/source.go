@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/litl"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -93,14 +94,7 @@ func (s *source) openFiles(parts []model.Part) error {
 	return nil
 }
 
-// tolerate records damage and returns nil if the trace is being salvaged.
-func (s *source) tolerate(err error) error {
-	if _, isDamage := errors.AsType[*model.DamageError](err); isDamage && s.salvage {
-		s.findings.Miss(err)
-		return nil
-	}
-	return err
-}
+func (s *source) tolerate(err error) error { return fault.Tolerate(err, s.salvage, &s.findings) }
 
 func (s *source) reportDamage() error {
 	for _, p := range s.processes {

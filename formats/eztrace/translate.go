@@ -1,6 +1,7 @@
 package eztrace
 
 import (
+	"context"
 	"encoding/binary"
 	"math"
 	"strconv"
@@ -60,8 +61,8 @@ func showable(name string) string {
 	return strings.ToValidUTF8(name[:min(len(name), litl.MaxPortableData-16)], "")
 }
 
-func (e *encoder) translate() ([]*litl.Writer, error) {
-	if err := e.finishPlan(); err != nil {
+func (e *encoder) translate(ctx context.Context) ([]*litl.Writer, error) {
+	if err := e.finishPlan(ctx); err != nil {
 		return nil, err
 	}
 	t := &translator{encoder: e, plan: e.planner.plan, scale: e.timescale(), requests: map[requestKey]uint64{}}
@@ -76,7 +77,7 @@ func (e *encoder) translate() ([]*litl.Writer, error) {
 	if err := t.startFiles(); err != nil {
 		return nil, err
 	}
-	if err := replay(e.events, t.write); err != nil {
+	if err := e.events.Replay(ctx, 0, t.write); err != nil {
 		return nil, err
 	}
 	t.finish()

@@ -1,6 +1,7 @@
 package otf
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"os"
@@ -124,7 +125,7 @@ func (s *sink) finish(file *fileio.Appender, kind fileKind) error {
 	return zipFile(file.Path, kind <= statsFile && file.Size() > unsearchedSize)
 }
 
-func (s *sink) End() error {
+func (s *sink) End(context.Context) error {
 	if err := s.writeDefinitions(); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -136,14 +137,7 @@ func (s *source) addFile(id fileID, path string) error {
 	return nil
 }
 
-// tolerate records damage instead of returning it, if the trace is being salvaged.
-func (s *source) tolerate(err error) error {
-	if _, isDamage := errors.AsType[*model.DamageError](err); isDamage && s.salvage {
-		s.findings.Miss(err)
-		return nil
-	}
-	return err
-}
+func (s *source) tolerate(err error) error { return fault.Tolerate(err, s.salvage, &s.findings) }
 
 // complete adds all that the files do not define in so many words.
 func (b *builder) complete(m master, found *discoveries) {

@@ -2,6 +2,7 @@ package otf2
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"os"
 	"slices"
@@ -133,7 +134,7 @@ func (s *sink) pathOf(stream int, ending string) string {
 	return s.archive.location(s.ids[model.DefLocation][s.streams[stream].Locations[0]], ending)
 }
 
-func (s *sink) End() error {
+func (s *sink) End(context.Context) error {
 	if !s.isOTF2 {
 		s.coverEvents()
 	}

@@ -63,14 +63,7 @@ func open(ctx context.Context, in model.Input) (model.Source, error) {
 	return s, nil
 }
 
-// tolerate records damage instead of returning it, if the trace is being salvaged.
-func (s *source) tolerate(err error) error {
-	if _, isDamage := errors.AsType[*model.DamageError](err); isDamage && s.salvage {
-		s.findings.Miss(err)
-		return nil
-	}
-	return err
-}
+func (s *source) tolerate(err error) error { return fault.Tolerate(err, s.salvage, &s.findings) }
 
 func (s *source) Definitions() *model.Definitions { return s.defs }
 

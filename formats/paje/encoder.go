@@ -3,6 +3,7 @@ package paje
 import (
 	"fmt"
 
+	"github.com/tracecvt/tracecvt/internal/decimal"
 	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -64,7 +65,7 @@ func (w *encoder) start(number string, now int64, args []timeline.Arg) []byte {
 	if len(args) > 0 {
 		out = append(out, withArgs...)
 	}
-	return timeline.AppendMilliseconds(append(out, ' '), now)
+	return decimal.AppendMilliseconds(append(out, ' '), now)
 }
 
 func (w *encoder) Event(b *model.Batch, e *model.Event, now int64) {
@@ -152,9 +153,9 @@ func (w *encoder) link(send, recv *timeline.Half) {
 	w.messages.Beyond(&w.item, send, send)
 	out := w.startLinkEnd(startLink)
 	from := len(out)
-	out = timeline.AppendUint(append(out, ` "tag=`...), uint64(send.Tag))
-	out = timeline.AppendUint(append(out, ` bytes=`...), send.Bytes)
-	out = timeline.AppendUint(append(out, `" `...), send.Arrow)
+	out = decimal.AppendUint(append(out, ` "tag=`...), uint64(send.Tag))
+	out = decimal.AppendUint(append(out, ` bytes=`...), send.Bytes)
+	out = decimal.AppendUint(append(out, `" `...), send.Arrow)
 	valueAndKey := out[from:]
 	w.finish(out, w.item.Args)
 

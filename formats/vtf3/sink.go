@@ -1,6 +1,7 @@
 package vtf3
 
 import (
+	"context"
 	"io"
 	"math"
 	"unicode/utf8"
@@ -104,7 +105,7 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 
 func (s *sink) Open(_, _ int) (model.Writer, error) { return s.writer, nil }
 
-func (*sink) End() error { return nil }
+func (*sink) End(context.Context) error { return nil }
 
 // output collects the bytes of records, and reports what they lose.
 type output struct {

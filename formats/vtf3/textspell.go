@@ -2,10 +2,10 @@ package vtf3
 
 import (
 	"bytes"
-	"math/bits"
 	"slices"
 	"strconv"
 
+	"github.com/tracecvt/tracecvt/internal/decimal"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 )
 
@@ -18,9 +18,7 @@ type textSpeller struct {
 	// isCopy says that the names come from VTF3, whose writers let quotes stand inside names.
 	isCopy     bool
 	activities map[int32][]byte // quoted
-	// Times are in order, so that most differ from the one before only in their last four digits.
-	leading     uint64
-	leadingText snippet
+	times      decimal.Series
 }
 
 func newTextSpeller(lose func(string), isCopy bool) speller {
@@ -39,7 +37,7 @@ func (s *textSpeller) record(out []byte, r *record) []byte {
 	}
 	start := len(out)
 	if r.isEvent {
-		out = s.time(out, r.time.whole)
+		out = s.times.Append(out, r.time.whole)
 	}
 	if r.isUnread {
 		out = append(append(out, ' '), r.text...)
@@ -73,12 +71,12 @@ func (s *textSpeller) statePart(r *record) []byte {
 }
 
 func (s *textSpeller) call(out []byte, time uint64, cpuPart, statePart *snippet) []byte {
-	return statePart.appendTo(cpuPart.appendTo(s.time(out, time)))
+	return statePart.appendTo(cpuPart.appendTo(s.times.Append(out, time)))
 }
 
 // message is a faster way to the same line as fields gives.
 func (s *textSpeller) message(out []byte, r *record) []byte {
-	if out = s.time(out, r.time.whole); r.code == codeSend {
+	if out = s.times.Append(out, r.time.whole); r.code == codeSend {
 		out = append(out, " SENDMSG"...)
 	} else {
 		out = append(out, " RECVMSG"...)
@@ -93,26 +91,6 @@ func (s *textSpeller) message(out []byte, r *record) []byte {
 	}
 	out = appendNumber(out, ' ', int64(r.peer)+1)
 	return append(appendNumber(append(out, " LEN"...), ' ', r.size), '\n')
-}
-
-// fourDigits has the text of the numbers below 10,000, with leading zeros.
-var fourDigits = func() (table [10000][4]byte) {
-	for n := range table {
-		table[n] = [4]byte{byte('0' + n/1000), byte('0' + n/100%10), byte('0' + n/10%10), byte('0' + n%10)}
-	}
-	return table
-}()
-
-func (s *textSpeller) time(out []byte, time uint64) []byte {
-	leading := time / 10000
-	if leading == 0 {
-		return strconv.AppendUint(out, time, 10)
-	}
-	if leading != s.leading {
-		s.leading = leading
-		s.leadingText.length = len(strconv.AppendUint(s.leadingText.short[:0], leading, 10))
-	}
-	return littleEndian.AppendUint32(s.leadingText.appendTo(out), littleEndian.Uint32(fourDigits[time%10000][:]))
 }
 
 func (s *textSpeller) fields(out []byte, fields []field, r *record) []byte {
@@ -132,13 +110,7 @@ func (s *textSpeller) fields(out []byte, fields []field, r *record) []byte {
 }
 
 func appendNumber[N int32 | int64](out []byte, separator byte, n N) []byte {
-	if n < 0 || n >= 10000 {
-		return strconv.AppendInt(append(out, separator), int64(n), 10)
-	}
-	digits := littleEndian.Uint32(fourDigits[n][:])
-	zeros := bits.TrailingZeros32(digits^0x30303030|1<<24) / 8
-	out = littleEndian.AppendUint32(append(out, separator), digits>>(8*zeros))
-	return out[:len(out)-zeros]
+	return decimal.AppendInt(append(out, separator), int64(n))
 }
 
 func (s *textSpeller) field(out []byte, f *field, r *record) []byte {
@@ -152,7 +124,7 @@ func (s *textSpeller) field(out []byte, f *field, r *record) []byte {
 	case formZero:
 		out = append(out, " 0"...)
 	case formDuration:
-		out = strconv.AppendUint(append(out, ' '), r.duration.whole, 10)
+		out = decimal.AppendUint(append(out, ' '), r.duration.whole)
 	case formPeriod:
 		out = strconv.AppendFloat(append(out, ' '), r.period, 'e', -1, 64)
 	case formKind:

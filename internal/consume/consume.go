@@ -2,6 +2,8 @@
 package consume
 
 import (
+	"context"
+
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -42,7 +44,7 @@ func (s *InOrder) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.
 func (s *InOrder) Open(int, int) (model.Writer, error) { return s.Take, nil }
 
 // End implements model.Sink.
-func (*InOrder) End() error { return nil }
+func (*InOrder) End(context.Context) error { return nil }
 
 // ByLocation is a sink that takes each location by itself, several at the same time. Location
 // 0, for the records about the whole trace, is one of them.
@@ -73,4 +75,4 @@ func (s *ByLocation) Open(stream, _ int) (model.Writer, error) {
 }
 
 // End implements model.Sink.
-func (*ByLocation) End() error { return nil }
+func (*ByLocation) End(context.Context) error { return nil }

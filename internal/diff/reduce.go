@@ -110,7 +110,7 @@ func (t *reduced) Open(stream, _ int) (model.Writer, error) {
 }
 
 // End implements model.Sink.
-func (*reduced) End() error { return nil }
+func (*reduced) End(context.Context) error { return nil }
 
 const (
 	blockEvents = 4096

@@ -52,8 +52,8 @@ func (v *Verifier) Open(stream, buffer int) (model.Writer, error) {
 }
 
 // End implements model.Sink.
-func (v *Verifier) End() error {
-	err := v.encoder.End()
+func (v *Verifier) End(ctx context.Context) error {
+	err := v.encoder.End(ctx)
 	v.ledger.Merge(&v.declared)
 	return err
 }

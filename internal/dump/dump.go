@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/decimal"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -16,11 +17,13 @@ type printer struct {
 	style
 	out   io.Writer
 	line  []byte
+	times decimal.Series
 	defs  *model.Definitions
 	names names
 	// What repeats on every line is spelled once.
 	kinds     [256]kindText
 	locations []string
+	calls     [][2]string // by region: the rest of the line of an Enter and of a Leave
 }
 
 type kindText struct {
@@ -46,6 +49,7 @@ func New(out io.Writer, asJSON bool) model.Sink {
 
 func (p *printer) start(defs *model.Definitions, _ *model.Ledger) error {
 	p.defs, p.names, p.locations = defs, newNames(defs), make([]string, defs.Locations.Len()+1)
+	p.calls = make([][2]string, defs.Regions.Len()+1)
 	for k := range model.Kinds() {
 		p.kinds[k].name = p.eventKind(k.String())
 		for _, field := range k.Fields() {
@@ -147,18 +151,31 @@ func (p *printer) events(b *model.Batch) error {
 		if p.locations[e.Location] == "" {
 			p.locations[e.Location] = p.location(p.names.of(e.Location.Value()))
 		}
-		kind := &p.kinds[e.Kind]
-		line := strconv.AppendUint(append(p.line, p.time...), e.Time, 10)
-		p.line = append(append(line, p.locations[e.Location]...), kind.name...)
-		for j := range kind.fields {
-			p.field(&kind.fields[j], kind.fields[j].Get(e))
+		line := p.times.Append(append(p.line, p.time...), e.Time)
+		line = append(line, p.locations[e.Location]...)
+		if p.line = line; e.Kind != model.Enter && e.Kind != model.Leave || e.HasPayload() {
+			p.event(b, e)
+		} else if known := &p.calls[e.Call().Region][e.Kind-model.Enter]; *known != "" {
+			p.line = append(line, *known...)
+		} else {
+			p.event(b, e)
+			*known = string(p.line[len(line):])
 		}
-		if e.HasPayload() {
-			p.payload(b, e)
-		}
-		p.line = append(p.line, p.end...)
 	}
 	return p.flush()
+}
+
+// event prints all that follows the time and the location.
+func (p *printer) event(b *model.Batch, e *model.Event) {
+	kind := &p.kinds[e.Kind]
+	p.line = append(p.line, kind.name...)
+	for i := range kind.fields {
+		p.field(&kind.fields[i], kind.fields[i].Get(e))
+	}
+	if e.HasPayload() {
+		p.payload(b, e)
+	}
+	p.line = append(p.line, p.end...)
 }
 
 func (p *printer) field(f *fieldText, v model.Value) {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/tracecvt/tracecvt/internal/decimal"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -76,9 +77,9 @@ func (p *printer) value(v model.Value) {
 	case v.Type == model.TypeChar:
 		p.add(p.quote(string([]byte{byte(v.Bits)})))
 	case v.Type.IsSigned():
-		p.line = strconv.AppendInt(p.line, int64(v.Bits), 10)
+		p.line = decimal.AppendInt(p.line, int64(v.Bits))
 	case !v.Type.IsFloat():
-		p.line = strconv.AppendUint(p.line, v.Bits, 10)
+		p.line = decimal.AppendUint(p.line, v.Bits)
 	case math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0): // JSON has no such numbers
 		p.add(p.word(strconv.FormatFloat(v.Float(), 'g', -1, 64)))
 	case v.Type == model.TypeFloat32:

@@ -3,7 +3,9 @@
 package spool
 
 import (
+	"context"
 	"encoding/binary"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -85,6 +87,22 @@ func (f *File) Write(index int, b *model.Batch) error {
 
 // Reader reads a lane from its beginning.
 func (f *File) Reader(index int) model.Reader { return &reader{f, [1]block{f.lanes[index].first}} }
+
+// Replay calls visit for each batch of a lane, until it fails or the context ends.
+func (f *File) Replay(ctx context.Context, index int, visit func(*model.Batch) error) error {
+	var b model.Batch
+	for reader := f.Reader(index); ctx.Err() == nil; b.Reset() {
+		if err := reader.Read(&b); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := visit(&b); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
 
 type reader struct {
 	spool *File

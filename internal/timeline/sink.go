@@ -3,6 +3,7 @@
 package timeline
 
 import (
+	"context"
 	"io"
 	"slices"
 
@@ -140,7 +141,7 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 
 func (s *sink) Open(int, int) (model.Writer, error) { return consume.Writer(s.write), nil }
 
-func (s *sink) End() error {
+func (s *sink) End(context.Context) error {
 	t := &s.trace
 	s.encoder.End()
 	t.flush()

@@ -5,8 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -26,24 +24,6 @@ var (
 	viewers  = []model.Format{perfetto.Format, chrome.Format, paje.Format}
 	encoders = append([]model.Format{table.CSV, table.Parquet}, viewers...)
 )
-
-func TestNumbersAreSpelledAsByFmt(t *testing.T) {
-	random, numbers := rand.New(rand.NewPCG(1, 1)), []uint64{math.MaxInt64, 1 << 63, math.MaxUint64}
-	for power := uint64(1); power < 1e19; power *= 10 {
-		numbers = append(numbers, power-1, power, power+1)
-	}
-	for i := range uint64(10_000) {
-		numbers = append(numbers, i*10_001, random.Uint64()>>(i%64))
-	}
-	for _, n := range numbers {
-		ns := int64(n >> 1)
-		got := timeline.AppendNumber(append(timeline.AppendUint(nil, n), ' '), timeline.Int(int64(n)))
-		got = timeline.AppendMilliseconds(append(timeline.AppendMicroseconds(append(got, ' '), ns), ' '), ns)
-		if want := fmt.Sprintf("%d %d %d.%03d %d.%06d", n, int64(n), ns/1e3, ns%1e3, ns/1e6, ns%1e6); string(got) != want {
-			t.Fatalf("got %s, want %s", got, want)
-		}
-	}
-}
 
 func TestTrapsAreInTheLedger(t *testing.T) {
 	timelinetest.Encode(t, perfetto.Format, "", timelinetest.Traps()).CheckNotes(t,

@@ -98,6 +98,10 @@ func (r *Ranks) Rank(comm model.Ref[model.Comm], at, peer Loc) uint32 {
 	if s.isSelf && peer != 0 && r.topology.Main(peer) == r.topology.Main(at) {
 		return 0
 	}
+	// Most messages use a communicator that counts like the world, which spares the search.
+	if rank := r.topology.Rank(peer); uint(rank) < uint(len(s.numbered)) && s.numbered[rank] == peer {
+		return uint32(rank)
+	}
 	if rank, ok := r.find(s.rankOf(), peer); ok {
 		return rank
 	}
