@@ -48,10 +48,16 @@ func (b budget) events() int {
 }
 func (b budget) buffer() int { return min(max(b.bytes/2, 1<<10), 128<<10) }
 
+// lookaheadFor returns how many events each stream may hold back. In a wide trace, every location
+// records a few between the begin of a collective and its end.
+func lookaheadFor(defs *model.Definitions, streams int) ticket {
+	return ticket(max(max(heldBudget, 8*defs.Locations.Len())/max(streams, 1), 256))
+}
+
 // sourceFlow returns the source's streams, without those whose locations have all been removed.
 func (r *run) sourceFlow() []flow {
 	streams := r.source.Streams()
-	r.lookahead = ticket(max(heldBudget/max(len(streams), 1), 256))
+	r.lookahead = lookaheadFor(r.defs, len(streams))
 	isRemoved := func(loc location) bool { return r.defs.Locations.At(loc).State == model.Removed }
 	seen := make([]bool, r.defs.Locations.Len()+1)
 	var total int64
@@ -163,7 +169,7 @@ func (r *run) merged(flows []flow) flow {
 		all.locations, all.owned = append(all.locations, f.locations...), append(all.owned, f.owned...)
 		all.size += f.size
 	}
-	r.lookahead = heldBudget
+	r.lookahead = lookaheadFor(r.defs, 1)
 	return all
 }
 

@@ -12,17 +12,18 @@ type ticket uint64
 // holding lets a handler complete an event from a later one, such as a collective's begin from
 // its end. All that follows a held event waits with it, so that the stream stays in order.
 type holding struct {
-	tickets []ticket     // not yet released, ascending
-	events  *model.Batch // carried over from earlier batches
-	first   ticket       // the place of the first event that has not been passed on
-	carried int          // how many of the batch's events were carried over
+	tickets  []ticket     // ascending
+	released []bool       // for each of the tickets
+	events   *model.Batch // carried over from earlier batches
+	first    ticket       // the place of the first event that has not been passed on
+	carried  int          // how many of the batch's events were carried over
 }
 
 // hold keeps the event at hand within reach of release. The handler must not drop it, and must
 // make its insertions first.
 func (r *Record) hold() ticket {
-	t := r.place()
-	r.stage.waiting.tickets = append(r.stage.waiting.tickets, t)
+	t, h := r.place(), &r.stage.waiting
+	h.tickets, h.released = append(h.tickets, t), append(h.released, false)
 	return t
 }
 
@@ -36,7 +37,7 @@ func (r *Record) place() ticket {
 func (r *Record) release(t ticket) *model.Event {
 	h := &r.stage.waiting
 	if i, found := slices.BinarySearch(h.tickets, t); found {
-		h.tickets = slices.Delete(h.tickets, i, i+1)
+		h.released[i] = true
 	}
 	// The distance decides, not whether the event is still here: that depends on batch sizes.
 	if r.place()-t > r.stage.run.lookahead {
@@ -74,13 +75,15 @@ func (h *holding) prepend(b *model.Batch) int {
 // withhold takes the events that have to wait out of b.
 func (h *holding) withhold(b *model.Batch, lookahead ticket, atEnd bool) {
 	end := h.first + ticket(len(b.Events))
-	for len(h.tickets) > 0 && (atEnd || end-h.tickets[0] > lookahead) {
-		h.tickets = h.tickets[1:]
+	done := 0
+	for done < len(h.tickets) && (atEnd || h.released[done] || end-h.tickets[done] > lookahead) {
+		done++
 	}
-	if len(h.tickets) == 0 {
-		h.first = end
+	if done == len(h.tickets) {
+		h.tickets, h.released, h.first = h.tickets[:0], h.released[:0], end
 		return
 	}
+	h.tickets, h.released = h.tickets[done:], h.released[done:]
 	if h.events == nil {
 		h.events = new(model.Batch)
 	}

@@ -72,6 +72,17 @@ func TestABeginWaitsForItsEndAcrossBatches(t *testing.T) {
 	}
 }
 
+func TestOverlappingCollectivesEndInTimeOrder(t *testing.T) {
+	in := memtrace.New(4)
+	in.Merged = true
+	for at, duration := range []uint64{30, 10, 30, 20} {
+		in.Add(model.Collective, location(at+1), 0).Collective().Duration = duration
+	}
+	out, _ := copied(t, in, taking(model.CollectiveBegin, model.CollectiveEnd), convert.Options{})
+	out.Events = out.Events[4:]
+	expectStory(t, out, "2@10 CollectiveEnd barrier, 4@20 CollectiveEnd barrier, 1@30 CollectiveEnd barrier, 3@30 CollectiveEnd barrier")
+}
+
 func TestABeginBeyondTheLookaheadIsCounted(t *testing.T) {
 	in := memtrace.New(2000) // many streams make the lookahead short
 	in.Add(model.CollectiveBegin, 1, 0)

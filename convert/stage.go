@@ -90,7 +90,7 @@ func (s *stage) handle(r *Record) error {
 	for i := range in {
 		e := &in[i]
 		handler := handlers[e.Kind]
-		if handler == nil && len(s.later) == 0 {
+		if handler == nil && len(s.later.due) == 0 {
 			continue
 		}
 		r.current = i

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/tracecvt/tracecvt/formats"
@@ -45,9 +46,7 @@ var errInterrupted = errors.New("interrupted")
 func main() { os.Exit(run()) }
 
 func run() int {
-	// The live heap is mostly tiny, so the collector would run every few buffers and slow the hot
-	// loops with its write barrier. Memory that is never touched raises its threshold for free.
-	defer runtime.KeepAlive(make([]byte, 16<<20))
+	defer runtime.KeepAlive(tuneCollector())
 
 	// A closed pipe has to show as an error of the write, so that temporary files are removed.
 	signal.Ignore(syscall.SIGPIPE)
@@ -74,6 +73,16 @@ func run() int {
 	}
 	printError(err)
 	return status
+}
+
+// tuneCollector keeps garbage to half of a large heap. A small heap would then be collected every
+// few buffers, which slows the hot loops; the returned memory, never touched, counts as live
+// and prevents that.
+func tuneCollector() (ballast []byte) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+	return make([]byte, 32<<20)
 }
 
 func printError(err error) {

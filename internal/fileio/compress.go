@@ -22,23 +22,26 @@ type Compression struct {
 	Writer func(w io.Writer, jobs int) (io.WriteCloser, error)
 }
 
+// gzipLevel is fast, since compressing takes most of a conversion's time.
+const gzipLevel = 2
+
 var compressions = []Compression{
 	{
 		".gz", []byte{0x1f, 0x8b},
 		func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) },
 		func(w io.Writer, jobs int) (io.WriteCloser, error) {
-			compressor := pgzip.NewWriter(w)
+			compressor, _ := pgzip.NewWriterLevel(w, gzipLevel) // fails only for a level that does not exist
 			return compressor, compressor.SetConcurrency(1<<20, min(2*jobs, 16))
 		},
 	},
 	{
 		".zst", []byte{0x28, 0xb5, 0x2f, 0xfd},
 		func(r io.Reader) (io.ReadCloser, error) {
-			decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+			decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(2), zstd.WithDecoderMaxWindow(128<<20))
 			return decoder.IOReadCloser(), err
 		},
 		func(w io.Writer, _ int) (io.WriteCloser, error) {
-			return zstd.NewWriter(w, zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<20))
+			return zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<20))
 		},
 	},
 }

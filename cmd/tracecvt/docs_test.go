@@ -1,0 +1,66 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tracecvt/tracecvt/internal/testenv"
+)
+
+// tracecvt runs the command in dir, and returns what it printed as its result.
+func tracecvt(t *testing.T, dir string, args ...string) []byte {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command("tracecvt", args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	stdout, err := cmd.Output()
+	if err != nil && (args[0] != "diff" || cmd.ProcessState.ExitCode() != exitNo) {
+		t.Fatalf("tracecvt %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return stdout
+}
+
+// runPage runs, in order, the command lines that the pattern finds on a page.
+func runPage(t *testing.T, dir, page, pattern string, atLeast int) {
+	t.Helper()
+	content, err := os.ReadFile(testenv.Repo(t, page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines := regexp.MustCompile(pattern).FindAllStringSubmatch(string(content), -1)
+	if len(lines) < atLeast {
+		t.Fatalf("%s has only %d commands", page, len(lines))
+	}
+	for _, line := range lines {
+		args := strings.Fields(line[1])
+		printed := tracecvt(t, dir, args...)
+		if args[0] == "convert" {
+			printed, _ = os.ReadFile(filepath.Join(dir, args[2]))
+		}
+		if len(printed) == 0 {
+			t.Errorf("%s: `tracecvt %s` gives nothing", page, line[1])
+		}
+	}
+}
+
+func TestTheReplacementsOfOtherToolsRun(t *testing.T) {
+	t.Parallel()
+	dir, recording := t.TempDir(), testenv.Repo(t, "testdata", "eztrace", "mpi-blocking")
+	tracecvt(t, dir, "convert", recording, "traces.otf2")
+	tracecvt(t, dir, "convert", recording, "run.otf")
+	tracecvt(t, dir, "convert", recording, "ranks", "--to", "eztrace")
+	runPage(t, dir, "docs/replacing.md", "\\| `tracecvt ([^`]+)` \\|", 20)
+}
+
+func TestTheCommandsOfTheReadmeRun(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := os.CopyFS(filepath.Join(dir, "testdata"), os.DirFS(testenv.Repo(t, "testdata"))); err != nil {
+		t.Fatal(err)
+	}
+	runPage(t, dir, "README.md", `(?m)^(?:go run \./cmd/)?tracecvt (\w+ .*testdata/[^#\n]*)`, 7)
+}
