@@ -164,6 +164,8 @@ func (c *locationCut) survey(ctx context.Context, source model.Source, options O
 			some.streams, some.numbers = append(some.streams, stream), append(some.numbers, i)
 		}
 	}
+	// Damage in a thread that goes must not stop the cut. In one that stays, the run proper meets it.
+	options.Salvage = true
 	err := visitShared(ctx, some, options, sieve, func(e *model.Event, p pairs.Place) {
 		changed := *e
 		c.readdress(after, &changed)

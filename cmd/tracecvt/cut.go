@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/selection"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -48,6 +51,10 @@ func (c *cutFlags) validate() error {
 }
 
 // tables returns fresh tables for one trace, and none if no flag is set.
-func (c *cutFlags) tables(ctx context.Context, source model.Source, options convert.Options) ([]*convert.Table, error) {
-	return c.spec.Tables(ctx, source, options)
+func (c *cutFlags) tables(ctx context.Context, in *formats.Trace, options convert.Options) ([]*convert.Table, error) {
+	tables, err := c.spec.Tables(ctx, in, options)
+	if _, namesAFile := errors.AsType[*model.DamageError](err); err != nil && !namesAFile {
+		err = fmt.Errorf("%s: %w", in.Name, err)
+	}
+	return tables, err
 }

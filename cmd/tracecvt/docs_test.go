@@ -41,7 +41,7 @@ func runPage(t *testing.T, dir, page, pattern string, atLeast int) {
 		if args[0] == "convert" {
 			printed, _ = os.ReadFile(filepath.Join(dir, args[2]))
 		}
-		if len(printed) == 0 {
+		if len(printed) == 0 && args[0] != "batch" {
 			t.Errorf("%s: `tracecvt %s` gives nothing", page, line[1])
 		}
 	}

@@ -32,7 +32,6 @@ func count(n int64, thing string) string {
 
 // printNotes writes one line for each reason, with the kinds that it applies to.
 func printNotes(w io.Writer, notes []model.Note) {
-	const mostKinds = 8
 	for notes = slices.Clone(notes); len(notes) > 0; {
 		first := notes[0]
 		var kinds []string
@@ -43,9 +42,6 @@ func printNotes(w io.Writer, notes []model.Note) {
 			}
 			return alike
 		})
-		if len(kinds) > mostKinds+1 {
-			kinds = append(kinds[:mostKinds], fmt.Sprintf("%d more kinds", len(kinds)-mostKinds))
-		}
 		line := strings.Join(kinds, ", ") + ": " + first.Reason
 		if first.Kind == 0 {
 			if line = first.Reason; first.Count > 1 {

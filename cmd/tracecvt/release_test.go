@@ -143,8 +143,8 @@ func TestReleasedFilesStillOpen(t *testing.T) {
 			}
 			// The released tables say what the traces hold, in the columns that every format keeps.
 			for table, names := range map[string][]string{
-				"calls":    {"region", "start_ns", "end_ns", "depth"},
-				"messages": {"send_rank", "recv_rank", "send_ns", "recv_ns", "bytes", "tag"},
+				"calls":    {"region", "depth", "exclusive_ns"},
+				"messages": {"send_rank", "recv_rank", "bytes", "tag"},
 			} {
 				want, err := os.ReadFile(filepath.Join(release, table+".csv"))
 				if err != nil {

@@ -74,14 +74,36 @@ func (r *report) print(w io.Writer) {
 	if r.Status == statusConverted {
 		fmt.Fprintln(w, r.headline())
 	}
-	// A lossless change of form is only counted here; --report says what each became.
-	notes := slices.Clone(r.Ledger.Notes)
-	for i := range notes {
-		if notes[i].Effect == model.Rewritten {
-			notes[i].Reason = "written in the form that the output has for them"
+	printNotes(w, brief(r.Ledger.Notes))
+}
+
+// brief keeps the summary to a few lines, by folding the reasons that matter least. The report has them all.
+func brief(notes []model.Note) []model.Note {
+	const mostDefinitionReasons = 2
+	isDefinitionLoss := func(n model.Note) bool { return n.Kind.IsDefinition() && n.Effect.IsLoss() }
+	reasons := map[string]bool{}
+	for _, n := range notes {
+		if isDefinitionLoss(n) {
+			reasons[n.Reason] = true
 		}
 	}
-	printNotes(w, notes)
+	var kept []model.Note
+	for _, n := range notes {
+		switch {
+		case n.Effect == model.Rewritten && n.Kind.IsDefinition():
+			continue
+		case n.Effect == model.Rewritten:
+			n.Reason = "written in the form that the output has for them"
+		case isDefinitionLoss(n) && len(reasons) > mostDefinitionReasons:
+			n.Reason = "the output cannot hold them whole (--report says why)"
+		}
+		if last := len(kept) - 1; last >= 0 && kept[last].Effect == n.Effect && kept[last].Kind == n.Kind && kept[last].Reason == n.Reason {
+			kept[last].Count += n.Count
+		} else {
+			kept = append(kept, n)
+		}
+	}
+	return kept
 }
 
 // checkReportPath refuses a --report that would overwrite anything but an earlier report.

@@ -15,9 +15,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/stats"
 	"github.com/tracecvt/tracecvt/internal/text"
-	"github.com/tracecvt/tracecvt/model"
 )
 
 type statsCommand struct {
@@ -93,7 +93,7 @@ func (c *statsCommand) run(ctx context.Context, paths []string) error {
 	return printJSON(os.Stdout, p, "  ")
 }
 
-func (c *statsCommand) profile(ctx context.Context, in model.Source) (_ *stats.Profile, err error) {
+func (c *statsCommand) profile(ctx context.Context, in *formats.Trace) (_ *stats.Profile, err error) {
 	bar := newProgress("summing", 0, c.quiet)
 	defer bar.clear()
 	options := c.runOptions(bar)
