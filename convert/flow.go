@@ -44,7 +44,7 @@ func (b budget) split(n int) budget {
 }
 
 func (b budget) events() int {
-	return min(max(b.bytes/4/eventSize, 16), max(b.cached, 64), 1024)
+	return min(max(b.bytes/4/eventSize, 8), max(b.cached, 64), 1024)
 }
 func (b budget) buffer() int { return min(max(b.bytes/2, 1<<10), 128<<10) }
 

@@ -75,14 +75,14 @@ func run() int {
 	return status
 }
 
-// tuneCollector keeps garbage to half of a large heap. A small heap would then be collected every
+// tuneCollector keeps garbage to a quarter of a large heap. A small heap would then be collected every
 // few buffers, which slows the hot loops; the returned memory, never touched, counts as live
 // and prevents that.
 func tuneCollector() (ballast []byte) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(25)
 	}
-	return make([]byte, 32<<20)
+	return make([]byte, 64<<20)
 }
 
 func printError(err error) {
