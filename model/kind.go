@@ -171,7 +171,10 @@ const Added Kind = 255
 // Kinds yields every kind, events first.
 func Kinds() iter.Seq[Kind] {
 	return func(yield func(Kind) bool) {
-		for k := Enter; k < kindCount && yield(k); k++ {
+		for k := Enter; k < kindCount; k++ {
+			if !yield(k) {
+				return
+			}
 		}
 	}
 }

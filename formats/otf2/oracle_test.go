@@ -197,3 +197,21 @@ func TestCutOfAFaultyArchiveIsValid(t *testing.T) {
 	sameText(t, "events", withoutIDs(cut), withoutIDs(source))
 	passesWerror(t, anchor)
 }
+
+func TestACopyMendsABrokenInterCommunicator(t *testing.T) {
+	source, err := tryOpen(t, bundled(t, "every-record"), false)
+	must(t, err)
+	var breaking convert.Table
+	breaking.On[model.DefComm] = func(r *convert.Record) error {
+		if comm := r.Def.(*model.Comm); comm.Remote != 0 {
+			comm.Group = r.Defs.Groups.Add(model.Group{Def: model.Def{ID: 63, State: model.Undefined}})
+		}
+		return nil
+	}
+	anchor := filepath.Join(t.TempDir(), "traces.otf2")
+	_, err = tryWrite(t, anchor, source, convert.Options{Tables: []*convert.Table{&breaking}})
+	must(t, err)
+	if printed := testenv.Run(t, "otf2-print", "-A", anchor); !strings.Contains(printed, `"bridge"`) {
+		t.Error("the inter-communicator is gone")
+	}
+}

@@ -43,8 +43,23 @@ type origin struct {
 	isCopy bool
 }
 
-func originOf(h *model.Header) origin {
-	return origin{isOTF2: h.Format == formatName, isCopy: h.Format == formatName && !h.IsCut}
+func originOf(defs *model.Definitions) origin {
+	isOTF2 := defs.Header.Format == formatName
+	return origin{isOTF2: isOTF2, isCopy: isOTF2 && !defs.Header.IsCut && !hasBrokenInterComm(defs)}
+}
+
+// hasBrokenInterComm finds the one fault that a copy must not repeat, since otf2-print crashes on
+// it: an inter-communicator with a side whose ranks cannot be resolved.
+func hasBrokenInterComm(defs *model.Definitions) bool {
+	isBroken := func(side *model.Group) bool {
+		return side.Type != model.GroupSelf && (side.Type != model.GroupRanks || len(side.Unresolved) > 0)
+	}
+	for _, comm := range defs.Comms.All() {
+		if comm.Remote != 0 && (isBroken(defs.Groups.At(comm.Group)) || isBroken(defs.Groups.At(comm.Remote))) {
+			return true
+		}
+	}
+	return false
 }
 
 // streamResult is what a writer leaves for the definitions.
@@ -73,14 +88,14 @@ func takenKinds(isOTF2 bool) model.KindSet {
 }
 
 func (*sink) Needs(defs *model.Definitions) model.Needs {
-	isOTF2 := originOf(&defs.Header).isOTF2
+	isOTF2 := originOf(defs).isOTF2
 	kinds := takenKinds(isOTF2)
 	return model.Needs{Kinds: kinds, Attributes: kinds.Without(model.Comment), Monotonic: !isOTF2}
 }
 
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
 	ensureLocation(defs)
-	s.defs, s.ledger, s.origin = defs.Clone(), ledger, originOf(&defs.Header)
+	s.defs, s.ledger, s.origin = defs.Clone(), ledger, originOf(defs)
 	if s.isOTF2 {
 		s.anchor.keepStorage(&defs.Header)
 		s.keepsUnknown = !slices.Contains(defs.Header.Storage, model.Setting{Name: settingByteOrder, Value: valueBigEndian})
@@ -100,8 +115,9 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 
 // ensureLocation adds a location to a trace without any, which OTF2's tools would reject.
 func ensureLocation(defs *model.Definitions) {
+	isCopy := originOf(defs).isCopy
 	for _, location := range defs.Locations.All() {
-		if location.State != model.Undefined || !originOf(&defs.Header).isCopy {
+		if location.State != model.Undefined || !isCopy {
 			return
 		}
 	}

@@ -156,7 +156,7 @@ func (p *printer) events(b *model.Batch) error {
 		if p.line = line; e.Kind != model.Enter && e.Kind != model.Leave || e.HasPayload() {
 			p.event(b, e)
 		} else if known := &p.calls[e.Call().Region][e.Kind-model.Enter]; *known != "" {
-			p.line = append(line, *known...)
+			p.line = append(p.line, *known...)
 		} else {
 			p.event(b, e)
 			*known = string(p.line[len(line):])

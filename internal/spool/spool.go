@@ -65,7 +65,7 @@ func (f *File) Write(index int, b *model.Batch) error {
 	room := int(linkSize) + s2.MaxEncodedLen(len(s.plain))
 	s.packed = slices.Grow(s.packed[:0], room)[:room]
 	clear(s.packed[:linkSize])
-	size := linkSize + int64(len(s2.Encode(s.packed[linkSize:], s.plain)))
+	size := linkSize + int64(len(s2.Encode(s.packed[linkSize:], s.plain))) //nolint:staticcheck // its successor would be a further dependency
 
 	f.mutex.Lock()
 	added := []block{{f.size, size}}
