@@ -158,12 +158,7 @@ func (c *locationCut) survey(ctx context.Context, source model.Source, options O
 		r.dropped = !pairs.IsShared(r.Event.Kind) || c.isUnread(r.Event.Location)
 		return nil
 	})
-	some := someStreams{Source: source}
-	for i, stream := range source.Streams() {
-		if slices.ContainsFunc(stream.Locations, func(loc location) bool { return !c.isUnread(loc) }) {
-			some.streams, some.numbers = append(some.streams, stream), append(some.numbers, i)
-		}
-	}
+	some := streamsWith(source, func(loc location) bool { return !c.isUnread(loc) })
 	// Damage in a thread that goes must not stop the cut. In one that stays, the run proper meets it.
 	options.Salvage = true
 	err := visitShared(ctx, some, options, sieve, func(e *model.Event, p pairs.Place) {

@@ -17,12 +17,6 @@ func Walk(ctx context.Context, source model.Source, visit func(*model.Event, *mo
 		wanted[loc] = true
 	}
 	isWanted := func(loc location) bool { return wanted[loc] || len(locations) == 0 }
-	some := someStreams{Source: source}
-	for i, stream := range source.Streams() {
-		if slices.ContainsFunc(stream.Locations, isWanted) {
-			some.streams, some.numbers = append(some.streams, stream), append(some.numbers, i)
-		}
-	}
 	sink := &consume.InOrder{Takes: consume.Everything(), Take: func(b *model.Batch) error {
 		for i := range b.Events {
 			if e := &b.Events[i]; isWanted(e.Location) {
@@ -33,15 +27,25 @@ func Walk(ctx context.Context, source model.Source, visit func(*model.Event, *mo
 		}
 		return nil
 	}}
-	_, err := Copy(ctx, sink, some, Options{})
+	_, err := Copy(ctx, sink, streamsWith(source, isWanted), Options{})
 	return err
 }
 
-// someStreams hides the other streams of a source.
 type someStreams struct {
 	model.Source
 	streams []model.Stream
 	numbers []int
+}
+
+// streamsWith returns the source with only the streams that hold a wanted location.
+func streamsWith(source model.Source, isWanted func(location) bool) model.Source {
+	some := someStreams{Source: source}
+	for i, stream := range source.Streams() {
+		if slices.ContainsFunc(stream.Locations, isWanted) {
+			some.streams, some.numbers = append(some.streams, stream), append(some.numbers, i)
+		}
+	}
+	return some
 }
 
 func (s someStreams) Streams() []model.Stream { return s.streams }

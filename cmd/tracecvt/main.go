@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/tracecvt/tracecvt/formats"
@@ -46,7 +44,9 @@ var errInterrupted = errors.New("interrupted")
 func main() { os.Exit(run()) }
 
 func run() int {
-	defer runtime.KeepAlive(tuneCollector())
+	if os.Getenv("GOGC") == "" {
+		tuneCollector()
+	}
 
 	// A closed pipe has to show as an error of the write, so that temporary files are removed.
 	signal.Ignore(syscall.SIGPIPE)
@@ -73,16 +73,6 @@ func run() int {
 	}
 	printError(err)
 	return status
-}
-
-// tuneCollector keeps garbage to a quarter of a large heap. A small heap would then be collected every
-// few buffers, which slows the hot loops; the returned memory, never touched, counts as live
-// and prevents that.
-func tuneCollector() (ballast []byte) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(25)
-	}
-	return make([]byte, 64<<20)
 }
 
 func printError(err error) {
