@@ -3,7 +3,7 @@
 // Command bench measures tracecvt against the C libraries and prints the tables of
 // docs/performance.md. Run it from the top of the repository, after .ci/install:
 //
-//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [scale]
+//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [long] [wide] [single]
 package main
 
 import (
@@ -15,7 +15,7 @@ import (
 	"runtime"
 )
 
-var tables = map[string]func(*bench){"ratios": ratios, "directions": directions, "scale": scale}
+var tables = map[string]func(*bench){"ratios": ratios, "directions": directions, "long": long, "wide": wide, "single": single}
 
 func main() {
 	log.SetFlags(0)
@@ -28,7 +28,7 @@ func main() {
 	}
 	for _, name := range chosen {
 		if tables[name] == nil {
-			log.Fatalf("no table %q: choose ratios, directions or scale", name)
+			log.Fatalf("no table %q: choose ratios, directions, long, wide or single", name)
 		}
 	}
 

@@ -79,10 +79,15 @@ func directions(b *bench) {
 	}
 }
 
-// scale measures long and wide loads with few open files.
-func scale(b *bench) {
+type shape struct{ ranks, events int }
+
+func long(b *bench) { scale(b, shape{64, 3_200_000}) }
+func wide(b *bench) { scale(b, shape{10_000, 200}, shape{100_000, 200}) }
+
+// scale measures loads of other shapes, with few open files.
+func scale(b *bench, loads ...shape) {
 	heading("Load", "Trace", "Written from OTF2", "Read into OTF2")
-	for _, load := range []struct{ ranks, events int }{{64, 3_200_000}, {10_000, 200}, {100_000, 200}} {
+	for _, load := range loads {
 		name := fmt.Sprintf("load-%dx%d", load.ranks, load.events)
 		b.ensure(name, fmt.Sprintf("gen-load %s %d %d", name, load.ranks, load.events))
 		for _, t := range bothWays {
@@ -90,8 +95,11 @@ func scale(b *bench) {
 			row(fmt.Sprintf("%d x %d", load.ranks, load.events), t, there, back)
 		}
 	}
+}
+
+// single measures how a trace of one location uses the processors.
+func single(b *bench) {
 	b.ensure("load-single", "gen-load load-single 1 20000000")
-	fmt.Println()
 	heading("One location of 20 million events", "`--jobs 1`", "All processors")
 	for _, job := range []string{"info load-single", "convert load-single out/t.otf2", "convert load-single out/t.vtf"} {
 		m := b.inTurn(b.runs, "tracecvt "+job+" --jobs 1", "tracecvt "+job)
