@@ -127,7 +127,10 @@ func outline(t testing.TB, source model.Source) []string {
 	events := story(t, source)
 	for i, line := range events {
 		words := strings.Fields(line)
-		events[i] = words[0] + " " + words[2]
+		// A binary record that is not understood has no time of its own, and borrows its neighbour's.
+		if events[i] = words[2]; words[2] != model.Unrecognised.String() {
+			events[i] += " " + words[0]
+		}
 	}
 	slices.Sort(events)
 	return events
