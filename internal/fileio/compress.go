@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -79,7 +80,7 @@ var errExpansion = fmt.Errorf("expands to more than %d times its size, which no 
 // Decompress returns the content of r, which may or may not be compressed.
 func Decompress(r io.Reader) (io.ReadCloser, error) {
 	d := &decompressor{}
-	buffered := bufio.NewReaderSize(reportingReader{r, func(n int64) { d.consumed += n }}, 64<<10)
+	buffered := bufio.NewReaderSize(reportingReader{r, func(n int64) { d.consumed.Add(n) }}, 64<<10)
 	head, _ := buffered.Peek(4) // a failure comes again with the first read
 	compression := CompressionOf(head)
 	if compression == nil {
@@ -92,12 +93,13 @@ func Decompress(r io.Reader) (io.ReadCloser, error) {
 
 type decompressor struct {
 	io.ReadCloser
-	consumed, produced int64
+	consumed atomic.Int64 // zstd reads ahead on a goroutine of its own
+	produced int64
 }
 
 func (d *decompressor) Read(buffer []byte) (int, error) {
 	n, err := d.ReadCloser.Read(buffer)
-	if d.produced += int64(n); d.produced > maxExpansion*d.consumed+freeExpansion {
+	if d.produced += int64(n); d.produced > maxExpansion*d.consumed.Load()+freeExpansion {
 		return n, errExpansion
 	}
 	return n, err
