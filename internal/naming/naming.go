@@ -32,8 +32,12 @@ func Categories(defs *model.Definitions) []string {
 		}
 	}
 	for i := range categories {
-		switch paradigm := defs.Regions.At(model.Ref[model.Region](i)).Paradigm; {
+		region := defs.Regions.At(model.Ref[model.Region](i))
+		_, isMPI := mpiCall(defs.Text(region.Name))
+		switch paradigm := region.Paradigm; {
 		case categories[i] != "":
+		case isMPI && paradigm <= model.ParadigmCompiler: // EZTrace 2 gives its MPI calls no paradigm
+			categories[i] = model.ParadigmMPI.String()
 		case paradigm <= model.ParadigmCompiler:
 			categories[i] = "Application"
 		default:
