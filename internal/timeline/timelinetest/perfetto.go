@@ -107,7 +107,7 @@ func CheckTrapsInPerfetto(t *testing.T, format model.Format, counters ...string)
 	want := [][]string{
 		{"1\trank 0\t1\tmain", "1\trank 0\t5\tworker", "1\trank 0\t6\tworker", "2\trank 1\t2\tmain", "3\trank 2\t3\tmain", "4\tWhole trace\t4\tWhole trace"},
 		{
-			"MPI\tMPI_Recv\t0\t20\t0", "marker\tcheckpoint \"A\"\\xff\t5\t0\t0", "unmatched message\trecv\t80\t0\t0",
+			"MPI\tMPI_Recv\t0\t20\t0", "marker\tcheckpoint \"A\"\\xff\t5\t0\t0", "MPI\tMPI_Send\t10\t2\t0", "unmatched message\trecv\t80\t0\t0",
 			"collective\tcollective\t101\t4\t1", "collective\tcollective\t107\t3\t1", "io\tFileOperation\t112\t0\t0",
 		},
 		{
