@@ -18,12 +18,12 @@ func lowerMarkers(l *lowering) {
 
 // markerFlow returns the stream of those comments, if there are any.
 func (l *lowering) markerFlow(ledger *model.Ledger) []flow {
+	if l.usesUp[model.DefMarker] == "" {
+		return nil
+	}
 	var comments model.Batch
 	var locations []location
 	for _, marker := range l.defs.Markers.All() {
-		if l.usesUp[model.DefMarker] == "" {
-			break
-		}
 		var at location
 		if marker.Scope.Target == model.DefLocation {
 			at = location(marker.Scope.Bits)
