@@ -8,7 +8,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/match"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -40,7 +40,7 @@ func TestCorrectClocksDelaysTheWholeProcess(t *testing.T) {
 }
 
 func TestCorrectClocksWaitsOnlyAtBarriers(t *testing.T) {
-	trace := memtrace.New(3)
+	trace := testkit.NewTrace(3)
 	addCollective(trace, 1, 1, 2, model.OpAllreduce)
 	addCollective(trace, 1, 3, 4, model.OpBarrier)
 	addCollective(trace, 1, 5, 6, model.OpBarrier) // the others never come
@@ -56,7 +56,7 @@ func TestCorrectClocksWaitsOnlyAtBarriers(t *testing.T) {
 }
 
 func TestCorrectClocksPassesUnmatchedReceives(t *testing.T) {
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	trace.Message(model.Recv, 1, 50, 2, 7, 0)
 	trace.Message(model.Send, 1, 60, 2, 0, 0)
 	trace.Message(model.Recv, 2, 1, 1, 0, 0)
@@ -69,7 +69,7 @@ func TestCorrectClocksPassesUnmatchedReceives(t *testing.T) {
 }
 
 func TestCorrectClocksBreaksCycles(t *testing.T) {
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	trace.Message(model.Recv, 1, 1, 2, 0, 0)
 	trace.Message(model.Send, 1, 10, 2, 0, 0)
 	trace.Message(model.Recv, 2, 2, 1, 0, 0)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -22,13 +22,13 @@ func resorted(f flow) flow {
 		for lane, loc := range f.locations {
 			lanes[loc] = lane
 		}
-		parked, err := spool.NewDealer(len(f.locations), b.split(len(f.locations)).events())
+		parked, err := scratch.NewLanes(len(f.locations), b.split(len(f.locations)).events())
 		if err != nil {
 			return nil, err
 		}
 		err = drain(reader, func(batch *model.Batch) (err error) {
 			for i := 0; i < len(batch.Events) && err == nil; i++ {
-				err = parked.Deal(lanes[batch.Events[i].Location], batch, &batch.Events[i])
+				err = parked.Add(lanes[batch.Events[i].Location], batch, &batch.Events[i])
 			}
 			return err
 		})
@@ -39,7 +39,7 @@ func resorted(f flow) flow {
 		for lane := range readers {
 			readers[lane] = parked.Reader(lane)
 		}
-		return spooled{newMerger(readers, b.events()), parked.File}, nil
+		return spooled{scratch.Merge(readers, b.events()), parked.Spool}, nil
 	}
 	return f
 }

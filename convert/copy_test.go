@@ -12,16 +12,15 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 type location = model.Ref[model.Location]
 
 // scattered returns samples at random locations with many equal times. Each holds its own number.
-func scattered(seed uint64, locations, events int) *memtrace.Trace {
-	random, trace := rand.New(rand.NewPCG(seed, 0)), memtrace.New(locations)
+func scattered(seed uint64, locations, events int) *testkit.Trace {
+	random, trace := rand.New(rand.NewPCG(seed, 0)), testkit.NewTrace(locations)
 	for i := range events {
 		e := trace.Add(model.MetricSample, location(1+random.IntN(locations)), uint64(i/5))
 		trace.SetValues(e, []model.Value{{Bits: uint64(i)}})
@@ -87,7 +86,7 @@ func TestSplitGivesEachLocationItsOwnEvents(t *testing.T) {
 }
 
 func TestHandlersChangeDropAndAdd(t *testing.T) {
-	in := memtrace.New(1)
+	in := testkit.NewTrace(1)
 	in.Call(model.Enter, 1, 10, "a")
 	in.Message(model.Send, 1, 20, 1, 0, 0)
 	in.Call(model.Leave, 1, 30, "a")
@@ -115,7 +114,7 @@ func TestHandlersChangeDropAndAdd(t *testing.T) {
 }
 
 func TestDroppingADefinitionTakesWhatNeedsIt(t *testing.T) {
-	in := memtrace.New(3)
+	in := testkit.NewTrace(3)
 	in.Message(model.Send, 1, 1, 2, 0, 0)
 	in.Message(model.Send, 1, 2, 3, 0, 0)
 	in.Message(model.Recv, 2, 3, 1, 0, 0)
@@ -168,7 +167,7 @@ func TestAHandlersErrorAndCancellationStopTheRun(t *testing.T) {
 	forbidden := errors.New("forbidden")
 	var table convert.Table
 	table.OnEvents(func(*convert.Record) error { return forbidden })
-	sink := new(memtrace.Trace).Sink(consume.Everything())
+	sink := new(testkit.Trace).Sink(consume.Everything())
 	if _, err := convert.Copy(t.Context(), sink, scattered(4, 9, 5000), convert.Options{Tables: []*convert.Table{&table}, Jobs: 4}); !errors.Is(err, forbidden) {
 		t.Errorf("got %v", err)
 	}
@@ -198,11 +197,11 @@ func (c cutReader) Read(b *model.Batch) error {
 }
 
 func TestSalvageKeepsWhatCameBeforeTheDamage(t *testing.T) {
-	in := memtrace.New(2)
+	in := testkit.NewTrace(2)
 	in.Call(model.Enter, 1, 1, "main")
 	in.Message(model.Send, 1, 2, 2, 0, 0)
 	in.Message(model.Recv, 2, 3, 1, 0, 0)
-	if _, err := convert.Copy(t.Context(), new(memtrace.Trace).Sink(consume.Everything()), cutShort{in}, convert.Options{}); !errors.Is(err, io.ErrUnexpectedEOF) {
+	if _, err := convert.Copy(t.Context(), new(testkit.Trace).Sink(consume.Everything()), cutShort{in}, convert.Options{}); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("without salvage: %v", err)
 	}
 	out, ledger := copied(t, cutShort{in}, consume.Everything(), convert.Options{Salvage: true})
@@ -211,11 +210,11 @@ func TestSalvageKeepsWhatCameBeforeTheDamage(t *testing.T) {
 }
 
 func TestThePipelineAllocatesNothingPerEvent(t *testing.T) {
-	if testenv.Race {
+	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
 	allocations := func(rounds uint64) float64 {
-		in := memtrace.New(4)
+		in := testkit.NewTrace(4)
 		region := in.Region("f")
 		for time := range rounds {
 			for at := location(1); at <= 4; at++ {

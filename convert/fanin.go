@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -39,7 +39,7 @@ func (r *run) openMerged(flows []flow, b budget) (model.Reader, error) {
 func openDirectly(flows []flow, b budget) (model.Reader, error) {
 	switch len(flows) {
 	case 0:
-		return emptyReader{}, nil
+		return scratch.Empty{}, nil
 	case 1:
 		return flows[0].open(b)
 	}
@@ -47,7 +47,7 @@ func openDirectly(flows []flow, b budget) (model.Reader, error) {
 	for _, f := range flows {
 		reader, err := f.open(b.split(len(flows)))
 		if err != nil {
-			_ = newMerger(readers, 0).Close()
+			_ = scratch.Merge(readers, 0).Close()
 			return nil, err
 		}
 		if b.workers > 1 && len(flows) <= mostAhead {
@@ -55,11 +55,11 @@ func openDirectly(flows []flow, b budget) (model.Reader, error) {
 		}
 		readers = append(readers, reader)
 	}
-	return newMerger(readers, b.events()), nil
+	return scratch.Merge(readers, b.events()), nil
 }
 
 func openInStages(groups [][]flow, b budget) (model.Reader, error) {
-	parked, err := spool.New(len(groups))
+	parked, err := scratch.NewSpool(len(groups))
 	if err != nil {
 		return nil, err
 	}
@@ -83,12 +83,12 @@ func openInStages(groups [][]flow, b budget) (model.Reader, error) {
 	for lane := range lanes {
 		lanes[lane] = parked.Reader(lane)
 	}
-	return spooled{newMerger(lanes, b.events()), parked}, nil
+	return spooled{scratch.Merge(lanes, b.events()), parked}, nil
 }
 
 type spooled struct {
 	model.Reader
-	parked *spool.File
+	parked *scratch.Spool
 }
 
 func (s spooled) Close() error { return errors.Join(s.Reader.Close(), s.parked.Close()) }

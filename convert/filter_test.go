@@ -8,7 +8,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -56,7 +56,7 @@ func chained(t *testing.T, source model.Source, options convert.Options, filters
 	return options
 }
 
-func filtered(t *testing.T, source model.Source, filters ...filter) (*memtrace.Trace, *model.Ledger) {
+func filtered(t *testing.T, source model.Source, filters ...filter) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
 	result, ledger := copied(t, source, consume.Everything(), chained(t, source, convert.Options{}, filters...))
 	if ledger.HasLoss() {
@@ -66,18 +66,18 @@ func filtered(t *testing.T, source model.Source, filters ...filter) (*memtrace.T
 }
 
 // fromZero returns a trace whose times count from tick 0.
-func fromZero(ranks int) *memtrace.Trace {
-	trace := memtrace.New(ranks)
+func fromZero(ranks int) *testkit.Trace {
+	trace := testkit.NewTrace(ranks)
 	trace.Defs.Clock.HasRange = true
 	return trace
 }
 
 // addThread gives the process of a location another thread.
-func addThread(trace *memtrace.Trace, sibling location) location {
+func addThread(trace *testkit.Trace, sibling location) location {
 	return trace.Defs.Locations.Add(model.Location{Type: model.LocationThread, Process: trace.Defs.Locations.At(sibling).Process})
 }
 
-func addCollective(trace *memtrace.Trace, at location, begin, end uint64, op model.CollectiveOp) {
+func addCollective(trace *testkit.Trace, at location, begin, end uint64, op model.CollectiveOp) {
 	trace.Add(model.CollectiveBegin, at, begin).Collective().Op = op
 	*trace.Add(model.CollectiveEnd, at, end).Collective() = model.CollectiveArgs{Op: op, Comm: 1, Rank: model.NoRank}
 }
@@ -187,7 +187,7 @@ func TestKeepTimeRestatesAPause(t *testing.T) {
 
 func TestKeepTimeCountsSharesOfTheTrueSpan(t *testing.T) {
 	const start = 1<<60 + 1
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	wall := time.Unix(1e9, 0)
 	trace.Defs.Clock = model.Clock{Resolution: 1e9, Start: start, Length: 5, HasRange: true, Wall: wall}
 	for i := range uint64(11) {
@@ -253,7 +253,7 @@ func (u unreadable) Open(stream int, options model.ReadOptions) (model.Reader, e
 }
 
 func TestKeepLocationsClosesUpTheRanks(t *testing.T) {
-	trace := memtrace.New(3)
+	trace := testkit.NewTrace(3)
 	alone := trace.Defs.Comms.Add(model.Comm{Group: trace.Defs.Groups.Add(model.Group{Type: model.GroupRanks, Locations: []location{1}})})
 	trace.Add(model.IrecvRequest, 2, 1).Message().Request = 4
 	trace.Message(model.Irecv, 2, 2, 1, 0, 0).Message().Request = 4
@@ -271,7 +271,7 @@ func TestKeepLocationsClosesUpTheRanks(t *testing.T) {
 }
 
 func TestKeepLocationsHandsTheRankToTheNextThread(t *testing.T) {
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	worker := addThread(trace, 2)
 	trace.Message(model.Send, 1, 1, 2, 0, 0)
 	trace.Message(model.Send, 1, 2, 2, 0, 0)
@@ -285,7 +285,7 @@ func TestKeepLocationsHandsTheRankToTheNextThread(t *testing.T) {
 }
 
 func TestKeepRegionsKeepsWhatIsInside(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	trace.Call(model.Enter, 1, 1, "main")
 	trace.Call(model.Enter, 1, 2, "noise")
 	trace.Add(model.ParameterInt, 1, 2)
@@ -319,7 +319,7 @@ func TestCutsOfCallingContexts(t *testing.T) {
 }
 
 func TestDropKindsLeavesNoHalves(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	trace.Call(model.Enter, 1, 1, "f")
 	trace.Message(model.Isend, 1, 2, 1, 0, 0).Message().Request = 1
 	trace.Add(model.CollectiveRequest, 1, 3).Collective().Request = 2

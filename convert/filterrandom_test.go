@@ -12,8 +12,7 @@ import (
 	"github.com/tracecvt/tracecvt/internal/check"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/match"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -23,7 +22,7 @@ const simulatedRanks = 3
 // simulation makes a faultless run of ranks with two threads each. The two ends of a message have
 // the same Bytes, and no other message has.
 type simulation struct {
-	*memtrace.Trace
+	*testkit.Trace
 	random *rand.Rand
 	now    uint64
 	serial uint64
@@ -39,7 +38,7 @@ var brackets = [][2]model.Kind{
 	{model.RmaPut, model.RmaOpCompleteBlocking}, {model.FileBegin, model.FileEnd},
 }
 
-func simulate(seed uint64, steps int) *memtrace.Trace {
+func simulate(seed uint64, steps int) *testkit.Trace {
 	s := &simulation{Trace: fromZero(simulatedRanks), random: rand.New(rand.NewPCG(seed, 0))}
 	s.closer, s.flying = map[location][]model.Event{}, map[[2]location][]uint64{}
 	for main := range location(simulatedRanks) {
@@ -125,7 +124,7 @@ func (s *simulation) barrier() {
 }
 
 // merge makes the trace one stream in time order.
-func merge(trace *memtrace.Trace) {
+func merge(trace *testkit.Trace) {
 	slices.SortStableFunc(trace.Events, func(a, b model.Event) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Location, b.Location))
 	})
@@ -133,7 +132,7 @@ func merge(trace *memtrace.Trace) {
 }
 
 // expectWhole judges a cut of a simulation by its own reckoning, and by check.
-func expectWhole(t *testing.T, cut *memtrace.Trace) (messages int) {
+func expectWhole(t *testing.T, cut *testkit.Trace) (messages int) {
 	t.Helper()
 	layout := topology.New(cut.Defs)
 	ranks, matcher := topology.NewRanks(layout), match.New[uint64](layout)
@@ -208,7 +207,7 @@ func TestRandomCutsAreWhole(t *testing.T) {
 }
 
 func TestCutsDoNotAllocatePerEvent(t *testing.T) {
-	if testenv.Race {
+	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
 	trace := simulate(1, 40000)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -82,7 +83,7 @@ func (r *run) sourceFlow() []flow {
 			reader, err := r.source.Open(i, options)
 			if err != nil {
 				if err = r.excuse(err); errors.Is(err, io.EOF) {
-					return emptyReader{}, nil
+					return scratch.Empty{}, nil
 				}
 				return nil, err
 			}
@@ -128,11 +129,6 @@ func (in *intake) Close() error {
 	}
 	return in.Reader.Close()
 }
-
-type emptyReader struct{}
-
-func (emptyReader) Read(*model.Batch) error { return io.EOF }
-func (emptyReader) Close() error            { return nil }
 
 // through returns the flows as they are after a table.
 func (r *run) through(table *Table, flows []flow) []flow {

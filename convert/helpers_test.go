@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -16,9 +16,9 @@ func taking(kinds ...model.Kind) model.Needs {
 }
 
 // copied runs a source into memory, and checks that the ledger balances.
-func copied(t *testing.T, source model.Source, needs model.Needs, options convert.Options) (*memtrace.Trace, *model.Ledger) {
+func copied(t *testing.T, source model.Source, needs model.Needs, options convert.Options) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
-	result := new(memtrace.Trace)
+	result := new(testkit.Trace)
 	ledger, err := convert.Copy(t.Context(), result.Sink(needs), source, options)
 	if err != nil {
 		t.Fatal(err)
@@ -32,7 +32,7 @@ func copied(t *testing.T, source model.Source, needs model.Needs, options conver
 }
 
 // expectStory compares the events with a list such as "1@10 Enter main, 1@20 Leave main".
-func expectStory(t *testing.T, trace *memtrace.Trace, want string) {
+func expectStory(t *testing.T, trace *testkit.Trace, want string) {
 	t.Helper()
 	var told []string
 	for i := range trace.Events {

@@ -5,12 +5,12 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 func TestNonBlockingMessagesBecomePlainOnes(t *testing.T) {
-	in := memtrace.New(2)
+	in := testkit.NewTrace(2)
 	in.Message(model.Isend, 1, 10, 2, 7, 64)
 	in.Add(model.IsendComplete, 1, 20)
 	in.Message(model.Irecv, 2, 30, 1, 7, 64)
@@ -21,7 +21,7 @@ func TestNonBlockingMessagesBecomePlainOnes(t *testing.T) {
 }
 
 func TestCollectivesTakeEveryForm(t *testing.T) {
-	in := memtrace.New(1)
+	in := testkit.NewTrace(1)
 	in.Add(model.CollectiveRequest, 1, 5).Collective().Request = 9
 	in.Add(model.CollectiveBegin, 1, 10)
 	in.Call(model.Point, 1, 15, "p")
@@ -42,7 +42,7 @@ func TestCollectivesTakeEveryForm(t *testing.T) {
 }
 
 func TestABeginWaitsForItsEndAcrossBatches(t *testing.T) {
-	in := memtrace.New(2)
+	in := testkit.NewTrace(2)
 	in.Merged = true
 	const rounds, between = 7, 700
 	time := uint64(0)
@@ -73,7 +73,7 @@ func TestABeginWaitsForItsEndAcrossBatches(t *testing.T) {
 }
 
 func TestOverlappingCollectivesEndInTimeOrder(t *testing.T) {
-	in := memtrace.New(4)
+	in := testkit.NewTrace(4)
 	in.Merged = true
 	for at, duration := range []uint64{30, 10, 30, 20} {
 		in.Add(model.Collective, location(at+1), 0).Collective().Duration = duration
@@ -84,7 +84,7 @@ func TestOverlappingCollectivesEndInTimeOrder(t *testing.T) {
 }
 
 func TestABeginBeyondTheLookaheadIsCounted(t *testing.T) {
-	in := memtrace.New(2000) // many streams make the lookahead short
+	in := testkit.NewTrace(2000) // many streams make the lookahead short
 	in.Add(model.CollectiveBegin, 1, 0)
 	for range 300 {
 		in.Add(model.Comment, 1, 1)
@@ -96,7 +96,7 @@ func TestABeginBeyondTheLookaheadIsCounted(t *testing.T) {
 }
 
 func TestCallingContextsBecomeCalls(t *testing.T) {
-	in := memtrace.New(1)
+	in := testkit.NewTrace(1)
 	context := func(name string, parent model.Ref[model.Context]) model.Ref[model.Context] {
 		return in.Defs.Contexts.Add(model.Context{Region: in.Region(name), Parent: parent})
 	}
@@ -117,7 +117,7 @@ func TestCallingContextsBecomeCalls(t *testing.T) {
 }
 
 func TestCallsAreMadeToNest(t *testing.T) {
-	in := memtrace.New(1)
+	in := testkit.NewTrace(1)
 	in.Call(model.Leave, 1, 1, "never entered")
 	in.Call(model.Enter, 1, 2, "open")
 	in.Call(model.Enter, 1, 3, "a")
@@ -133,7 +133,7 @@ func TestCallsAreMadeToNest(t *testing.T) {
 }
 
 func TestAnOpenCallEndsAfterItsCollective(t *testing.T) {
-	in := memtrace.New(1)
+	in := testkit.NewTrace(1)
 	in.Call(model.Enter, 1, 100, "a")
 	in.Add(model.CollectiveBegin, 1, 101)
 	in.Add(model.CollectiveEnd, 1, 104)
@@ -144,7 +144,7 @@ func TestAnOpenCallEndsAfterItsCollective(t *testing.T) {
 }
 
 func TestTimeIsKeptFromRunningBackwards(t *testing.T) {
-	in := memtrace.New(1)
+	in := testkit.NewTrace(1)
 	in.Call(model.Enter, 1, 10, "a")
 	in.Call(model.Leave, 1, 9, "a")
 	needs := taking(model.Enter, model.Leave)
@@ -155,7 +155,7 @@ func TestTimeIsKeptFromRunningBackwards(t *testing.T) {
 }
 
 func TestMarkersBecomeCommentsInTimeOrder(t *testing.T) {
-	in := memtrace.New(1)
+	in := testkit.NewTrace(1)
 	in.Call(model.Enter, 1, 10, "a")
 	class := in.Defs.MarkerClasses.Add(model.MarkerClass{Category: "hint"})
 	declared := model.Def{State: model.Declared}

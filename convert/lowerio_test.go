@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -17,7 +17,7 @@ var (
 )
 
 // expectFields compares the events, each with those of its fields that are not zero.
-func expectFields(t *testing.T, trace *memtrace.Trace, want ...string) {
+func expectFields(t *testing.T, trace *testkit.Trace, want ...string) {
 	t.Helper()
 	var told []string
 	for i := range trace.Events {
@@ -37,8 +37,8 @@ func expectFields(t *testing.T, trace *memtrace.Trace, want ...string) {
 	}
 }
 
-func traceWithFile() *memtrace.Trace {
-	in := memtrace.New(1)
+func traceWithFile() *testkit.Trace {
+	in := testkit.NewTrace(1)
 	in.Defs.Handles.Add(model.Handle{File: in.Defs.Files.Add(model.File{Name: in.Defs.Intern("data")})})
 	return in
 }

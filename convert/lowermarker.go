@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -50,7 +51,7 @@ func (l *lowering) markerFlow(ledger *model.Ledger) []flow {
 }
 
 type oneBatch struct {
-	emptyReader
+	scratch.Empty
 	batch *model.Batch
 }
 

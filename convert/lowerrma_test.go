@@ -4,12 +4,12 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 func TestATransferEndCompletesAllWithItsTag(t *testing.T) {
-	in := memtrace.New(2)
+	in := testkit.NewTrace(2)
 	window := in.Defs.Windows.Add(model.Window{Comm: 1})
 	add := func(kind model.Kind, at model.Ref[model.Location], time uint64, args model.TransferArgs) {
 		args.Window = window
@@ -33,7 +33,7 @@ func TestATransferEndCompletesAllWithItsTag(t *testing.T) {
 }
 
 func TestOperationsOnWindowsBecomeTransfers(t *testing.T) {
-	in := memtrace.New(2)
+	in := testkit.NewTrace(2)
 	window := in.Defs.Windows.Add(model.Window{Comm: 1})
 	for i, kind := range []model.Kind{model.RmaWinCreate, model.RmaGet, model.RmaAtomic, model.RmaOpCompleteBlocking} {
 		*in.Add(kind, 1, uint64(10*i)).Rma() = model.RmaArgs{Window: window, Peer: 2, Rank: 1, Bytes: 8, Match: 42}

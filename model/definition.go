@@ -219,10 +219,11 @@ type MarkerClass struct {
 // Marker is a note on a moment or an interval, kept apart from the events.
 type Marker struct {
 	Def
-	Time, Duration uint64
-	Class          Ref[MarkerClass]
-	Scope          Value // refers to what the marker is about; TypeNone for the whole trace
-	Text           string
+	Time     uint64 `use:"time"`
+	Duration uint64 `use:"duration"`
+	Class    Ref[MarkerClass]
+	Scope    Value // refers to what the marker is about; TypeNone for the whole trace
+	Text     string
 }
 
 // Remark is a comment on the whole trace.

@@ -31,7 +31,18 @@ const (
 const NoExitStatus int64 = -1 << 63
 
 // CallArgs are the arguments of Enter, Leave and Point.
-type CallArgs struct{ Region Ref[Region] }
+type CallArgs struct {
+	Region Ref[Region]
+	// Outlasts is set on the Enter of a call that is still open when an earlier one ends, for a
+	// sink that asks for [CallsMarked].
+	Outlasts bool
+}
+
+// LinkArgs are the arguments of arrows and of detached calls, whose two ends may lie on any locations.
+type LinkArgs struct {
+	Link   uint64      // ties the two ends together: an arrow's within the trace, a call's within its process
+	Region Ref[Region] // the name
+}
 
 // ContextArgs are the arguments of events that carry a whole call path.
 type ContextArgs struct {
@@ -43,11 +54,13 @@ type ContextArgs struct {
 // MessageArgs are the arguments of point-to-point events.
 type MessageArgs struct {
 	Bytes   uint64
-	Request uint64 // ties the events of a non-blocking call together, within one process
-	Peer    Ref[Location]
-	Rank    uint32 // of Peer
+	Request uint64        // ties the events of a non-blocking call together, within one process
+	Peer    Ref[Location] `use:"peer"`
+	Rank    uint32        `use:"rank"` // of Peer
 	Comm    Ref[Comm]
 	Tag     uint32
+	// Cancelled is set on an Isend that is cancelled later, for a sink that asks for [Needs.Matchable].
+	Cancelled bool
 }
 
 // CollectiveArgs are the arguments of collective operations. The end of an operation
@@ -55,10 +68,10 @@ type MessageArgs struct {
 type CollectiveArgs struct {
 	Sent, Received uint64
 	Request        uint64 // ties an end to the latest open begin with the same number
-	Duration       uint64
+	Duration       uint64 `use:"duration"`
 	Comm           Ref[Comm]
-	Root           Ref[Location]
-	Rank           uint32 // of Root
+	Root           Ref[Location] `use:"peer"`
+	Rank           uint32        `use:"rank"` // of Root
 	Name           Ref[Operation]
 	Op             CollectiveOp
 }
@@ -78,9 +91,9 @@ type ParameterArgs struct {
 type ThreadArgs struct {
 	Sequence   uint64 // pairs Create with Begin, and End with Wait
 	Task       uint64
-	Comm       Ref[Comm] // the team or contingent
-	Creator    Ref[Location]
-	Rank       uint32 // of Creator
+	Comm       Ref[Comm]     // the team or contingent
+	Creator    Ref[Location] `use:"peer"`
+	Rank       uint32        `use:"rank"` // of Creator
 	Generation uint32
 	Threads    uint32
 	Lock       uint32
@@ -96,8 +109,8 @@ type RmaArgs struct {
 	Lock      uint64
 	Window    Ref[Window]
 	Group     Ref[Group]
-	Peer      Ref[Location] // the remote side, or a collective's root
-	Rank      uint32        // of Peer, in the window's communicator
+	Peer      Ref[Location] `use:"peer"` // the remote side, or a collective's root
+	Rank      uint32        `use:"rank"` // of Peer, in the window's communicator
 	SyncLevel uint32        `flags:"process memory"`
 	Op        CollectiveOp
 	LockType  uint8 `enum:"exclusive shared"`
@@ -111,7 +124,7 @@ type TransferArgs struct {
 	Bytes     uint64
 	Window    Ref[Window]
 	Initiator Ref[Location] // 0 for the event's own location
-	Peer      Ref[Location]
+	Peer      Ref[Location] `use:"peer"`
 	Tag       uint32
 	Direction Direction `enum:"put put_remote_end get"`
 }
@@ -143,7 +156,7 @@ type IoArgs struct {
 type FileArgs struct {
 	Bytes    uint64 // moved, or the position after a seek
 	Match    uint64 // ties a begin to its end, within one location
-	Duration uint64
+	Duration uint64 `use:"duration"`
 	Handle   Ref[Handle]
 	Flags    uint32 `flags:"failed async collective direct sync read_lock"`
 	Op       FileOp `enum:"open close read write seek unlink rename dup sync lock unlock"`
@@ -151,7 +164,7 @@ type FileArgs struct {
 
 // ControlArgs are the arguments of events about the run and its measurement.
 type ControlArgs struct {
-	Stop       uint64 // the time at which a flush ended
+	Stop       uint64 `use:"time"` // the time at which a flush ended
 	ExitStatus int64
 	Name       Ref[String]
 	Comm       Ref[Comm]
@@ -166,6 +179,9 @@ type NativeArgs struct {
 
 // Call views the event's arguments as [CallArgs].
 func (e *Event) Call() *CallArgs { return (*CallArgs)(unsafe.Pointer(&e.args)) }
+
+// Link views the event's arguments as [LinkArgs].
+func (e *Event) Link() *LinkArgs { return (*LinkArgs)(unsafe.Pointer(&e.args)) }
 
 // Context views the event's arguments as [ContextArgs].
 func (e *Event) Context() *ContextArgs { return (*ContextArgs)(unsafe.Pointer(&e.args)) }

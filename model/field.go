@@ -9,12 +9,27 @@ import (
 	"unsafe"
 )
 
+// Use says what a field stands for, so that shifting clocks or renumbering ranks can walk the
+// table of kinds.
+type Use uint8
+
+// The uses of fields. Most fields have none of these.
+const (
+	UseTime     Use = iota + 1 // a point in time, in ticks
+	UseDuration                // ticks from the time of the record
+	UsePeer                    // another location that takes part
+	UseRank                    // the rank of that location
+)
+
+var uses = map[string]Use{"time": UseTime, "duration": UseDuration, "peer": UsePeer, "rank": UseRank}
+
 // Field describes one argument of an event or one member of a definition, so that code can
 // handle every kind alike.
 type Field struct {
 	Name   string // the Go field's name in snake case
 	Type   Type   // TypeNone if each value brings its own type, or if the field is text
 	Target Kind   // the kind of definition that a TypeRef field refers to
+	Use    Use    // what the value stands for, where that matters across kinds
 	IsList bool
 	IsText bool // a string or bytes held in the definition itself; see [Field.Text]
 
@@ -168,10 +183,12 @@ var numberTypes = map[reflect.Kind]Type{
 func describe(member reflect.StructField) Field {
 	f := Field{
 		Name:  strings.ToLower(wordBoundary.ReplaceAllString(member.Name, "${1}_${2}")),
+		Use:   uses[member.Tag.Get("use")],
 		index: member.Index[0], offset: int(member.Offset),
 	}
 	element := member.Type
-	if f.IsList = element.Kind() == reflect.Slice; f.IsList {
+	f.IsList = element.Kind() == reflect.Slice
+	if f.IsList {
 		element = element.Elem()
 	}
 	if element.Kind() == reflect.String || member.Type == reflect.TypeFor[[]byte]() {

@@ -134,6 +134,14 @@ const (
 	Snapshot     // derived: restates what is open at a moment
 	Summary      // derived: totals up to a moment
 
+	// Arrows that are no MPI messages, such as from a launch to its kernel, and calls that belong
+	// to a process but to none of its threads: [Event.Link].
+
+	ArrowTail
+	ArrowHead
+	DetachedEnter
+	DetachedLeave
+
 	// Definitions, named after their types.
 
 	DefString

@@ -108,6 +108,11 @@ var kindTable = [256]kindInfo{
 	Snapshot:     event[NativeArgs]("Snapshot", "snapshots", "Type Code"),
 	Summary:      event[NativeArgs]("Summary", "snapshots", "Type Code"),
 
+	ArrowTail:     event[LinkArgs]("ArrowTail", "arrows", "Region Link"),
+	ArrowHead:     event[LinkArgs]("ArrowHead", "arrows", "Region Link"),
+	DetachedEnter: event[LinkArgs]("DetachedEnter", "detached", "Region Link"),
+	DetachedLeave: event[LinkArgs]("DetachedLeave", "detached", "Region Link"),
+
 	DefString:      definition[String]("DefString", "definitions"),
 	DefNode:        definition[Node]("DefNode", "definitions"),
 	DefProcess:     definition[Process]("DefProcess", "definitions"),

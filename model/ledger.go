@@ -26,6 +26,24 @@ var effects = []Effect{Missing, Dropped, FieldLost, Warning, Repaired, Filtered,
 // IsLoss reports whether the effect takes something from the trace that nobody asked to remove.
 func (e Effect) IsLoss() bool { return e == Missing || e == Dropped || e == FieldLost }
 
+// Cause is why something happened to a record, for programs and for people.
+type Cause struct {
+	// Code is a few lower-case words with dashes, and stays the same in later releases.
+	Code string
+	// Fields names what is concerned, separated by spaces: fields as [Kind.Fields] names them,
+	// or "time", "location", "attributes", "values" and "data". It is empty for a whole record.
+	Fields string
+	Reason string // a sentence, whose wording may change
+}
+
+// Note returns a note with this cause.
+func (c Cause) Note(effect Effect, kind Kind, count int64, example string) Note {
+	return Note{Effect: effect, Kind: kind, Code: c.Code, Fields: c.Fields, Reason: c.Reason, Count: count, Example: example}
+}
+
+// uncoded is the code of a note that was given none.
+const uncoded = "other"
+
 // Note says how often something happened to one kind of record, and why.
 type Note struct {
 	Effect  Effect `json:"effect"`
@@ -33,6 +51,9 @@ type Note struct {
 	Reason  string `json:"reason"`
 	Count   int64  `json:"count"`
 	Example string `json:"example,omitempty"`
+	// Code and Fields are those of the [Cause].
+	Code   string `json:"code"`
+	Fields string `json:"fields,omitempty"`
 }
 
 // Balance accounts for one kind: Read = Written + Rewritten + Filtered + Dropped. Added counts
@@ -59,39 +80,44 @@ type Ledger struct {
 }
 
 type tally struct {
-	effect          Effect
-	reason, example string
-	count           atomic.Int64
+	effect  Effect
+	cause   Cause
+	example string
+	count   atomic.Int64
 }
 
 // maxReasons bounds the memory of a kind whose reasons come from the input, such as record numbers.
 const maxReasons = 256
 
-func (l *Ledger) find(effect Effect, kind Kind, reason string) (found *tally, known int) {
-	if list := l.notes[kind].Load(); list != nil {
-		for _, t := range *list {
-			if t.reason == reason && t.effect == effect {
-				return t, 0
-			}
-		}
-		return nil, len(*list)
+var tooManyReasons = Cause{Code: "further-reasons", Reason: "further reasons, too many to list"}
+
+func (l *Ledger) find(effect Effect, kind Kind, cause *Cause) (found *tally, known int) {
+	list := l.notes[kind].Load()
+	if list == nil {
+		return nil, 0
 	}
-	return nil, 0
+	for _, t := range *list {
+		if t.cause == *cause && t.effect == effect {
+			return t, 0
+		}
+	}
+	return nil, len(*list)
 }
 
-func (l *Ledger) tally(effect Effect, kind Kind, reason string) *tally {
-	t, known := l.find(effect, kind, reason)
+func (l *Ledger) tally(effect Effect, kind Kind, cause Cause) *tally {
+	cause.Code = cmp.Or(cause.Code, uncoded)
+	t, known := l.find(effect, kind, &cause)
 	if t != nil {
 		return t
 	}
-	const overflow = "further reasons, too many to list"
-	if known >= maxReasons && reason != overflow {
-		return l.tally(effect, kind, overflow)
+	if known >= maxReasons && cause != tooManyReasons {
+		return l.tally(effect, kind, tooManyReasons)
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if t, _ = l.find(effect, kind, reason); t == nil {
-		t = &tally{effect: effect, reason: reason}
+	t, _ = l.find(effect, kind, &cause)
+	if t == nil {
+		t = &tally{effect: effect, cause: cause}
 		list := []*tally{t}
 		if old := l.notes[kind].Load(); old != nil {
 			list = slices.Concat(*old, list)
@@ -101,13 +127,18 @@ func (l *Ledger) tally(effect Effect, kind Kind, reason string) *tally {
 	return t
 }
 
+// Add counts one case of an effect on a kind of record, and leaves the balances alone.
+func (l *Ledger) Add(effect Effect, kind Kind, cause Cause) {
+	l.tally(effect, kind, cause).count.Add(1)
+}
+
 // Note adds n.Count to a note and leaves the balances alone. Of several examples it keeps the
 // one that sorts first, so that the result does not depend on timing.
 func (l *Ledger) Note(n Note) {
 	if n.Count == 0 {
 		return
 	}
-	t := l.tally(n.Effect, n.Kind, n.Reason)
+	t := l.tally(n.Effect, n.Kind, Cause{n.Code, n.Fields, n.Reason})
 	t.count.Add(n.Count)
 	if n.Example != "" {
 		l.mutex.Lock()
@@ -118,8 +149,8 @@ func (l *Ledger) Note(n Note) {
 	}
 }
 
-// Drop records that a sink could not write an event that it was given.
-func (l *Ledger) Drop(e *Event, reason string) {
+// Refuse records that a sink could not write an event that it was given.
+func (l *Ledger) Refuse(e *Event, cause Cause) {
 	kind := e.ReadAs()
 	switch e.Origin {
 	case 0:
@@ -129,22 +160,31 @@ func (l *Ledger) Drop(e *Event, reason string) {
 	default:
 		l.refused[kind].rewritten.Add(1)
 	}
-	l.tally(Dropped, kind, reason).count.Add(1)
+	l.Add(Dropped, kind, cause)
 }
 
-// DropDefinition records that a sink could not write a definition of a kind that it takes.
-func (l *Ledger) DropDefinition(def Definition, reason string) {
+// RefuseDefinition records that a sink could not write a definition of a kind that it takes.
+func (l *Ledger) RefuseDefinition(def Definition, cause Cause) {
 	if def.Identity().State == Declared {
-		l.Drop(&Event{Kind: def.Kind()}, reason)
+		l.Refuse(&Event{Kind: def.Kind()}, cause)
 	}
 }
 
-// Lose records that a part of one record was lost or altered, such as a size that was clamped.
-func (l *Ledger) Lose(kind Kind, reason string) { l.tally(FieldLost, kind, reason).count.Add(1) }
+// Drop is [Ledger.Refuse] without a code.
+func (l *Ledger) Drop(e *Event, reason string) { l.Refuse(e, Cause{Reason: reason}) }
 
-// Warn records count cases of something odd in the input. The example says where one is.
+// DropDefinition is [Ledger.RefuseDefinition] without a code.
+func (l *Ledger) DropDefinition(def Definition, reason string) {
+	l.RefuseDefinition(def, Cause{Reason: reason})
+}
+
+// Lose records that a part of one record was lost or altered. It names no field, so it excuses
+// nothing when an output is verified; [Ledger.Add] can.
+func (l *Ledger) Lose(kind Kind, reason string) { l.Add(FieldLost, kind, Cause{Reason: reason}) }
+
+// Warn records count cases of something odd in the input, without a code. The example says where one is.
 func (l *Ledger) Warn(reason string, count int64, example string) {
-	l.Note(Note{Effect: Warning, Reason: reason, Count: count, Example: example})
+	l.Note(Cause{Reason: reason}.Note(Warning, 0, count, example))
 }
 
 // Miss records a damaged part of the input that was skipped.
@@ -152,7 +192,7 @@ func (l *Ledger) Miss(damage error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	// Each gap is listed, past any limit. They are kept under Added, which no event is read as.
-	t := &tally{effect: Missing, reason: damage.Error()}
+	t := &tally{effect: Missing, cause: Cause{Code: "unreadable", Reason: damage.Error()}}
 	t.count.Store(1)
 	var list []*tally
 	if old := l.notes[Added].Load(); old != nil {
@@ -199,7 +239,8 @@ func (l *Ledger) Balances() []Balance {
 		b, refused := l.balances[k], &l.refused[k]
 		written, rewritten := refused.written.Load(), refused.rewritten.Load()
 		b.Written, b.Rewritten, b.Added = b.Written-written, b.Rewritten-rewritten, b.Added-refused.added.Load()
-		if b.Dropped += written + rewritten; b != (Balance{}) {
+		b.Dropped += written + rewritten
+		if b != (Balance{}) {
 			b.Kind = k
 			balances = append(balances, b)
 		}
@@ -215,13 +256,13 @@ func (l *Ledger) Notes() []Note {
 	for k := range l.notes {
 		if list := l.notes[k].Load(); list != nil {
 			for _, t := range *list {
-				notes = append(notes, Note{t.effect, Kind(k) % Added, t.reason, t.count.Load(), t.example})
+				notes = append(notes, t.cause.Note(t.effect, Kind(k)%Added, t.count.Load(), t.example))
 			}
 		}
 	}
 	slices.SortFunc(notes, func(a, b Note) int {
 		return cmp.Or(cmp.Compare(slices.Index(effects, a.Effect), slices.Index(effects, b.Effect)),
-			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reason, b.Reason))
+			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Fields, b.Fields))
 	})
 	// A first pass and the reading after it may meet the same damage.
 	return slices.Compact(notes)

@@ -115,7 +115,7 @@ func TestLedgerMovesRefusedEventsToDropped(t *testing.T) {
 	if got, want := merged.Balances(), []Balance{{Kind: Isend, Read: 3, Rewritten: 2, Dropped: 1}}; !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
-	want := []Note{{Missing, 0, "1.evt: gone", 1, ""}, {Dropped, Isend, "no peer", 1, ""}}
+	want := []Note{Cause{Code: "unreadable", Reason: "1.evt: gone"}.Note(Missing, 0, 1, ""), Cause{Code: "other", Reason: "no peer"}.Note(Dropped, Isend, 1, "")}
 	if got := merged.Notes(); !slices.Equal(got, want) || !merged.HasLoss() {
 		t.Errorf("got %+v", got)
 	}

@@ -81,11 +81,32 @@ type Needs struct {
 	Attributes KindSet
 	// Monotonic asks that time never decreases within a stream; late events are moved forward.
 	Monotonic bool
-	// Nested asks that each Leave names the innermost open call, and that all calls are left.
+	// Calls is the form in which the sink takes calls that need not nest.
+	Calls CallForm
+	// Nested asks for [CallsOneStack], and that each Leave names the innermost open call. A call
+	// that outlasts its caller is ended with it, and counted as a loss.
 	Nested bool
-	// EarlyDetails asks that a CollectiveBegin carries the arguments of its end.
+	// EarlyDetails asks that a CollectiveBegin or CollectiveRequest carries the arguments of its end.
 	EarlyDetails bool
+	// Matchable asks for what matching messages takes: an IrecvRequest carries the arguments of
+	// its Irecv, or no peer if it has none, and an Isend says whether it is cancelled.
+	Matchable bool
 }
+
+// CallForm says how far the pipeline interprets calls for a sink. Each form includes those before it.
+type CallForm uint8
+
+// The forms of calls.
+const (
+	CallsAsRecorded CallForm = iota
+	// CallsPaired gives each Enter one Leave of the same region, in the same task. That Leave ends
+	// the latest open call of its region, which need not be the innermost.
+	CallsPaired
+	// CallsOneStack leaves the calls of a task when it is suspended, and enters them when it resumes.
+	CallsOneStack
+	// CallsMarked sets [CallArgs.Outlasts], which takes a first pass.
+	CallsMarked
+)
 
 // DamageError says that a file of a trace is missing, cut short or corrupt. What comes before
 // the damage can be salvaged.

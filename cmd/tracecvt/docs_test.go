@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
 // tracecvt runs the command in dir, and returns what it printed as its result.
@@ -27,7 +27,7 @@ func tracecvt(t *testing.T, dir string, args ...string) []byte {
 // runPage runs, in order, the command lines that the pattern finds on a page.
 func runPage(t *testing.T, dir, page, pattern string, atLeast int) {
 	t.Helper()
-	content, err := os.ReadFile(testenv.Repo(t, page))
+	content, err := os.ReadFile(testkit.Repo(t, page))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +49,7 @@ func runPage(t *testing.T, dir, page, pattern string, atLeast int) {
 
 func TestTheReplacementsOfOtherToolsRun(t *testing.T) {
 	t.Parallel()
-	dir, recording := t.TempDir(), testenv.Repo(t, "testdata", "eztrace", "mpi-blocking")
+	dir, recording := t.TempDir(), testkit.Repo(t, "testdata", "eztrace", "mpi-blocking")
 	tracecvt(t, dir, "convert", recording, "traces.otf2")
 	tracecvt(t, dir, "convert", recording, "run.otf")
 	tracecvt(t, dir, "convert", recording, "ranks", "--to", "eztrace")
@@ -59,7 +59,7 @@ func TestTheReplacementsOfOtherToolsRun(t *testing.T) {
 func TestTheCommandsOfTheReadmeRun(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	if err := os.CopyFS(filepath.Join(dir, "testdata"), os.DirFS(testenv.Repo(t, "testdata"))); err != nil {
+	if err := os.CopyFS(filepath.Join(dir, "testdata"), os.DirFS(testkit.Repo(t, "testdata"))); err != nil {
 		t.Fatal(err)
 	}
 	runPage(t, dir, "README.md", `(?m)^(?:go run \./cmd/)?tracecvt (\w+ .*testdata/[^#\n]*)`, 7)

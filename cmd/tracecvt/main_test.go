@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -27,7 +27,7 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("TESTDATA", testenv.Repo(t, "testdata"))
+			env.Setenv("TESTDATA", testkit.Repo(t, "testdata"))
 			env.Setenv("GORACE", os.Getenv("GORACE"))
 			return nil
 		},

@@ -15,8 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/golden"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -44,7 +43,7 @@ func TestTheCommandLineKeepsItsPromises(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("kind %v has %s", k, field.Name))
 		}
 	}
-	golden.Promises(t, testenv.Repo(t, "testdata", "release", "command.txt"), lines)
+	testkit.Promises(t, testkit.Repo(t, "testdata", "release", "command.txt"), lines)
 }
 
 var fixedKey = regexp.MustCompile(`^[a-z_]+$`)
@@ -71,12 +70,12 @@ func jsonKeys(path string, value any) (keys []string) {
 
 func TestJSONKeepsItsKeys(t *testing.T) {
 	t.Parallel()
-	dir, whole := t.TempDir(), testenv.Repo(t, "testdata", "otf2", "every-record", "traces.otf2")
-	untidy := testenv.Repo(t, "testdata", "otf2", "eztrace2-mpi")
+	dir, whole := t.TempDir(), testkit.Repo(t, "testdata", "otf2", "every-record", "traces.otf2")
+	untidy := testkit.Repo(t, "testdata", "otf2", "eztrace2-mpi")
 	var lines []string
 	for _, args := range [][]string{
 		{"info", "--json", whole}, {"info", "--json", untidy}, {"check", "--json", untidy}, {"stats", "--json", untidy},
-		{"diff", "--json", untidy, testenv.Repo(t, "testdata", "otf2", "eztrace2-pthread")}, {"formats", "--json"},
+		{"diff", "--json", untidy, testkit.Repo(t, "testdata", "otf2", "eztrace2-pthread")}, {"formats", "--json"},
 		{"convert", untidy, "t.vtf", "--report", "-"}, {"batch", "--json", "--to", "csv", "--out-dir", "out", untidy},
 	} {
 		var value any
@@ -95,13 +94,13 @@ func TestJSONKeepsItsKeys(t *testing.T) {
 			lines = append(lines, jsonKeys(fmt.Sprint("dump ", record["kind"]), record)...)
 		}
 	}
-	golden.Promises(t, testenv.Repo(t, "testdata", "release", "json.txt"), slices.Compact(slices.Sorted(slices.Values(lines))))
+	testkit.Promises(t, testkit.Repo(t, "testdata", "release", "json.txt"), slices.Compact(slices.Sorted(slices.Values(lines))))
 }
 
 func TestReleasedFilesStillOpenInTheirViewers(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	t.Parallel()
-	releases, _ := filepath.Glob(testenv.Repo(t, "testdata", "release", "v*"))
+	releases, _ := filepath.Glob(testkit.Repo(t, "testdata", "release", "v*"))
 	for _, release := range releases {
 		table, err := os.ReadFile(filepath.Join(release, "calls.csv"))
 		if err != nil {
@@ -111,10 +110,10 @@ func TestReleasedFilesStillOpenInTheirViewers(t *testing.T) {
 		in := func(name string) string { return filepath.Join(release, name) }
 		const query = "select name from slice"
 		for name, listing := range map[string]string{
-			"t.pftrace":     testenv.Run(t, "perfetto-sql", in("t.pftrace"), query),
-			"t.json":        testenv.Run(t, "perfetto-sql", in("t.json"), query),
-			"t.paje":        testenv.Run(t, "pj_dump", in("t.paje")),
-			"calls.parquet": testenv.Run(t, "duckdb", "-csv", "-c", "select region from '"+in("calls.parquet")+"'"),
+			"t.pftrace":     testkit.Run(t, "perfetto-sql", in("t.pftrace"), query),
+			"t.json":        testkit.Run(t, "perfetto-sql", in("t.json"), query),
+			"t.paje":        testkit.Run(t, "pj_dump", in("t.paje")),
+			"calls.parquet": testkit.Run(t, "duckdb", "-csv", "-c", "select region from '"+in("calls.parquet")+"'"),
 		} {
 			if got := strings.Count(listing, "MPI_Send\n"); got != sends || sends == 0 {
 				t.Errorf("%s has %d calls of MPI_Send, want %d", in(name), got, sends)
@@ -126,12 +125,12 @@ func TestReleasedFilesStillOpenInTheirViewers(t *testing.T) {
 // Each folder of testdata/release holds the bundled MPI recording as one release wrote it.
 func TestReleasedFilesStillOpen(t *testing.T) {
 	t.Parallel()
-	releases, _ := filepath.Glob(testenv.Repo(t, "testdata", "release", "v*"))
+	releases, _ := filepath.Glob(testkit.Repo(t, "testdata", "release", "v*"))
 	if len(releases) == 0 {
 		t.Fatal("no release has left its files")
 	}
 	today := filepath.Join(t.TempDir(), "today.litl")
-	tracecvt(t, "", "convert", testenv.Repo(t, "testdata", "otf2", "every-record"), today)
+	tracecvt(t, "", "convert", testkit.Repo(t, "testdata", "otf2", "every-record"), today)
 	for _, release := range releases {
 		if out := tracecvt(t, "", "diff", "--json", filepath.Join(release, "every-record.litl"), today); !bytes.Contains(out, []byte(`"equal": true`)) {
 			t.Errorf("the notes of %s read differently: %s", release, out)

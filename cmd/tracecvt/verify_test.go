@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
 // reports runs the command and returns the JSON values that it prints, and its exit status.
@@ -41,8 +41,8 @@ type corpusReport struct {
 }
 
 func TestOneBatchVerifiesTheWholeCorpus(t *testing.T) {
-	testenv.Oracle(t)
-	corpus := filepath.Dir(testenv.Corpus(t, "otf2")[0])
+	testkit.Oracle(t)
+	corpus := filepath.Dir(testkit.Corpus(t, "otf2")[0])
 	all, status := reports(t, "batch", "--verify", "--json", "--to", "otf2", "--out-dir", t.TempDir(), corpus)
 	var failed []string
 	for _, r := range all {
@@ -61,8 +61,8 @@ func TestOneBatchVerifiesTheWholeCorpus(t *testing.T) {
 }
 
 func TestSalvageKeepsAllEventsOfAnIncompleteArchive(t *testing.T) {
-	testenv.Oracle(t)
-	in, out := testenv.Corpus(t, "otf2/incomplete-scorep1.4-bigendian")[0], filepath.Join(t.TempDir(), "saved.otf2")
+	testkit.Oracle(t)
+	in, out := testkit.Corpus(t, "otf2/incomplete-scorep1.4-bigendian")[0], filepath.Join(t.TempDir(), "saved.otf2")
 	all, status := reports(t, "convert", "--salvage", "--report", "-", in, out)
 	if status != 0 {
 		t.Fatalf("exit status %d", status)
@@ -75,5 +75,5 @@ func TestSalvageKeepsAllEventsOfAnIncompleteArchive(t *testing.T) {
 	if _, status := reports(t, "check", "--quiet", out); status != 0 {
 		t.Errorf("check of the result exits %d", status)
 	}
-	testenv.Run(t, "otf2-print", "--silent", "-Werror", out)
+	testkit.Run(t, "otf2-print", "--silent", "-Werror", out)
 }

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tracecvt/tracecvt/formats/chrome"
-	"github.com/tracecvt/tracecvt/internal/timeline/timelinetest"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline/timelinetest"
 )
 
 type event struct {

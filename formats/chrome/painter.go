@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/decimal"
-	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
 

@@ -12,9 +12,8 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/litl"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
 	"github.com/tracecvt/tracecvt/internal/naming"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -29,7 +28,7 @@ func table(folder, name string) (rows [][]string, exists bool) {
 }
 
 // checkTruth compares a trace with what the recorded program did.
-func checkTruth(t *testing.T, folder string, trace *memtrace.Trace) {
+func checkTruth(t *testing.T, folder string, trace *testkit.Trace) {
 	defs, counts, stacks := trace.Defs, map[[2]string]int{}, map[any][]model.Ref[model.Region]{}
 	for _, e := range trace.Events {
 		switch stack := stacks[e.Location]; e.Kind {
@@ -74,11 +73,11 @@ func TestRecordingsTellWhatTheProgramsDid(t *testing.T) {
 }
 
 func TestRecordingsBecomeValidOTF2(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	for _, folder := range recordings(t) {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			path, _ := save(t, openTrace(t, formats.OpenOptions{}, folder), "t.otf2")
-			printed := testenv.Run(t, "otf2-print", "-Werror", path)
+			printed := testkit.Run(t, "otf2-print", "-Werror", path)
 			trace, _ := load(t, path)
 			checkTruth(t, folder, trace)
 			equal(t, "receives printed", strings.Count(printed, "\nMPI_RECV ")+strings.Count(printed, "\nMPI_IRECV "), len(receives(trace)))
@@ -87,8 +86,8 @@ func TestRecordingsBecomeValidOTF2(t *testing.T) {
 }
 
 func TestRecordsOfModules(t *testing.T) {
-	last := func(kind model.Kind, value func(*memtrace.Trace, *model.Event) any) func(*memtrace.Trace) any {
-		return func(trace *memtrace.Trace) (result any) {
+	last := func(kind model.Kind, value func(*testkit.Trace, *model.Event) any) func(*testkit.Trace) any {
+		return func(trace *testkit.Trace) (result any) {
 			for i := range trace.Events {
 				if trace.Events[i].Kind == kind {
 					result = value(trace, &trace.Events[i])
@@ -97,24 +96,24 @@ func TestRecordsOfModules(t *testing.T) {
 			return result
 		}
 	}
-	sample := last(model.MetricSample, func(trace *memtrace.Trace, e *model.Event) any {
+	sample := last(model.MetricSample, func(trace *testkit.Trace, e *model.Event) any {
 		counter := trace.Defs.Counters.At(trace.Defs.Metrics.At(e.Metric().Metric).Counters[0])
 		return fmt.Sprint(trace.Defs.Text(counter.Name), " ", trace.Values(e)[0].Bits)
 	})
 	for _, c := range []struct {
 		name string
-		got  func(*memtrace.Trace) any
+		got  func(*testkit.Trace) any
 		want string
 	}{
 		{"memory", sample, "Memory used 10000"},
 		{"papi", sample, "perf::CPU-CLOCK 73398"},
-		{"io", last(model.IoOperationBegin, func(_ *memtrace.Trace, e *model.Event) any { return e.Io().Bytes }), "140"},
-		{"omp-gomp", last(model.ThreadFork, func(_ *memtrace.Trace, e *model.Event) any { return e.Thread().Threads }), "3"},
-		{"omp-pomp", last(model.ThreadReleaseLock, func(_ *memtrace.Trace, e *model.Event) any { return e.Thread().Order }), "6"},
-		{"signal", last(model.Comment, func(trace *memtrace.Trace, e *model.Event) any { return string(trace.Data(e)) }), "[0x480001798fe8c789]"},
-		{"mpi-oddities", last(model.RmaGet, func(_ *memtrace.Trace, e *model.Event) any { return [2]any{e.Rma().Peer, e.Rma().Bytes} }), "[3 32]"},
-		{"mpi-intercomm", func(trace *memtrace.Trace) any { return append(sends(trace), receives(trace)...) }, "[0 3 3 9 0 3 3 9]"},
-		{"mpi-spawn", func(trace *memtrace.Trace) any { return len(sends(trace)) }, "0"},
+		{"io", last(model.IoOperationBegin, func(_ *testkit.Trace, e *model.Event) any { return e.Io().Bytes }), "140"},
+		{"omp-gomp", last(model.ThreadFork, func(_ *testkit.Trace, e *model.Event) any { return e.Thread().Threads }), "3"},
+		{"omp-pomp", last(model.ThreadReleaseLock, func(_ *testkit.Trace, e *model.Event) any { return e.Thread().Order }), "6"},
+		{"signal", last(model.Comment, func(trace *testkit.Trace, e *model.Event) any { return string(trace.Data(e)) }), "[0x480001798fe8c789]"},
+		{"mpi-oddities", last(model.RmaGet, func(_ *testkit.Trace, e *model.Event) any { return [2]any{e.Rma().Peer, e.Rma().Bytes} }), "[3 32]"},
+		{"mpi-intercomm", func(trace *testkit.Trace) any { return append(sends(trace), receives(trace)...) }, "[0 3 3 9 0 3 3 9]"},
+		{"mpi-spawn", func(trace *testkit.Trace) any { return len(sends(trace)) }, "0"},
 	} {
 		trace, _ := load(t, bundled(t, c.name))
 		equal(t, c.name, fmt.Sprint(c.got(trace)), c.want)
@@ -268,7 +267,7 @@ func TestPlainFilesArePoints(t *testing.T) {
 }
 
 func TestCorpusOfLiTLIsCopiedWhole(t *testing.T) {
-	for _, path := range testenv.Corpus(t, "eztrace/litl-*/*") {
+	for _, path := range testkit.Corpus(t, "eztrace/litl-*/*") {
 		if strings.HasSuffix(path, "expected") || strings.Contains(path, "overrun") {
 			continue
 		}

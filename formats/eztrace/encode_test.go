@@ -17,9 +17,8 @@ import (
 	"github.com/tracecvt/tracecvt/formats/eztrace"
 	"github.com/tracecvt/tracecvt/internal/litl"
 	"github.com/tracecvt/tracecvt/internal/match"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
 	"github.com/tracecvt/tracecvt/internal/naming"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -36,10 +35,10 @@ func TestCopyKeepsEveryEvent(t *testing.T) {
 }
 
 func TestChangedCopyFollowsTheModel(t *testing.T) {
-	for name, change := range map[string]func(*memtrace.Trace){
-		"time": func(trace *memtrace.Trace) { trace.Events[len(trace.Events)-1].Time++ },
-		"name": func(trace *memtrace.Trace) { trace.Defs.Regions.At(1).Name = trace.Defs.Intern("renamed") },
-		"dropped": func(trace *memtrace.Trace) {
+	for name, change := range map[string]func(*testkit.Trace){
+		"time": func(trace *testkit.Trace) { trace.Events[len(trace.Events)-1].Time++ },
+		"name": func(trace *testkit.Trace) { trace.Defs.Regions.At(1).Name = trace.Defs.Intern("renamed") },
+		"dropped": func(trace *testkit.Trace) {
 			trace.Events = slices.DeleteFunc(trace.Events, func(e model.Event) bool { return e.Kind == model.Recv })
 		},
 	} {
@@ -68,7 +67,7 @@ func withoutNotes(t *testing.T, folder string) string {
 }
 
 // forget makes a trace one from another format.
-func forget(trace *memtrace.Trace) *memtrace.Trace {
+func forget(trace *testkit.Trace) *testkit.Trace {
 	trace.Defs.Header.Format = "other"
 	return trace
 }
@@ -92,9 +91,9 @@ func TestTranslationUsesNativeEvents(t *testing.T) {
 }
 
 // randomTrace has calls around messages and collectives in any order, possible or not.
-func randomTrace(seed uint64) *memtrace.Trace {
+func randomTrace(seed uint64) *testkit.Trace {
 	const ranks = 3
-	random, trace := rand.New(rand.NewPCG(seed, 1)), memtrace.New(ranks)
+	random, trace := rand.New(rand.NewPCG(seed, 1)), testkit.NewTrace(ranks)
 	for process := range model.Ref[model.Process](seed % 3 * 2) {
 		trace.Defs.Locations.Add(model.Location{Type: model.LocationThread, Process: 1 + process%ranks})
 	}
@@ -140,7 +139,7 @@ func randomTrace(seed uint64) *memtrace.Trace {
 
 func TestCollectivesThatWouldDeadlockAreNamedRegions(t *testing.T) {
 	for rootReceivesFirst, want := range map[bool]int{false: 2, true: 0} {
-		trace := memtrace.New(2)
+		trace := testkit.NewTrace(2)
 		reduce := func(at topology.Loc, time uint64) {
 			trace.Call(model.Enter, at, time, "MPI_Reduce")
 			trace.Add(model.CollectiveBegin, at, time)
@@ -168,7 +167,7 @@ func TestCountersBecomePAPISamples(t *testing.T) {
 	trace, _ := load(t, bundled(t, "memory"))
 	path, _ := save(t, forget(trace), "out")
 	native, _ := load(t, withoutNotes(t, path))
-	samples := func(trace *memtrace.Trace) (list []string) {
+	samples := func(trace *testkit.Trace) (list []string) {
 		for i, e := range trace.Events {
 			if e.Kind == model.MetricSample {
 				list = append(list, fmt.Sprint(e.Time, trace.Defs.Text(trace.Defs.Counters.At(1).Name), trace.Values(&trace.Events[i])))
@@ -181,7 +180,7 @@ func TestCountersBecomePAPISamples(t *testing.T) {
 }
 
 func TestOutputOwnsOnlyWhatWasWritten(t *testing.T) {
-	folder, _ := save(t, memtrace.New(2), "out")
+	folder, _ := save(t, testkit.NewTrace(2), "out")
 	written := rankFiles(folder)
 	closeRun(t, newRank(folder, 0, 0))
 	equal(t, "files", eztrace.Format.Files(folder), written)
@@ -199,7 +198,7 @@ func TestTranslationReadsBackEqual(t *testing.T) {
 }
 
 func TestEveryKindOfRecordReadsBack(t *testing.T) {
-	trace, _ := load(t, testenv.Repo(t, "testdata", "otf2", "every-record"))
+	trace, _ := load(t, testkit.Repo(t, "testdata", "otf2", "every-record"))
 	trace.Defs.Clock.Resolution = 1e9
 	trace.Events = slices.DeleteFunc(trace.Events, func(e model.Event) bool { return !eztrace.Format.Holds.Has(e.Kind) })
 	path, _ := save(t, trace, "out")
@@ -213,13 +212,13 @@ func TestEveryKindOfRecordReadsBack(t *testing.T) {
 }
 
 func TestCorruptNoteIsDamage(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	trace.Add(model.ThreadJoin, 1, 5)
 	trace.Call(model.Enter, 1, 6, "f")
 	folder, _ := save(t, trace, "out")
 	path := rankFiles(folder)[0]
 	succeed(t, os.WriteFile(path, bytes.Replace(must(os.ReadFile(path)), []byte("tcvt1\x00R"), []byte("tcvt1\x00?"), 1), 0o666))
-	_, err := convert.Copy(t.Context(), new(memtrace.Trace).Sink(model.Needs{}), openTrace(t, formats.OpenOptions{}, path), convert.Options{})
+	_, err := convert.Copy(t.Context(), new(testkit.Trace).Sink(model.Needs{}), openTrace(t, formats.OpenOptions{}, path), convert.Options{})
 	if _, isDamage := errors.AsType[*model.DamageError](err); !isDamage {
 		t.Errorf("got %v", err)
 	}
@@ -228,7 +227,7 @@ func TestCorruptNoteIsDamage(t *testing.T) {
 }
 
 func TestLongRecordsAndFarPosts(t *testing.T) {
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	trace.SetData(trace.Add(model.Comment, 0, 1), []byte(strings.Repeat("long ", 40_000)))
 	trace.Call(model.Point, 1, 1, strings.Repeat("é", 70_000))
 	const posts = 70_000 // more than the plan keeps in memory
@@ -253,7 +252,7 @@ func TestLongRecordsAndFarPosts(t *testing.T) {
 }
 
 func TestRoundingIsALoss(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	trace.Defs.Clock.Resolution = 3e9
 	trace.Call(model.Enter, 1, 1<<60+2, "f")
 	trace.Call(model.Leave, 1, 1<<60+4, "f")
@@ -276,19 +275,19 @@ var arrowEnd = regexp.MustCompile(`(?m)^41 .*"src=(\d+), dest=(\d+), len=\d+, ta
 // realArrows runs the real converter, and lists its arrows as "source destination hex-tag".
 func realArrows(t *testing.T, folder string) (arrows []string) {
 	t.Helper()
-	result := testenv.Try(t, folder, "eztrace1", append([]string{"eztrace_convert", "-o", "out"}, rankFiles(folder)...)...)
+	result := testkit.Try(t, folder, "eztrace1", append([]string{"eztrace_convert", "-o", "out"}, rankFiles(folder)...)...)
 	if result.Err != nil {
 		t.Fatalf("eztrace_convert: %v\n%.1000s", result.Err, result.Stderr)
 	}
 	paje := filepath.Join(folder, "out.trace")
-	testenv.Run(t, "pj_dump", "-q", "-n", paje)
+	testkit.Run(t, "pj_dump", "-q", "-n", paje)
 	for _, arrow := range arrowEnd.FindAllStringSubmatch(string(must(os.ReadFile(paje))), -1) {
 		arrows = append(arrows, strings.Join(arrow[1:], " "))
 	}
 	return sorted(arrows)
 }
 
-func matched(trace *memtrace.Trace) (list []string) {
+func matched(trace *testkit.Trace) (list []string) {
 	ranks := topology.New(trace.Defs)
 	matcher := match.New[bool](ranks)
 	for _, e := range trace.Events {
@@ -304,25 +303,25 @@ func matched(trace *memtrace.Trace) (list []string) {
 }
 
 func TestRealConverterDrawsEveryMessage(t *testing.T) {
-	testenv.Oracle(t)
-	for _, anchor := range testenv.Corpus(t, "otf2/scorep*mpi*/*.otf2") {
+	testkit.Oracle(t)
+	for _, anchor := range testkit.Corpus(t, "otf2/scorep*mpi*/*.otf2") {
 		t.Run(filepath.Base(filepath.Dir(anchor)), func(t *testing.T) {
 			trace, _ := load(t, anchor)
 			path, _ := save(t, trace, "out")
 			equal(t, "arrows", realArrows(t, path), matched(trace))
 			file, events := rankFiles(path)[0], 0
 			eachEvent(t, []string{file}, func(int, int, uint64, *litl.Event) { events++ })
-			printed := regexp.MustCompile(`(?m)^\d+\s`).FindAllString(testenv.Run(t, "litl_print", "-f", file), -1)
+			printed := regexp.MustCompile(`(?m)^\d+\s`).FindAllString(testkit.Run(t, "litl_print", "-f", file), -1)
 			equal(t, "events that litl_print shows", len(printed), events)
 
 			back, _ := save(t, openTrace(t, formats.OpenOptions{}, path), "back.otf2")
-			testenv.Run(t, "same-trace", anchor, back)
+			testkit.Run(t, "same-trace", anchor, back)
 		})
 	}
 }
 
 func TestRealConverterSurvivesAnyOrder(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	for seed := range uint64(24) {
 		path, _ := save(t, randomTrace(seed), "out")
 		native, _ := load(t, withoutNotes(t, path))
@@ -335,7 +334,7 @@ func TestRealConverterSurvivesAnyOrder(t *testing.T) {
 }
 
 func TestRealConverterTakesTranslatedRecordings(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	for _, folder := range recordings(t) {
 		trace, _ := load(t, folder)
 		path, _ := save(t, forget(trace), "out")

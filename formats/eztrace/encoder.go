@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/tracecvt/tracecvt/internal/litl"
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -17,6 +17,7 @@ import (
 // another format.
 var heldKinds = model.AllKinds().Without(
 	model.ContextEnter, model.ContextLeave, model.ContextSample, model.Collective,
+	model.ArrowTail, model.ArrowHead, model.DetachedEnter, model.DetachedLeave,
 	model.NativeEvent, model.Unrecognised, model.Snapshot, model.Summary, model.DefRecordType, model.DefNative)
 
 // How many bytes are buffered for all threads together, and the bounds for one.
@@ -34,7 +35,7 @@ type encoder struct {
 	defs     *model.Definitions
 	ledger   *model.Ledger
 	topology *topology.Topology
-	events   *spool.File
+	events   *scratch.Spool
 	planner  *planner // nil while the trace may be an unchanged copy, which needs no plan
 	// earliest and latest are in ticks.
 	earliest, latest uint64
@@ -54,7 +55,7 @@ func (e *encoder) Needs(defs *model.Definitions) model.Needs {
 
 func (e *encoder) Begin(defs *model.Definitions, ledger *model.Ledger) (_ []model.Stream, err error) {
 	e.defs, e.ledger, e.topology, e.earliest = defs, ledger, topology.New(defs), math.MaxUint64
-	if e.events, err = spool.New(1); err != nil {
+	if e.events, err = scratch.NewSpool(1); err != nil {
 		return nil, err
 	}
 	if !e.isCopy() {

@@ -15,8 +15,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/litl"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -42,7 +41,7 @@ func equal[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
-func bundled(t testing.TB, name string) string { return testenv.Repo(t, "testdata", "eztrace", name) }
+func bundled(t testing.TB, name string) string { return testkit.Repo(t, "testdata", "eztrace", name) }
 
 func glob(elements ...string) []string { return must(filepath.Glob(filepath.Join(elements...))) }
 
@@ -52,7 +51,7 @@ func rankFiles(folder string) []string { return glob(folder, "*_rank_*") }
 func recordings(t *testing.T) (folders []string) {
 	all := glob(bundled(t, "*"))
 	if os.Getenv("TRACECVT_CORPUS") != "" {
-		all = testenv.Corpus(t, "eztrace/*")
+		all = testkit.Corpus(t, "eztrace/*")
 	}
 	return slices.DeleteFunc(all, func(folder string) bool { return len(rankFiles(folder)) == 0 })
 }
@@ -65,15 +64,15 @@ func openTrace(t testing.TB, options formats.OpenOptions, paths ...string) model
 	return source
 }
 
-func collect(t testing.TB, source model.Source) (*memtrace.Trace, *model.Ledger) {
+func collect(t testing.TB, source model.Source) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
-	trace := new(memtrace.Trace)
+	trace := new(testkit.Trace)
 	ledger, err := convert.Copy(t.Context(), trace.Sink(model.Needs{Kinds: model.AllKinds(), Attributes: model.AllKinds()}), source, convert.Options{})
 	succeed(t, err)
 	return trace, ledger
 }
 
-func load(t testing.TB, paths ...string) (*memtrace.Trace, *model.Ledger) {
+func load(t testing.TB, paths ...string) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
 	return collect(t, openTrace(t, formats.OpenOptions{}, paths...))
 }
@@ -104,7 +103,7 @@ func noted(ledger *model.Ledger, words string) (count int64) {
 }
 
 // messages lists the sends or the receives as "source destination tag bytes", in their order.
-func messages(trace *memtrace.Trace, kinds ...model.Kind) (list []string) {
+func messages(trace *testkit.Trace, kinds ...model.Kind) (list []string) {
 	ranks := topology.New(trace.Defs)
 	for _, e := range trace.Events {
 		if m := e.Message(); slices.Contains(kinds, e.Kind) {
@@ -118,14 +117,14 @@ func messages(trace *memtrace.Trace, kinds ...model.Kind) (list []string) {
 	return list
 }
 
-func sends(trace *memtrace.Trace) []string { return messages(trace, model.Send, model.Isend) }
+func sends(trace *testkit.Trace) []string { return messages(trace, model.Send, model.Isend) }
 
-func receives(trace *memtrace.Trace) []string { return messages(trace, model.Recv, model.Irecv) }
+func receives(trace *testkit.Trace) []string { return messages(trace, model.Recv, model.Irecv) }
 
 func sorted(list []string) []string { return slices.Sorted(slices.Values(list)) }
 
 // story lists the events of each location, with all their fields.
-func story(trace *memtrace.Trace) map[topology.Loc][]string {
+func story(trace *testkit.Trace) map[topology.Loc][]string {
 	lines := map[topology.Loc][]string{}
 	for i := range trace.Events {
 		e := &trace.Events[i]

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -88,7 +88,7 @@ type backlog struct {
 	memory, spare []*model.Batch
 	size          int
 	// A spool is read only once it is complete, so one is written while the one before is read.
-	older, newer *spool.File
+	older, newer *scratch.Spool
 	reader       model.Reader
 }
 
@@ -109,7 +109,7 @@ func (q *backlog) push(b *model.Batch) (err error) {
 		return nil
 	}
 	if q.newer == nil {
-		if q.newer, err = spool.New(1); err != nil {
+		if q.newer, err = scratch.NewSpool(1); err != nil {
 			return err
 		}
 	}
@@ -137,7 +137,7 @@ func (q *backlog) pop(b *model.Batch) error {
 }
 
 func (q *backlog) closeFiles() (err error) {
-	for _, file := range []*spool.File{q.older, q.newer} {
+	for _, file := range []*scratch.Spool{q.older, q.newer} {
 		if file != nil {
 			err = errors.Join(err, file.Close())
 		}

@@ -225,7 +225,7 @@ func (t *thread) port(handle uint64) *port {
 		t.lastHandle, t.lastPort = handle, cmp.Or(t.ports[handle], t.parentPort, noPort)
 	}
 	if t.lastPort == noPort {
-		t.warn(fault.Undefined)
+		t.warn(fault.Undefined.Reason)
 	}
 	return t.lastPort
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/match"
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -74,7 +74,7 @@ type planner struct {
 	pending  map[requestKey]pendingPost
 	order    postOrder
 	// steps gets the events that the converter may wait at or for, with their serials as times.
-	steps *spool.File
+	steps *scratch.Spool
 	batch model.Batch
 }
 
@@ -89,7 +89,7 @@ type pendingPost struct {
 }
 
 func newPlanner(defs *model.Definitions, t *topology.Topology) (*planner, error) {
-	steps, err := spool.New(1)
+	steps, err := scratch.NewSpool(1)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/tracecvt/tracecvt/internal/match"
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -65,7 +65,7 @@ func (p *plan) join(rank int, comm *nativeComm) gatheringKey {
 
 func (p *plan) isWhole(key gatheringKey) bool { return key.n < key.comm.complete && !p.broken[key] }
 
-func rehearse(ctx context.Context, p *plan, steps *spool.File) error {
+func rehearse(ctx context.Context, p *plan, steps *scratch.Spool) error {
 	r := rehearsal{
 		plan: p, actors: make([]actor, len(p.topology.Processes)),
 		inFlight: map[channel]int64{}, gatherings: map[gatheringKey]*gathering{},

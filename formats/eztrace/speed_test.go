@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -25,7 +25,7 @@ func decode(t testing.TB, folder string) {
 }
 
 func TestNoAllocationPerEvent(t *testing.T) {
-	if testenv.Race {
+	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
 	const rounds = 20_000

@@ -75,7 +75,7 @@ func (b *builder) declareAgain(d, earlier *rawDef, t token) bool {
 		local[t] = b.newDefinition(d, kind, t.id)
 		return true
 	}
-	b.findings.Warn(fault.Duplicate, 1, example)
+	b.findings.Warn(fault.Duplicate.Reason, 1, example)
 	if t.space == processes {
 		b.findings.Count(model.Balance{Kind: kind, Read: 1, Dropped: 1})
 		b.findings.Note(model.Note{Effect: model.Dropped, Kind: kind, Reason: "the process is already defined", Count: 1, Example: example})
@@ -122,7 +122,7 @@ func (b *builder) undefined(t token) uint32 {
 	kind, name := spaces[t.space].kind, fmt.Sprint(spaces[t.space].noun, " ", t.id)
 	index := b.defs.New(kind)
 	b.tokens[t.space].add(t.id, index)
-	b.findings.Warn(fault.Undefined, 1, fmt.Sprintf("%s %x", spaces[t.space].noun, t.id))
+	b.findings.Warn(fault.Undefined.Reason, 1, fmt.Sprintf("%s %x", spaces[t.space].noun, t.id))
 	def := b.defs.At(kind, index)
 	*def.Identity() = model.Def{ID: uint64(t.id), State: model.Undefined}
 	switch def := def.(type) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -92,7 +92,7 @@ func TestTangledTracesSurvive(t *testing.T) {
 }
 
 func TestTheReferenceToolsAcceptWhatIsSalvagedFromTangles(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	seed := filesOf(t, everyRecord(t, "short"))
 	for i := range uint64(10) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
@@ -102,7 +102,7 @@ func TestTheReferenceToolsAcceptWhatIsSalvagedFromTangles(t *testing.T) {
 			path, _ := encode(t, source, "otf", nil, convert.Options{Salvage: true})
 			otfprint(t, path)
 			archive, _ := encode(t, source, "otf2", nil, convert.Options{Salvage: true})
-			testenv.Run(t, "otf2-print", "-Werror", archive)
+			testkit.Run(t, "otf2-print", "-Werror", archive)
 		})
 	}
 }

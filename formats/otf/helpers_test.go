@@ -12,8 +12,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/dump"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -59,7 +58,7 @@ func must(t testing.TB, err error) {
 }
 
 func everyRecord(t testing.TB, form string) string {
-	return testenv.Repo(t, "testdata", "otf", "every-record-"+form, "t.otf")
+	return testkit.Repo(t, "testdata", "otf", "every-record-"+form, "t.otf")
 }
 
 func open(t testing.TB, path string) model.Source {
@@ -71,9 +70,9 @@ func open(t testing.TB, path string) model.Source {
 }
 
 // read returns all that could be read of a trace, with the first error.
-func read(t testing.TB, path string, options formats.OpenOptions) (*memtrace.Trace, *model.Ledger, error) {
+func read(t testing.TB, path string, options formats.OpenOptions) (*testkit.Trace, *model.Ledger, error) {
 	t.Helper()
-	trace := new(memtrace.Trace)
+	trace := new(testkit.Trace)
 	source, err := formats.Open(t.Context(), options, path)
 	if err != nil {
 		return trace, new(model.Ledger), err

@@ -54,7 +54,7 @@ func (b *builder) define() error {
 	}
 	if b.defs.Clock.Resolution == 0 {
 		b.defs.Clock.Resolution, b.defs.Clock.Assumed = defaultResolution, true
-		b.findings.Warn(fault.NoClock, 1, "")
+		b.findings.Warn(fault.NoClock.Reason, 1, "")
 	}
 	b.placeFunctions()
 	return nil

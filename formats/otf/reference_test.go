@@ -14,14 +14,14 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // accepted runs a tool of OTF 1, which may tell of a failure only on its standard error.
 func accepted(t *testing.T, dir, tool string, args ...string) string {
 	t.Helper()
-	result := testenv.Try(t, dir, tool, args...)
+	result := testkit.Try(t, dir, tool, args...)
 	if result.Err != nil || result.Stderr != "" {
 		t.Fatalf("%s %q: %v\n%.2000s", tool, args, result.Err, result.Stderr)
 	}
@@ -43,8 +43,8 @@ func expectToolsAccept(t *testing.T, path string) {
 
 // eachTrace runs a test on the traces of the corpus, which it gets with their folder's name.
 func eachTrace(t *testing.T, pattern string, test func(t *testing.T, name, path string)) {
-	testenv.Oracle(t)
-	for _, path := range testenv.Corpus(t, pattern) {
+	testkit.Oracle(t)
+	for _, path := range testkit.Corpus(t, pattern) {
 		if name := filepath.Base(filepath.Dir(path)); !strings.HasPrefix(name, "incomplete") {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -103,18 +103,18 @@ func TestRealTracesKeepTheirStory(t *testing.T) {
 			t.Error("the copy has other lines of events")
 		}
 		if corpusEvents[name] < 60_000 { // the lines say as much, in a fraction of the time
-			testenv.Run(t, "same-trace", path, twin)
+			testkit.Run(t, "same-trace", path, twin)
 		}
 		if name != "philosophers" { // it leaves a call that it never entered, which aborts otfprofile
 			expectToolsAccept(t, twin)
 		}
 
 		archive, ledger := encode(t, open(t, path), "otf2", nil, convert.Options{})
-		testenv.Run(t, "otf2-print", "-Werror", "--silent", archive)
+		testkit.Run(t, "otf2-print", "-Werror", "--silent", archive)
 		if name == "process-zero" { // it calls a function that it does not define, which OTF2 has to name
 			expectNote(t, ledger, model.Warning, "do not exist", 1)
 		} else {
-			testenv.Run(t, "same-trace", path, archive)
+			testkit.Run(t, "same-trace", path, archive)
 		}
 	})
 }
@@ -124,7 +124,7 @@ func TestRealArchivesKeepTheirStory(t *testing.T) {
 		path, ledger := encode(t, open(t, archive), "otf", nil, convert.Options{})
 		expectToolsAccept(t, path)
 		if name != "every-record" {
-			testenv.Run(t, "same-trace", archive, path)
+			testkit.Run(t, "same-trace", archive, path)
 		} else if !slices.ContainsFunc(ledger.Balances(), func(b model.Balance) bool { return b.Kind == model.Enter && b.Added > 0 }) {
 			t.Error("the ledger does not show the calls added for the outer frames of calling contexts")
 		}
@@ -133,7 +133,7 @@ func TestRealArchivesKeepTheirStory(t *testing.T) {
 
 func TestValuesReachOTF2(t *testing.T) {
 	archive := converted(t, everyRecord(t, "short"), "otf2")
-	expectText(t, testenv.Run(t, "otf2-print", "-Werror", "-A", archive),
+	expectText(t, testkit.Run(t, "otf2-print", "-Werror", "-A", archive),
 		`UINT64; 18446744073709551615)`, `INT64; -5)`, `UINT64; 4000000000)`, `INT64; -70000)`, `UINT64; 60000)`, `INT64; -300)`,
 		`DOUBLE; 1.5)`, `DOUBLE; -2.25)`, `Mode: ACCUMULATED_START`, `Mode: ABSOLUTE_POINT`, `Mode: ABSOLUTE_LAST`, `Mode: ABSOLUTE_NEXT`,
 		`MPI_COLLECTIVE_END 1 260 Operation: BCAST, Communicator: "MPI_COMM_WORLD" <0>, Root: 0 ("rank 0" <0>), Sent: 0, Received: 256`,
@@ -147,7 +147,7 @@ func TestValuesReachOTF2(t *testing.T) {
 }
 
 func TestValuesComeFromOTF2(t *testing.T) {
-	archives, _ := filepath.Glob(testenv.Repo(t, "testdata", "otf2", "every-record", "*.otf2"))
+	archives, _ := filepath.Glob(testkit.Repo(t, "testdata", "otf2", "every-record", "*.otf2"))
 	expectText(t, otfprint(t, converted(t, archives[0], "otf")),
 		`name "balance", properties ABS/LAST/SIGNED8, group 1, unit "2^10 bytes"`, `name "power", properties ABS/POINT/DOUBLE`,
 		`process 1, counter 1, value 123456789012`, `process 1, counter 2, value -1`, `process 1, counter 3, value 98.625000`,
@@ -165,14 +165,14 @@ func TestMessagesThatFitNoCommunicatorReachOTF2(t *testing.T) {
 			"S3L2T2C64 | 6 | *3 | R2L2T2C64 | S1L3T3C0 | 7 | *1 | R3L3T3C0 | S2L4T4C99 | T0P2C0T1L8 | M0C0T1"),
 	}.write(t)
 	archive := converted(t, path, "otf2")
-	expectText(t, testenv.Run(t, "otf2-print", "-Werror", archive),
+	expectText(t, testkit.Run(t, "otf2-print", "-Werror", archive),
 		`MPI_SEND 3 4 Receiver: 1 ("b" <1>), Communicator: "pair"`, `MPI_RECV 1 5 Sender: 0 ("a" <0>), Communicator: "pair"`,
 		`MPI_SEND 1 5 Receiver: 2 ("c" <2>), Communicator: "MPI_COMM_WORLD"`, `MPI_RECV 2 6 Sender: 1 ("b" <1>), Communicator: "MPI_COMM_WORLD"`,
 		`MPI_SEND 2 6 Receiver: 0 ("a" <0>), Communicator: "MPI_COMM_WORLD"`, `MPI_SEND 0 7 Receiver: 1 ("b" <1>)`, `Remote: 1 ("b" <1>), Bytes: 8`)
 }
 
 func TestTheLibraryReadsAndSeeksInCompressedFiles(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	for _, rounds := range []int{1, 30, 36, 100, 300, 7000} {
 		source := ring(2, rounds)
 		plain, _ := encode(t, source, "otf", nil, convert.Options{})
@@ -195,8 +195,8 @@ func TestTheLibraryReadsEveryKindOfPair(t *testing.T) {
 }
 
 func TestCutsAreValid(t *testing.T) {
-	testenv.Oracle(t)
-	source := open(t, testenv.Corpus(t, "otf/vt514-*/*.otf")[0])
+	testkit.Oracle(t)
+	source := open(t, testkit.Corpus(t, "otf/vt514-*/*.otf")[0])
 	table := new(convert.Table)
 	table.On[model.DefLocation] = func(r *convert.Record) error {
 		if r.Def.Identity().ID == 2 {

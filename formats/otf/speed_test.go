@@ -8,7 +8,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats/otf"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -33,7 +33,7 @@ func newWriter(t testing.TB, defs *model.Definitions, isLong string) model.Write
 }
 
 func TestEventsAreReadAndWrittenWithoutAllocating(t *testing.T) {
-	if testenv.Race {
+	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
 	for _, isLong := range []string{"false", "true"} {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -65,8 +65,8 @@ func TestStreamsAndCompressionLeaveTheRecordsAlone(t *testing.T) {
 }
 
 // ring returns a trace in which each rank repeats a call with a message and a counter.
-func ring(ranks, rounds int) *memtrace.Trace {
-	trace := memtrace.New(ranks)
+func ring(ranks, rounds int) *testkit.Trace {
+	trace := testkit.NewTrace(ranks)
 	trace.Merged = true
 	counter := trace.Defs.Counters.Add(model.Counter{Name: trace.Defs.Intern("cycles"), Type: model.TypeUint64})
 	metric := trace.Defs.Metrics.Add(model.Metric{Counters: []model.Ref[model.Counter]{counter}})
@@ -107,7 +107,7 @@ func TestALargeCompressedFileAlsoInflatesWithoutItsHeader(t *testing.T) {
 }
 
 func TestAnotherFormatGetsWhatViewersNeed(t *testing.T) {
-	in := memtrace.New(3)
+	in := testkit.NewTrace(3)
 	in.Defs.Clock.Wall, in.Defs.Header.Machine = time.Unix(1_700_000_000, 123_456_789).UTC(), "box"
 	thread := in.Defs.Locations.Add(model.Location{Name: in.Defs.Intern("gpu"), Type: model.LocationAccelerator, Process: 1})
 	self := in.Defs.Comms.Add(model.Comm{Group: in.Defs.Groups.Add(model.Group{Type: model.GroupSelf})})
@@ -128,7 +128,7 @@ func TestAnotherFormatGetsWhatViewersNeed(t *testing.T) {
 }
 
 func TestWhatDoesNotFitIsCounted(t *testing.T) {
-	in := memtrace.New(2)
+	in := testkit.NewTrace(2)
 	defs := in.Defs
 	key := defs.Attributes.Add(model.Attribute{Name: defs.Intern("k"), Type: model.TypeRef, Target: model.DefString})
 	counter := defs.Counters.Add(model.Counter{Name: defs.Intern("c"), Type: model.TypeInt64, Base: 1, Exponent: -3, Unit: defs.Intern("W")})
@@ -154,7 +154,7 @@ func TestWhatDoesNotFitIsCounted(t *testing.T) {
 }
 
 func TestATraceWithoutLocationsCanBeOpened(t *testing.T) {
-	path, _ := encode(t, memtrace.New(0), "otf", nil, convert.Options{})
+	path, _ := encode(t, testkit.NewTrace(0), "otf", nil, convert.Options{})
 	expectEqual(t, open(t, path).Definitions().Locations.Len(), 1)
 }
 

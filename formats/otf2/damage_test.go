@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -94,7 +94,7 @@ func TestTruncatedFilesFailAndSalvage(t *testing.T) {
 }
 
 func TestSalvagedDefinitionsAreValid(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	a := scratchCopy(t, "every-record")
 	for size := len(content(t, a.definitions())) - 5; size > 0; size -= 263 {
 		must(t, os.Truncate(a.definitions(), int64(size)))

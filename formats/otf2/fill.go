@@ -139,7 +139,7 @@ func (l *loader) linkRanks(group *model.Group, world []model.Ref[model.Location]
 	if known == len(group.Unresolved) {
 		group.Unresolved = nil
 	} else {
-		l.findings.Warn(fault.Undefined, 1, "ranks in "+describeID(model.DefGroup, group.ID))
+		l.findings.Warn(fault.Undefined.Reason, 1, "ranks in "+describeID(model.DefGroup, group.ID))
 	}
 }
 

@@ -9,8 +9,7 @@ import (
 	"time"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -30,7 +29,7 @@ func TestReplayToolsGetRanksInOrder(t *testing.T) {
 	second := defs.Locations.Add(model.Location{Def: model.Def{ID: 8, State: model.Declared}, Name: defs.Intern("second"), Events: 99})
 	first := defs.Locations.Add(model.Location{Def: model.Def{ID: 9, State: model.Undefined}})
 	defs.Groups.Add(model.Group{Type: model.GroupWorld, Paradigm: model.ParadigmMPI, Locations: []topology.Loc{first, second}})
-	trace := &memtrace.Trace{Defs: defs}
+	trace := &testkit.Trace{Defs: defs}
 	*trace.Add(model.Send, first, 10).Message() = model.MessageArgs{Peer: second, Rank: model.NoRank, Tag: 1, Bytes: 2}
 	*trace.Add(model.Recv, second, 30).Message() = model.MessageArgs{Peer: first, Rank: model.NoRank, Tag: 1, Bytes: 2}
 
@@ -73,7 +72,7 @@ func TestBothEndsOfAMessageAgree(t *testing.T) {
 		"outside the world": {1, outsider, 0, []string{"1 #0 Send peer=#3 rank=3 comm=#2", "2 #3 Recv peer=#0 rank=0 comm=#2"}, noLosses},
 	} {
 		t.Run(name, func(t *testing.T) {
-			trace := memtrace.New(3)
+			trace := testkit.NewTrace(3)
 			defs := trace.Defs
 			defs.Locations.Add(model.Location{Process: 2})
 			defs.Locations.Add(model.Location{})
@@ -88,7 +87,7 @@ func TestBothEndsOfAMessageAgree(t *testing.T) {
 }
 
 func TestUntidyGroupsBecomeValid(t *testing.T) {
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	defs := trace.Defs
 	thread := defs.Locations.Add(model.Location{Process: 1})
 	for _, group := range []model.Group{
@@ -114,7 +113,7 @@ func TestUntidyGroupsBecomeValid(t *testing.T) {
 }
 
 func TestValuesThatOTF2Lacks(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	defs := trace.Defs
 	defs.Header.Format, defs.Header.Properties = "otf", []model.Setting{{Name: "my key", Value: "v"}, {Name: "empty"}}
 	defs.Properties.Add(model.Property{Def: model.Def{State: model.Declared}, Owner: trace.Region("f\x00g").Value()})
@@ -152,7 +151,7 @@ func TestValuesThatOTF2Lacks(t *testing.T) {
 }
 
 func TestCommentsAndRemarksBecomeMarkers(t *testing.T) {
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	trace.Defs.Remarks.Add(model.Remark{Text: "about all"})
 	trace.SetData(trace.Add(model.Comment, 0, 7), []byte("anywhere"))
 	trace.SetData(trace.Add(model.Comment, 2, 5), []byte("here"))
@@ -163,13 +162,13 @@ func TestCommentsAndRemarksBecomeMarkers(t *testing.T) {
 		"DefMarker 0 time=5 duration=0 class=#1 scope=#1 text=here",
 		"DefMarker 0 time=7 duration=0 class=#1 scope=0 text=anywhere",
 	})
-	if printed := testenv.Run(t, "otf2-marker", anchor); !strings.Contains(printed, `Time: 5, Duration 0, Scope: LOCATION:1, Text: "here"`) {
+	if printed := testkit.Run(t, "otf2-marker", anchor); !strings.Contains(printed, `Time: 5, Duration 0, Scope: LOCATION:1, Text: "here"`) {
 		t.Errorf("otf2-marker prints\n%s", printed)
 	}
 }
 
 func TestChunksGrowWithTheLargestDefinition(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	long := strings.Repeat("x", 5<<20)
 	ref := trace.Defs.Intern(long)
 	e := trace.Add(model.ProgramBegin, 1, 1)
@@ -181,7 +180,7 @@ func TestChunksGrowWithTheLargestDefinition(t *testing.T) {
 }
 
 func TestEmptyTraceGetsALocation(t *testing.T) {
-	source, _ := rewrite(t, &memtrace.Trace{Defs: &model.Definitions{Clock: model.Clock{Resolution: 1}}})
+	source, _ := rewrite(t, &testkit.Trace{Defs: &model.Definitions{Clock: model.Clock{Resolution: 1}}})
 	same(t, "locations", definitionsOf(source.Definitions(), model.DefLocation), []string{`DefLocation 0 name="Thread 0" type=1 events=0 process=#0`})
 }
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/internal/fault"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -166,10 +166,10 @@ func TestUndefinedIDsSurviveACopy(t *testing.T) {
 	source := mustOpen(t, anchor)
 	same(t, "the placeholder", *source.Definitions().Strings.At(3), model.String{Def: model.Def{ID: 55, State: model.Undefined}})
 	copied, ledger := write(t, source)
-	same(t, "warnings", notesOf(ledger, model.Warning), map[string]int64{fault.Undefined: 6})
+	same(t, "warnings", notesOf(ledger, model.Warning), map[string]int64{fault.Undefined.Reason: 6})
 	same(t, "losses", lossesOf(ledger), noLosses)
 	same(t, "strings", definitionsOf(mustOpen(t, copied).Definitions(), model.DefString), definitionsOf(source.Definitions(), model.DefString))
-	sameText(t, "events", testenv.Run(t, "otf2-print", copied), testenv.Run(t, "otf2-print", anchor))
+	sameText(t, "events", testkit.Run(t, "otf2-print", copied), testkit.Run(t, "otf2-print", anchor))
 }
 
 func TestRepeatedIDsResolveAsInOTF2Print(t *testing.T) {
@@ -177,12 +177,12 @@ func TestRepeatedIDsResolveAsInOTF2Print(t *testing.T) {
 	region := func(name c) []byte { return h.record(15, c(0), name, c(0), 1, c(0), c(0), c(0)) }
 	anchor := h.archive(t, [][]byte{region(0), region(1)}, h.bytes(12, c(0)))
 	source := mustOpen(t, anchor)
-	same(t, "warnings", notesOf(source.Findings(), model.Warning), map[string]int64{fault.Duplicate: 1})
+	same(t, "warnings", notesOf(source.Findings(), model.Warning), map[string]int64{fault.Duplicate.Reason: 1})
 	b, err := readStream(source, 0, readOptions())
 	must(t, err)
 	defs := source.Definitions()
 	name := defs.Text(defs.Regions.At(b.Events[0].Call().Region).Name)
-	if printed := testenv.Run(t, "otf2-print", anchor); !bytes.Contains([]byte(printed), []byte(`Region: "`+name+`" <0>`)) {
+	if printed := testkit.Run(t, "otf2-print", anchor); !bytes.Contains([]byte(printed), []byte(`Region: "`+name+`" <0>`)) {
 		t.Errorf("read region %q, and otf2-print has\n%s", name, printed)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -42,7 +42,7 @@ func content(t testing.TB, path string) []byte {
 // bundled returns the anchor of an archive in testdata.
 func bundled(t testing.TB, name string) string {
 	t.Helper()
-	anchors, _ := filepath.Glob(testenv.Repo(t, "testdata", "otf2", name, "*.otf2"))
+	anchors, _ := filepath.Glob(testkit.Repo(t, "testdata", "otf2", name, "*.otf2"))
 	if len(anchors) != 1 {
 		t.Fatalf("%s has %d anchors", name, len(anchors))
 	}
@@ -216,7 +216,7 @@ var noLosses = map[string]int64{}
 // passesWerror returns what otf2-print shows of an archive that it has no complaint about.
 func passesWerror(t testing.TB, anchor string) string {
 	t.Helper()
-	result := testenv.Try(t, "", "otf2-print", "-Werror", "-A", anchor)
+	result := testkit.Try(t, "", "otf2-print", "-Werror", "-A", anchor)
 	if result.Err != nil || result.Stderr != "" {
 		t.Fatalf("otf2-print -Werror: %v\n%.2000s", result.Err, result.Stderr)
 	}

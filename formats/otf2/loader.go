@@ -53,7 +53,7 @@ func (l *loader) load(ctx context.Context) error {
 	}
 	if clock := &l.defs.Clock; clock.Resolution == 0 {
 		clock.Resolution, clock.Assumed = assumedResolution, true
-		l.findings.Warn(fault.NoClock, 1, "")
+		l.findings.Warn(fault.NoClock.Reason, 1, "")
 	}
 	l.link()
 	if err := l.loadFile(l.archive.markers(), markerLayouts, unknownMarker); !errors.Is(err, fs.ErrNotExist) {
@@ -130,7 +130,7 @@ func (l *loader) readClock(c *cursor) error {
 		clock.Wall = time.Unix(int64(wall/1e9), int64(wall%1e9)).UTC()
 	}
 	if l.clocks++; l.clocks > 1 {
-		l.findings.Warn(fault.Duplicate, 1, "the clock")
+		l.findings.Warn(fault.Duplicate.Reason, 1, "the clock")
 	}
 	l.defs.Clock = clock
 	return nil
@@ -166,7 +166,7 @@ func (l *loader) declare(as *layout, c *cursor) (model.Definition, error) {
 	if as.space != 0 {
 		id := l.record.values[0][0].Bits
 		if l.indexes[as.space].find(id) != 0 {
-			l.findings.Warn(fault.Duplicate, 1, describeID(as.space, id))
+			l.findings.Warn(fault.Duplicate.Reason, 1, describeID(as.space, id))
 		}
 		if def.Identity().ID = id; id != undefined || as.space == model.DefLocation {
 			l.indexes[as.space].put(id, index)
@@ -186,7 +186,7 @@ func (l *loader) resolve(in space, id uint64) model.Value {
 	index := l.indexes[in].find(id)
 	if index == 0 {
 		index = l.addPlaceholder(in, id)
-		l.findings.Warn(fault.Undefined, 1, describeID(in, id))
+		l.findings.Warn(fault.Undefined.Reason, 1, describeID(in, id))
 	}
 	ref.Bits = uint64(index)
 	return ref

@@ -5,7 +5,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -25,7 +25,7 @@ type comments struct {
 	class model.Ref[model.MarkerClass]
 
 	start sync.Once
-	spool *spool.File // nil while there are none
+	spool *scratch.Spool // nil while there are none
 	err   error
 }
 
@@ -35,7 +35,7 @@ func (c *comments) park(stream int, b *model.Batch) error {
 		return nil
 	}
 	defer b.Reset()
-	if c.start.Do(func() { c.spool, c.err = spool.New(c.lanes) }); c.err != nil {
+	if c.start.Do(func() { c.spool, c.err = scratch.NewSpool(c.lanes) }); c.err != nil {
 		return c.err
 	}
 	return c.spool.Write(stream, b)

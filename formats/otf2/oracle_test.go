@@ -14,14 +14,14 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/fault"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // wholeArchives runs a test on each archive of the corpus that is complete.
 func wholeArchives(t *testing.T, test func(t *testing.T, name, anchor string)) {
-	testenv.Oracle(t)
-	for _, anchor := range testenv.Corpus(t, "otf2/*/*.otf2") {
+	testkit.Oracle(t)
+	for _, anchor := range testkit.Corpus(t, "otf2/*/*.otf2") {
 		if name := filepath.Base(filepath.Dir(anchor)); !strings.HasPrefix(name, "incomplete-") {
 			t.Run(name, func(t *testing.T) { test(t, name, anchor) })
 		}
@@ -37,11 +37,11 @@ func sameText(t *testing.T, what, got, want string) {
 
 func TestCorpusAgainstOTF2Print(t *testing.T) {
 	wholeArchives(t, func(t *testing.T, _, anchor string) {
-		printed, source := testenv.Run(t, "otf2-print", anchor), mustOpen(t, anchor)
+		printed, source := testkit.Run(t, "otf2-print", anchor), mustOpen(t, anchor)
 		readsAsPrinted(t, source, printed)
 		copied, ledger := write(t, source)
 		same(t, "losses", lossesOf(ledger), noLosses)
-		sameText(t, "the copy's events", testenv.Run(t, "otf2-print", copied), printed)
+		sameText(t, "the copy's events", testkit.Run(t, "otf2-print", copied), printed)
 	})
 }
 
@@ -96,20 +96,20 @@ func TestEveryRecordAgainstTheTools(t *testing.T) {
 	copied, _ := write(t, mustOpen(t, anchor))
 	passesWerror(t, copied)
 	for _, command := range [][]string{{"otf2-print"}, {"otf2-print", "-G"}, {"otf2-print", "-I"}, {"otf2-marker"}} {
-		want := testenv.Run(t, command[0], append(command[1:], anchor)...)
-		sameText(t, fmt.Sprint(command), testenv.Run(t, command[0], append(command[1:], copied)...), want)
+		want := testkit.Run(t, command[0], append(command[1:], anchor)...)
+		sameText(t, fmt.Sprint(command), testkit.Run(t, command[0], append(command[1:], copied)...), want)
 	}
 }
 
 func TestCorpusWarnings(t *testing.T) {
-	eztrace := []string{fault.WrongCount, fault.Duplicate}
+	eztrace := []string{fault.WrongCount.Reason, fault.Duplicate.Reason}
 	expected := map[string][]string{
-		"apex-hpx-phylanx": {fault.WrongCount}, "tau-mpi": {fault.WrongCount},
+		"apex-hpx-phylanx": {fault.WrongCount.Reason}, "tau-mpi": {fault.WrongCount.Reason},
 		"scorep1.4-mpi-openmp-cuda": {reasonStrayFiles},
-		"casita-rewritten-opencl":   {fault.WrongCount, reasonNoLocalFile},
-		"otf2-1.1-integrity-test":   {fault.NoClock, fault.Undefined},
+		"casita-rewritten-opencl":   {fault.WrongCount.Reason, reasonNoLocalFile},
+		"otf2-1.1-integrity-test":   {fault.NoClock.Reason, fault.Undefined.Reason},
 		"eztrace2-mpi":              eztrace, "eztrace2-pthread": eztrace,
-		"eztrace2-posixio": {fault.WrongCount, fault.Duplicate, fault.Undefined},
+		"eztrace2-posixio": {fault.WrongCount.Reason, fault.Duplicate.Reason, fault.Undefined.Reason},
 	}
 	wholeArchives(t, func(t *testing.T, name, anchor string) {
 		_, ledger := write(t, mustOpen(t, anchor))
@@ -128,7 +128,7 @@ func TestCorpusAsACutAndAsAnotherFormat(t *testing.T) {
 		for _, table := range []*convert.Table{asCut, asForeign} {
 			made, _ := write(t, mustOpen(t, anchor), table, firstEvents)
 			// The role is newer than otf2-print.
-			definitions := strings.ReplaceAll(testenv.Run(t, "otf2-print", "-Werror", "-G", made), "Role: INVALID <40>", "")
+			definitions := strings.ReplaceAll(testkit.Run(t, "otf2-print", "-Werror", "-G", made), "Role: INVALID <40>", "")
 			same(t, "a reference to nothing", invalidReference.FindString(definitions), "")
 		}
 	})
@@ -138,9 +138,9 @@ func TestCorpusAsACutAndAsAnotherFormat(t *testing.T) {
 var invalidReference = regexp.MustCompile(`.*INVALID <(\d{1,2}|1\d\d|\d{4,})>.*`)
 
 func TestIncompleteArchives(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	for name, salvaged := range map[string]int64{"incomplete-scorep1.4-bigendian": 469_452, "incomplete-scorep1.1-no-events": 0} {
-		anchor := testenv.Corpus(t, "otf2/"+name+"/traces.otf2")[0]
+		anchor := testkit.Corpus(t, "otf2/"+name+"/traces.otf2")[0]
 		output := filepath.Join(t.TempDir(), "traces.otf2")
 		_, err := tryWrite(t, output, mustOpen(t, anchor), convert.Options{})
 		if damage := asDamage(t, err); filepath.Ext(damage.Path) != eventFile || !errors.Is(err, fs.ErrNotExist) {
@@ -148,16 +148,16 @@ func TestIncompleteArchives(t *testing.T) {
 		}
 		output, ledger := salvage(t, anchor)
 		same(t, "events", eventsRead(ledger), salvaged)
-		testenv.Run(t, "otf2-print", "-Werror", "--silent", output)
+		testkit.Run(t, "otf2-print", "-Werror", "--silent", output)
 	}
 }
 
 func TestBigEndianEventsPrintAlike(t *testing.T) {
-	testenv.Oracle(t)
-	anchor := testenv.Corpus(t, "otf2/incomplete-scorep1.4-bigendian/traces.otf2")[0]
+	testkit.Oracle(t)
+	anchor := testkit.Corpus(t, "otf2/incomplete-scorep1.4-bigendian/traces.otf2")[0]
 	output, _ := salvage(t, anchor)
 	const location = "4294967296"
-	sameText(t, "events", testenv.Run(t, "otf2-print", "-L", location, output), testenv.Run(t, "otf2-print", "-L", location, anchor))
+	sameText(t, "events", testkit.Run(t, "otf2-print", "-L", location, output), testkit.Run(t, "otf2-print", "-L", location, anchor))
 }
 
 func TestRemovingDefinitionsLeavesAValidArchive(t *testing.T) {
@@ -171,7 +171,7 @@ func TestRemovingDefinitionsLeavesAValidArchive(t *testing.T) {
 		}
 		return table
 	}
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	source := mustOpen(t, bundled(t, "every-record"))
 	for kind := model.DefString; kind < model.DefRecordType; kind++ {
 		if source.Definitions().Len(kind) == 0 {
@@ -211,7 +211,7 @@ func TestACopyMendsABrokenInterCommunicator(t *testing.T) {
 	anchor := filepath.Join(t.TempDir(), "traces.otf2")
 	_, err = tryWrite(t, anchor, source, convert.Options{Tables: []*convert.Table{&breaking}})
 	must(t, err)
-	if printed := testenv.Run(t, "otf2-print", "-A", anchor); !strings.Contains(printed, `"bridge"`) {
+	if printed := testkit.Run(t, "otf2-print", "-A", anchor); !strings.Contains(printed, `"bridge"`) {
 		t.Error("the inter-communicator is gone")
 	}
 }

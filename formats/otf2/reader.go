@@ -137,7 +137,7 @@ func (r *reader) Close() error {
 		r.workers = nil
 	}
 	if r.found.dangling > 0 {
-		r.options.Ledger.Warn(fault.Undefined, r.found.dangling, describeID(r.found.danglingSpace, r.found.danglingID))
+		r.options.Ledger.Warn(fault.Undefined.Reason, r.found.dangling, describeID(r.found.danglingSpace, r.found.danglingID))
 	}
 	r.options.Ledger.Warn(reasonUnmapped, r.found.unmapped, r.decoder.file.Path)
 	r.found = oddities{}

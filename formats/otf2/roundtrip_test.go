@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -18,7 +18,7 @@ import (
 // generator makes random records by walking the table of kinds.
 type generator struct {
 	*rand.Rand
-	*memtrace.Trace
+	*testkit.Trace
 }
 
 // bits favours the borders between the sizes of packed integers.
@@ -113,8 +113,8 @@ func (g generator) addEvent(kind model.Kind, at topology.Loc, time uint64) {
 
 // randomTrace has every kind of event that OTF2 holds. Its definitions have the ids that the
 // encoder will give them.
-func randomTrace(random *rand.Rand, ranks, events int) *memtrace.Trace {
-	g := generator{random, memtrace.New(ranks)}
+func randomTrace(random *rand.Rand, ranks, events int) *testkit.Trace {
+	g := generator{random, testkit.NewTrace(ranks)}
 	for i := range 300 {
 		g.Defs.Intern(strings.Repeat("é\xff\n", i/3) + fmt.Sprint(i))
 	}

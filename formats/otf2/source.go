@@ -174,6 +174,6 @@ func (s *source) correctionsOf(f streamFile) (corrections, error) {
 // checkCount warns if a declared number is wrong.
 func checkCount(ledger *model.Ledger, what string, declared, actual uint64) {
 	if declared != actual {
-		ledger.Warn(fault.WrongCount, 1, fmt.Sprintf("%s: %d declared, %d found", what, declared, actual))
+		ledger.Warn(fault.WrongCount.Reason, 1, fmt.Sprintf("%s: %d declared, %d found", what, declared, actual))
 	}
 }

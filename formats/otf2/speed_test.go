@@ -6,14 +6,13 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // stencil returns a trace whose first location has the benchmark's mix of events.
-func stencil(steps int) *memtrace.Trace {
-	trace, random := memtrace.New(2), rand.New(rand.NewPCG(1, 2))
+func stencil(steps int) *testkit.Trace {
+	trace, random := testkit.NewTrace(2), rand.New(rand.NewPCG(1, 2))
 	for i := range 400 {
 		trace.Region(fmt.Sprint("kernel ", i))
 	}
@@ -88,7 +87,7 @@ func encodeLoop(t testing.TB, source model.Source) func() int {
 }
 
 func TestNoAllocationPerEvent(t *testing.T) {
-	if testenv.Race {
+	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
 	load, _ := write(t, stencil(2000))

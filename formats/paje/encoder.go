@@ -3,8 +3,8 @@ package paje
 import (
 	"fmt"
 
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/decimal"
-	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
 

@@ -2,7 +2,7 @@
 package paje
 
 import (
-	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
 

@@ -9,11 +9,10 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/tracecvt/tracecvt/formats/internal/timeline/timelinetest"
 	"github.com/tracecvt/tracecvt/formats/paje"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/text"
-	"github.com/tracecvt/tracecvt/internal/timeline/timelinetest"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -113,7 +112,7 @@ func checkWithPjDump(t *testing.T, source model.Source) string {
 	result := timelinetest.Encode(t, paje.Format, "", source)
 	places, path := read(t, result.Bytes).byName, result.Save(t, "out.paje")
 	got := new(timelinetest.Picture)
-	for line := range strings.Lines(testenv.Run(t, "pj_dump", path)) {
+	for line := range strings.Lines(testkit.Run(t, "pj_dump", path)) {
 		switch f := strings.Split(strings.TrimSuffix(line, "\n"), ", "); f[0] {
 		case "State":
 			got.Calls = append(got.Calls, timelinetest.Call{
@@ -131,7 +130,7 @@ func checkWithPjDump(t *testing.T, source model.Source) string {
 	want := expect(t, source)
 	want.Samples = nil // pj_dump rounds them to 24 bits and joins those of one time
 	want.Check(t, got)
-	return testenv.Run(t, "pj_dump", "--user-defined", path)
+	return testkit.Run(t, "pj_dump", "--user-defined", path)
 }
 
 func TestTrapsInPjDump(t *testing.T) {
@@ -164,17 +163,17 @@ func TestCorpusInPjDump(t *testing.T) {
 }
 
 func TestTrapsInViTE(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	t.Setenv("QT_QPA_PLATFORM", "offscreen")
 	path := timelinetest.Encode(t, paje.Format, "", timelinetest.Traps()).Save(t, "out.trace")
-	result := testenv.Try(t, filepath.Dir(path), "vite", path, "-e", "out.svg")
+	result := testkit.Try(t, filepath.Dir(path), "vite", path, "-e", "out.svg")
 	if said := result.Stdout + result.Stderr; result.Err != nil || !strings.Contains(said, "0 errors and 0 warnings") {
 		t.Errorf("%v: %s", result.Err, said)
 	}
 }
 
 func TestReplacedCharactersAreCounted(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	for _, name := range []string{`a"b`, `a"b`, "a\nb", "a b#%'", strings.Repeat("x", 4001)} {
 		trace.Call(model.Point, 1, 0, name)
 	}

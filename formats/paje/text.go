@@ -5,8 +5,8 @@ import (
 	"hash/crc32"
 	"strings"
 
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/text"
-	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
 

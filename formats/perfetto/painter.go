@@ -5,7 +5,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/tracecvt/tracecvt/formats/internal/timeline/timelinetest"
 	"github.com/tracecvt/tracecvt/formats/perfetto"
-	"github.com/tracecvt/tracecvt/internal/timeline/timelinetest"
 )
 
 // fields is a decoded message: by field number, its numbers and its bytes.

@@ -10,9 +10,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline/timelinetest"
 	"github.com/tracecvt/tracecvt/internal/stats"
-	"github.com/tracecvt/tracecvt/internal/testenv"
-	"github.com/tracecvt/tracecvt/internal/timeline/timelinetest"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -52,7 +52,7 @@ func sumsOfDuckDB(t *testing.T, format model.Format, source model.Source) []stri
 		path := timelinetest.Encode(t, format, name, source).Save(t, name+format.Endings[0])
 		script += fmt.Sprintf("create view %s as from '%s';", name, path)
 	}
-	answer := csv.NewReader(strings.NewReader(testenv.Run(t, "duckdb", "-csv", "-noheader", "-c", script+sums)))
+	answer := csv.NewReader(strings.NewReader(testkit.Run(t, "duckdb", "-csv", "-noheader", "-c", script+sums)))
 	answer.FieldsPerRecord = -1
 	rows, err := answer.ReadAll()
 	if err != nil {

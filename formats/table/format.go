@@ -4,7 +4,7 @@ package table
 import (
 	"fmt"
 
-	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress/zstd"
 
-	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
 

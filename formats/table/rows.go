@@ -1,7 +1,7 @@
 package table
 
 import (
-	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/model"
 )
 

@@ -14,10 +14,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline/timelinetest"
 	"github.com/tracecvt/tracecvt/formats/table"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/timeline"
-	"github.com/tracecvt/tracecvt/internal/timeline/timelinetest"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -141,7 +141,7 @@ func TestRows(t *testing.T) {
 }
 
 func TestFormulasStayText(t *testing.T) {
-	trace, want := memtrace.New(1), []string{"region"}
+	trace, want := testkit.NewTrace(1), []string{"region"}
 	for _, name := range []string{"=cmd|' /C calc'!A0", "+1", "-1", "@A1", "\t1", "\r1", "\n =1", "a=1", "operator-"} {
 		trace.Call(model.Point, 1, 0, name)
 		if name != "a=1" && name != "operator-" {
@@ -160,7 +160,7 @@ func TestFormulasStayText(t *testing.T) {
 }
 
 func TestLargeIntegers(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	counter := trace.Defs.Counters.Add(model.Counter{Name: trace.Defs.Intern("cycles")})
 	metric := trace.Defs.Metrics.Add(model.Metric{Counters: []model.Ref[model.Counter]{counter}})
 	for _, value := range []model.Value{timeline.Uint(1<<53 + 1), timeline.Int(-1<<53 - 1), timeline.Uint(1 << 60), timeline.Int(-1)} {
@@ -182,7 +182,7 @@ func TestOtherRecordsAreCountedAsDropped(t *testing.T) {
 
 func TestRowGroupsAreBounded(t *testing.T) {
 	const calls = 1<<18 + 5
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	for time := range uint64(calls) {
 		trace.Call(model.Point, 1, time, "f")
 	}

@@ -56,7 +56,7 @@ func (t *timeline) finish(defs *model.Definitions, findings *model.Ledger) (ok b
 	period := t.period
 	if period == 0 {
 		period, defs.Clock.Assumed = defaultPeriod, true
-		findings.Warn(fault.NoClock, 1, "1 microsecond a tick")
+		findings.Warn(fault.NoClock.Reason, 1, "1 microsecond a tick")
 	} else {
 		setting := model.Setting{Name: periodSetting, Value: strconv.FormatFloat(period, 'g', -1, 64)}
 		defs.Header.Storage = append(defs.Header.Storage, setting)

@@ -9,7 +9,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/formats/vtf3"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -40,7 +40,7 @@ func asSet(records []string) []string {
 
 func TestVampirtracePairs(t *testing.T) {
 	for _, name := range []string{"all-records", "flat-exchange", "unmerged"} {
-		path := testenv.Corpus(t, "vtf3/legacy-writer/"+name+".pv")[0]
+		path := testkit.Corpus(t, "vtf3/legacy-writer/"+name+".pv")[0]
 		text, binary := contents(path), contents(strings.TrimSuffix(path, "pv")+"bpv")
 		same(t, name, story(t, open(t, text)), story(t, open(t, binary)))
 
@@ -64,13 +64,13 @@ func TestVampirtracePairs(t *testing.T) {
 }
 
 func TestTauTracesConvert(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	for pattern, want := range map[string][]int{
 		"tau-wave2d/wave2d.pv.gz":         {13356, 13344, 4800, 4800},
 		"tau-wave2d/wave2d-compact.pv.gz": {13356, 13344, 4800, 4800},
 		"tau-allgather/allgather.pv":      {3909, 3762, 880, 880},
 	} {
-		path := testenv.Corpus(t, "vtf3/"+pattern)[0]
+		path := testkit.Corpus(t, "vtf3/"+pattern)[0]
 		count := func(printed string, words ...string) (counts []int) {
 			for _, word := range words {
 				counts = append(counts, strings.Count(printed, word))
@@ -78,10 +78,10 @@ func TestTauTracesConvert(t *testing.T) {
 			return counts
 		}
 		otf2, _ := convertPath(t, path, "t.otf2")
-		same(t, pattern+" as OTF2", count(testenv.Run(t, "otf2-print", otf2), "\nENTER ", "\nLEAVE ", "\nMPI_SEND ", "\nMPI_RECV "), want)
+		same(t, pattern+" as OTF2", count(testkit.Run(t, "otf2-print", otf2), "\nENTER ", "\nLEAVE ", "\nMPI_SEND ", "\nMPI_RECV "), want)
 		otf, _ := convertPath(t, path, "t.otf")
-		same(t, pattern+" as OTF", count(testenv.Run(t, "otfprint", otf), " Enter: ", " Leave: ", " SendMessage: ", " ReceiveMessage: "), want)
-		testenv.Run(t, "same-trace", otf2, otf)
+		same(t, pattern+" as OTF", count(testkit.Run(t, "otfprint", otf), " Enter: ", " Leave: ", " SendMessage: ", " ReceiveMessage: "), want)
+		testkit.Run(t, "same-trace", otf2, otf)
 
 		binary, ledger := convertPath(t, path, "t.bvt")
 		noLoss(t, ledger)
@@ -90,7 +90,7 @@ func TestTauTracesConvert(t *testing.T) {
 }
 
 func TestCompactTauTraceHasTheSameCalls(t *testing.T) {
-	paths := testenv.Corpus(t, "vtf3/tau-wave2d/*.gz")
+	paths := testkit.Corpus(t, "vtf3/tau-wave2d/*.gz")
 	same(t, "story", story(t, openPath(t, paths[0])), story(t, openPath(t, paths[1])))
 }
 
@@ -104,8 +104,8 @@ var beyondSameTrace = map[string]bool{
 }
 
 func TestCorpusSurvivesTheTrip(t *testing.T) {
-	testenv.Oracle(t)
-	for _, path := range append(testenv.Corpus(t, "otf2/*/*.otf2"), testenv.Corpus(t, "otf/*/*.otf")...) {
+	testkit.Oracle(t)
+	for _, path := range append(testkit.Corpus(t, "otf2/*/*.otf2"), testkit.Corpus(t, "otf/*/*.otf")...) {
 		name := filepath.Base(filepath.Dir(path))
 		if strings.HasPrefix(name, "incomplete") {
 			continue
@@ -118,7 +118,7 @@ func TestCorpusSurvivesTheTrip(t *testing.T) {
 				return
 			}
 			back, _ := convertPath(t, text, "t"+filepath.Ext(path))
-			testenv.Run(t, "same-trace", path, back)
+			testkit.Run(t, "same-trace", path, back)
 			for _, other := range []string{"t.bvt", "t.vpt.gz"} {
 				via, _ := convertPath(t, path, other)
 				same(t, other, outline(t, openPath(t, via)), outline(t, openPath(t, text)))

@@ -11,7 +11,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats/vtf3"
 	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -60,7 +60,7 @@ func TestWhatSalvageCannotHelp(t *testing.T) {
 }
 
 func TestNestingIsLimited(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	const noJob = -9999999
 	source := open(t, magic+strings.Repeat(frame(70, 1.0, 0, 0, -1, 1, 1, noJob, byte(1)), 1<<20+1))
 	err := convert.Walk(t.Context(), source, func(*model.Event, *model.Batch) error { return nil })

@@ -82,7 +82,7 @@ func (s *survey) isFirst(r *record) bool {
 	if !known {
 		s.digests[key] = digest
 	} else if digest != earlier {
-		s.findings.Warn(fault.Duplicate, 1, fmt.Sprintf("%v at %s", r.code, s.in.place()))
+		s.findings.Warn(fault.Duplicate.Reason, 1, fmt.Sprintf("%v at %s", r.code, s.in.place()))
 	}
 	return !known
 }

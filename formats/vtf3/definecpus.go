@@ -66,7 +66,7 @@ func (s *survey) defineLocations() {
 		}
 	}
 	if len(s.groupNames) > len(s.cpuCounts) {
-		s.findings.Warn(fault.WrongCount, 1, "CPUNAMES has more names than NCPUS has groups")
+		s.findings.Warn(fault.WrongCount.Reason, 1, "CPUNAMES has more names than NCPUS has groups")
 	}
 	others := slices.Sorted(slices.Values(s.usedCPUs.keys))
 	if s.cpuCounts == nil && len(others) > 0 {

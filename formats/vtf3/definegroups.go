@@ -77,10 +77,10 @@ func (m *members) expand(comm memberList) (locations []locationRef) {
 		}
 	}
 	if slices.Contains(locations, 0) {
-		m.findings.Warn(fault.Undefined, 1, "a member of "+commName(comm.token))
+		m.findings.Warn(fault.Undefined.Reason, 1, "a member of "+commName(comm.token))
 	}
 	if len(locations) != int(comm.count) {
-		m.findings.Warn(fault.WrongCount, 1, "the members of "+commName(comm.token))
+		m.findings.Warn(fault.WrongCount.Reason, 1, "the members of "+commName(comm.token))
 	}
 	return locations
 }
@@ -103,7 +103,7 @@ func (m *members) defineCPUGroups() {
 			case member > 0 && m.location(member-1) != 0:
 				group.Locations = append(group.Locations, m.location(member-1))
 			default:
-				m.findings.Warn(fault.Undefined, 1, fmt.Sprint("member ", uint32(member), " of group ", uint32(list.token)))
+				m.findings.Warn(fault.Undefined.Reason, 1, fmt.Sprint("member ", uint32(member), " of group ", uint32(list.token)))
 			}
 			seen[member] = true
 		}

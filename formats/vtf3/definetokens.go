@@ -27,7 +27,7 @@ func (s *survey) activity(token int32) *model.Group {
 			def.ID = uint64(firstNamedActivity-token) + 1
 		} else if _, isDefined := s.activityNames[token]; !isDefined {
 			def.State = model.Implied
-			s.findings.Warn(fault.Undefined, 1, fmt.Sprint("activity ", token))
+			s.findings.Warn(fault.Undefined.Reason, 1, fmt.Sprint("activity ", token))
 		}
 		name = cmp.Or(name, fmt.Sprint("activity ", token))
 		s.activities[token] = s.defs.Groups.Add(model.Group{Def: def, Name: s.defs.Intern(name), Type: model.GroupRegions})
@@ -102,7 +102,7 @@ func (s *survey) defineUsedRegions() {
 func (s *survey) sourceFile(token int32) model.Ref[model.String] {
 	if s.sourceFiles[token] == 0 {
 		s.sourceFiles[token] = s.defs.Strings.Add(model.String{Def: undefined(token), Text: fileName(token)})
-		s.findings.Warn(fault.Undefined, 1, fmt.Sprint("source file ", token))
+		s.findings.Warn(fault.Undefined.Reason, 1, fmt.Sprint("source file ", token))
 	}
 	return s.sourceFiles[token]
 }

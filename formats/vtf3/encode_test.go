@@ -11,7 +11,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats/vtf3"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -34,7 +34,7 @@ func TestBinaryBytes(t *testing.T) {
 }
 
 func TestForeignTrace(t *testing.T) {
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	defs := trace.Defs
 	defs.Clock.Start, defs.Clock.HasRange, defs.Clock.Wall = 1<<60, true, time.Unix(1e9, 0)
 	at := func(n uint64) uint64 { return 1<<60 + n }
@@ -85,7 +85,7 @@ GLOBALOPTOKEN 18 "allocate"
 }
 
 func TestWhatDoesNotFit(t *testing.T) {
-	type trace = *memtrace.Trace
+	type trace = *testkit.Trace
 	long := strings.Repeat("é", 40000)
 	for _, c := range []struct {
 		format     model.Format
@@ -132,7 +132,7 @@ func TestWhatDoesNotFit(t *testing.T) {
 			"0 3 Enter a", "DefLocation 1× VTF3 has no threads",
 		},
 	} {
-		source := memtrace.New(2)
+		source := testkit.NewTrace(2)
 		c.add(source)
 		file, ledger := encode(t, c.format, source)
 		events := story(t, open(t, file))
@@ -142,7 +142,7 @@ func TestWhatDoesNotFit(t *testing.T) {
 }
 
 func TestUndefinedRegionStaysUndefined(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	trace.Add(model.Enter, 1, 0).Call().Region = trace.Defs.Regions.Add(model.Region{Def: model.Def{ID: 7, State: model.Undefined}})
 	file, _ := encode(t, vtf3.ASCII, trace)
 	same(t, "story", story(t, open(t, file)), []string{"0 1 Enter region 7"})
@@ -150,7 +150,7 @@ func TestUndefinedRegionStaysUndefined(t *testing.T) {
 }
 
 func TestIoWithoutDirectionIsDropped(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	trace.Add(model.IoOperationBegin, 1, 0).Io().Mode = model.IoFlush
 	trace.Add(model.IoOperationComplete, 1, 1)
 	trace.Add(model.IoOperationComplete, 1, 2)
@@ -160,7 +160,7 @@ func TestIoWithoutDirectionIsDropped(t *testing.T) {
 }
 
 func TestIntegerRatesSurvive(t *testing.T) {
-	random, trace := rand.New(rand.NewPCG(1, 2)), memtrace.New(1)
+	random, trace := rand.New(rand.NewPCG(1, 2)), testkit.NewTrace(1)
 	for i := range 400 {
 		trace.Defs.Clock.Resolution = 1 + random.Uint64N(1<<(i/8))
 		file, _ := encode(t, encodings[i%2], trace)
@@ -193,8 +193,8 @@ func TestFlatExchangesAfterHandlers(t *testing.T) {
 }
 
 // randomRun returns calls, with recursion and leaves of nothing, and messages.
-func randomRun(seed uint64, ranks, events int) *memtrace.Trace {
-	random, trace := rand.New(rand.NewPCG(seed, 0)), memtrace.New(ranks)
+func randomRun(seed uint64, ranks, events int) *testkit.Trace {
+	random, trace := rand.New(rand.NewPCG(seed, 0)), testkit.NewTrace(ranks)
 	trace.Merged = true
 	for i := range 400 {
 		trace.Region(fmt.Sprint("kernel ", i))

@@ -196,7 +196,7 @@ func (r *reader) message(kind model.Kind, rec *record) {
 	m := e.Message()
 	m.Comm, m.Tag, m.Bytes = r.comms[rec.comm], uint32(rec.tag), n.bytes(rec.size, negativeSize)
 	if m.Peer, m.Rank = r.peer(rec, m.Comm, &n); m.Peer == 0 && rec.peer >= 0 {
-		r.warn(fault.Undefined, "the peer of a message")
+		r.warn(fault.Undefined.Reason, "the peer of a message")
 	}
 	r.finish(e, rec, n)
 }

@@ -4,12 +4,11 @@ import (
 	"io"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-func newWriter(format model.Format, trace *memtrace.Trace) model.Writer {
+func newWriter(format model.Format, trace *testkit.Trace) model.Writer {
 	sink := must(format.Create(model.Output{Stream: io.Discard}))
 	must(sink.Begin(trace.Defs, new(model.Ledger)))
 	return must(sink.Open(0, 0))
@@ -22,7 +21,7 @@ func newReader(source model.Source) model.Reader {
 }
 
 func TestHotPathsDoNotAllocate(t *testing.T) {
-	if testenv.Race {
+	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
 	const events = 200_000

@@ -14,9 +14,8 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats/vtf3"
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
 	"github.com/tracecvt/tracecvt/internal/naming"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -39,7 +38,7 @@ func same[T any](t testing.TB, what string, got, want T) {
 func contents(path string) string { return string(must(os.ReadFile(path))) }
 
 func fixture(t testing.TB, name string) string {
-	return contents(testenv.Repo(t, "testdata", "vtf3", name))
+	return contents(testkit.Repo(t, "testdata", "vtf3", name))
 }
 
 func part(file string) model.Part {
@@ -74,9 +73,9 @@ func encode(t testing.TB, format model.Format, source model.Source, tables ...*c
 	return out.String(), ledger
 }
 
-func load(t testing.TB, source model.Source) (*memtrace.Trace, *model.Ledger) {
+func load(t testing.TB, source model.Source) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
-	trace := new(memtrace.Trace)
+	trace := new(testkit.Trace)
 	ledger, err := convert.Copy(t.Context(), trace.Sink(consume.Everything()), source, convert.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -100,7 +99,7 @@ func story(t testing.TB, source model.Source) (told []string) {
 	return told
 }
 
-func arguments(trace *memtrace.Trace, e *model.Event) string {
+func arguments(trace *testkit.Trace, e *model.Event) string {
 	defs := trace.Defs
 	comm := func(ref model.Ref[model.Comm]) string { return defs.Text(defs.Comms.At(ref).Name) }
 	switch m, c, io := e.Message(), e.Collective(), e.Io(); e.Kind {

@@ -231,5 +231,5 @@ func (s *survey) checkSubstance() error {
 }
 
 func (s *survey) warnUndefined(what string, token int32, place string) {
-	s.findings.Warn(fault.Undefined, 1, fmt.Sprintf("%s %d at %s", what, token, place))
+	s.findings.Warn(fault.Undefined.Reason, 1, fmt.Sprintf("%s %d at %s", what, token, place))
 }

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -27,7 +27,7 @@ const (
 //   - for the events without a CPU, a sorted run from each chunk of the file.
 type unmergedSource struct {
 	*catalog
-	parked *spool.File
+	parked *scratch.Spool
 	lanes  [][]int // by location
 	counts []int64 // of events, by location
 	block  int     // events in one block of a lane
@@ -39,7 +39,7 @@ func openUnmerged(ctx context.Context, c *catalog) (model.Source, error) {
 	locations := c.defs.Locations.Len() + 1
 	// A flat exchange can become several events, but only by leaving what others have entered.
 	chunks := min(c.ownerless, 2*c.part.Size/chunkEvents+1)
-	parked, err := spool.New(2*locations + int(chunks))
+	parked, err := scratch.NewSpool(2*locations + int(chunks))
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/match"
 	"github.com/tracecvt/tracecvt/internal/pairs"
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -17,7 +17,7 @@ const bufferedEvents = 1 << 16
 type Survey struct {
 	defs      *model.Definitions
 	topology  *topology.Topology
-	parked    *spool.Dealer
+	parked    *scratch.Lanes
 	positions []position // by location
 	surpluses map[match.Channel]surplus
 	barriers  map[seat]int // how many each has entered
@@ -67,7 +67,7 @@ func (s *Survey) start(defs *model.Definitions, _ *model.Ledger) (err error) {
 	s.positions = make([]position, defs.Locations.Len()+1)
 	s.surpluses, s.barriers = map[match.Channel]surplus{}, map[seat]int{}
 	lanes := len(s.topology.Processes)
-	s.parked, err = spool.NewDealer(lanes, min(max(bufferedEvents/max(lanes, 1), 8), 1024))
+	s.parked, err = scratch.NewLanes(lanes, min(max(bufferedEvents/max(lanes, 1), 8), 1024))
 	return err
 }
 
@@ -93,7 +93,7 @@ func (s *Survey) take(e *model.Event) error {
 	}
 	// Every parked event has the arguments of a message, with its position as the request.
 	s.scratch.Kind, s.scratch.Location, s.scratch.Time, s.scratch.Message().Request = e.Kind, e.Location, e.Time, uint64(p)
-	return s.parked.Deal(s.topology.Rank(e.Location), nil, &s.scratch)
+	return s.parked.Add(s.topology.Rank(e.Location), nil, &s.scratch)
 }
 
 func (s *Survey) isBarrier(e *model.Event) bool {

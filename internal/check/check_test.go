@@ -11,7 +11,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/check"
 	"github.com/tracecvt/tracecvt/internal/fault"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -41,7 +41,7 @@ func lines(report *check.Report) []string {
 }
 
 // calls adds "+name" as an Enter and "-name" as a Leave on rank 0, ten ticks apart.
-func calls(t *memtrace.Trace, script string) {
+func calls(t *testkit.Trace, script string) {
 	for i, word := range strings.Fields(script) {
 		t.Call(map[byte]model.Kind{'+': model.Enter, '-': model.Leave}[word[0]], 1, uint64(10*(i+1)), word[1:])
 	}
@@ -49,45 +49,45 @@ func calls(t *memtrace.Trace, script string) {
 
 func TestFindings(t *testing.T) {
 	for name, test := range map[string]struct {
-		build func(*memtrace.Trace)
+		build func(*testkit.Trace)
 		want  []string
 	}{
-		"sound": {func(m *memtrace.Trace) {
+		"sound": {func(m *testkit.Trace) {
 			calls(m, "+a +b +b -b -b -a")
 			m.Message(model.Isend, 1, 70, 2, 5, 8).Message().Request = 3
 			m.Add(model.IsendComplete, 1, 80).Message().Request = 3
 			m.Message(model.Recv, 2, 70, 1, 5, 8)
 			m.Add(model.Snapshot, 1, 5)
 		}, nil},
-		"backwards": {func(m *memtrace.Trace) {
+		"backwards": {func(m *testkit.Trace) {
 			m.Call(model.Enter, 1, 20, "a")
 			m.Call(model.Leave, 1, 19, "a")
 			m.Call(model.Point, 1, 19, "a")
 		}, []string{"error time-backwards x1 0@19 Leave follows an event at tick 20"}},
-		"never entered": {func(m *memtrace.Trace) { calls(m, "+b -c -b -a") },
+		"never entered": {func(m *testkit.Trace) { calls(m, "+b -c -b -a") },
 			[]string{`error call-not-entered x2 0@20 "c" is left inside "b"`}},
-		"entered before the recording": {func(m *memtrace.Trace) { calls(m, "-b -a +c -c") },
+		"entered before the recording": {func(m *testkit.Trace) { calls(m, "-b -a +c -c") },
 			[]string{`warning call-entered-unseen x2 0@10 "b" is left while no call is open`}},
-		"entered while off": {func(m *memtrace.Trace) {
+		"entered while off": {func(m *testkit.Trace) {
 			m.Add(model.Measurement, 1, 5)
 			calls(m, "+b -b -a")
 		}, []string{`warning call-entered-unseen x1 0@30 "a" is left while no call is open`}},
-		"overlap": {func(m *memtrace.Trace) { calls(m, "+a +b -a -b") },
+		"overlap": {func(m *testkit.Trace) { calls(m, "+a +b -a -b") },
 			[]string{`warning call-not-nested x1 0@30 "a" is left inside "b"`}},
-		"open, though the salvage closes them": {func(m *memtrace.Trace) { calls(m, "+a +b +c -c") },
+		"open, though the salvage closes them": {func(m *testkit.Trace) { calls(m, "+a +b +c -c") },
 			[]string{`warning call-not-closed x2 0@10 "a" is entered and never left`}},
-		"a Leave without a region": {func(m *memtrace.Trace) {
+		"a Leave without a region": {func(m *testkit.Trace) {
 			calls(m, "+a")
 			m.Add(model.Leave, 1, 20)
 		}, nil},
-		"open context": {func(m *memtrace.Trace) {
+		"open context": {func(m *testkit.Trace) {
 			m.Add(model.ContextEnter, 1, 10).Context().Context = m.Defs.Contexts.Add(model.Context{Region: m.Region("a")})
 		}, []string{`warning call-not-closed x1 0@10 "a" is entered and never left`}},
-		"undefined region": {func(m *memtrace.Trace) {
+		"undefined region": {func(m *testkit.Trace) {
 			calls(m, "+a -a")
 			*m.Defs.Regions.At(1) = model.Region{Def: model.Def{ID: 7, State: model.Undefined}}
 		}, []string{`error undefined-region x1 0@10 "region 7" is entered`}},
-		"messages": {func(m *memtrace.Trace) {
+		"messages": {func(m *testkit.Trace) {
 			m.Message(model.Send, 1, 10, 2, 1, 8)
 			m.Message(model.Send, 1, 30, 2, 2, 8)
 			m.Message(model.Send, 1, 40, 2, 3, 8)
@@ -102,7 +102,7 @@ func TestFindings(t *testing.T) {
 			"warning receive-before-send x1 1@25 rank 0 sends tag 2 only 5 ns later",
 			"warning size-mismatch x1 1@45 rank 0 sent 8 bytes with tag 3, and 9 arrive",
 		}},
-		"halves": {func(m *memtrace.Trace) {
+		"halves": {func(m *testkit.Trace) {
 			m.Add(model.IrecvRequest, 1, 10).Message().Request = 4
 			m.Add(model.IrecvRequest, 1, 20).Message().Request = 4
 			m.Add(model.IrecvRequest, 1, 30).Message().Request = 5
@@ -113,7 +113,7 @@ func TestFindings(t *testing.T) {
 			"warning request-not-completed x2 0@10 IrecvRequest is never completed",
 			"warning collective-not-paired x2 0@50 CollectiveEnd has no begin",
 		}},
-		"declarations": {func(m *memtrace.Trace) {
+		"declarations": {func(m *testkit.Trace) {
 			calls(m, "+a -a")
 			m.Defs.Locations.At(1).Events = 3
 			m.Defs.Clock.HasRange, m.Defs.Clock.Length = true, 15
@@ -121,10 +121,10 @@ func TestFindings(t *testing.T) {
 			"warning wrong-count x1 0 3 events declared, 2 read",
 			"warning outside-range x1 0@20 Leave is not within 15 ticks from tick 0",
 		}},
-		"idle rank": {func(*memtrace.Trace) {}, []string{"warning no-events x1 0"}},
+		"idle rank": {func(*testkit.Trace) {}, []string{"warning no-events x1 0"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			trace := memtrace.New(2)
+			trace := testkit.NewTrace(2)
 			trace.Call(model.Point, 2, 0, "a")
 			test.build(trace)
 			if d := cmp.Diff(test.want, lines(run(t, trace))); d != "" {
@@ -135,7 +135,7 @@ func TestFindings(t *testing.T) {
 }
 
 // damaged is a trace of which two streams cannot be opened, with a decoder that has things to say.
-type damaged struct{ *memtrace.Trace }
+type damaged struct{ *testkit.Trace }
 
 func (d damaged) Open(stream int, options model.ReadOptions) (model.Reader, error) {
 	if stream >= 2 {
@@ -146,7 +146,7 @@ func (d damaged) Open(stream int, options model.ReadOptions) (model.Reader, erro
 
 func (damaged) Findings() *model.Ledger {
 	ledger := new(model.Ledger)
-	ledger.Warn(fault.Duplicate, 2, "Group 0")
+	ledger.Warn(fault.Duplicate.Reason, 2, "Group 0")
 	ledger.Note(model.Note{Effect: model.Repaired, Kind: model.Leave, Reason: "closed", Count: 4})
 	ledger.Warn("something odd", 1, "line 3")
 	ledger.Note(model.Note{Effect: model.Rewritten, Reason: "no fault", Count: 1})
@@ -154,7 +154,7 @@ func (damaged) Findings() *model.Ledger {
 }
 
 func TestEveryUnreadableFileIsListed(t *testing.T) {
-	trace := memtrace.New(3)
+	trace := testkit.NewTrace(3)
 	calls(trace, "+a +b")
 	report := run(t, damaged{trace})
 	want := []string{

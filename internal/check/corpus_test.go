@@ -6,7 +6,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/check"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
 func checkFile(t *testing.T, path string) *check.Report {
@@ -21,7 +21,7 @@ func checkFile(t *testing.T, path string) *check.Report {
 
 // The counts are those that the corpus documents; some stands for a fault without a figure there.
 func TestCorpusFaults(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	const some = -1
 	for pattern, want := range map[string]map[string]int64{
 		// Together these two are the 2,447 Leaves that are not for the innermost region.
@@ -49,7 +49,7 @@ func TestCorpusFaults(t *testing.T) {
 	} {
 		t.Run(pattern, func(t *testing.T) {
 			got := map[string]int64{}
-			for _, finding := range checkFile(t, testenv.Corpus(t, pattern)[0]).Findings {
+			for _, finding := range checkFile(t, testkit.Corpus(t, pattern)[0]).Findings {
 				got[finding.Code] += finding.Count
 			}
 			for code, count := range want {
@@ -62,14 +62,14 @@ func TestCorpusFaults(t *testing.T) {
 }
 
 func TestOnlyBrokenTracesOfTheCorpusHaveErrors(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	broken := map[string]bool{
 		"incomplete-scorep1.1-no-events": true, "incomplete-scorep1.4-bigendian": true,
 		"apex-hpx-phylanx": true, // leaves calls under other names than it entered them
 		"process-zero":     true, // calls only function 0, and defines only function 1
 	}
 	for _, pattern := range []string{"otf2/*/*.otf2", "otf/*/*.otf", "vtf3/*/*pv*"} {
-		for _, path := range testenv.Corpus(t, pattern) {
+		for _, path := range testkit.Corpus(t, pattern) {
 			if report := checkFile(t, path); (report.Errors > 0) != broken[filepath.Base(filepath.Dir(path))] {
 				t.Errorf("%s: %q", path, lines(report))
 			}

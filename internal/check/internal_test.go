@@ -3,12 +3,11 @@ package check
 import (
 	"testing"
 
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-func started(t *testing.T, trace *memtrace.Trace) *checker {
+func started(t *testing.T, trace *testkit.Trace) *checker {
 	t.Helper()
 	c := new(checker)
 	if err := c.start(trace.Defs, nil); err != nil {
@@ -18,7 +17,7 @@ func started(t *testing.T, trace *memtrace.Trace) *checker {
 }
 
 func TestUnmatchedMessagesTakeBoundedMemory(t *testing.T) {
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	for range 1024 {
 		trace.Message(model.Send, 1, 0, 2, 0, 0)
 	}
@@ -32,10 +31,10 @@ func TestUnmatchedMessagesTakeBoundedMemory(t *testing.T) {
 }
 
 func TestEventsDoNotAllocate(t *testing.T) {
-	if testenv.Race {
+	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	trace.Call(model.Enter, 1, 0, "a")
 	trace.Message(model.Isend, 1, 0, 2, 0, 0)
 	trace.Add(model.IsendComplete, 1, 0)

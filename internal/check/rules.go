@@ -55,12 +55,12 @@ var rules = [ruleCount]Finding{
 	overlapping:     {Severity: Warning, Code: "call-not-nested", Message: "calls that do not nest: left before a call inside them"},
 	enteredUnseen:   {Severity: Warning, Code: "call-entered-unseen", Message: "calls entered out of sight: before the recording, in a pause of it, or in another task"},
 	neverLeft:       {Severity: Warning, Code: "call-not-closed", Message: "calls that are still open at the end"},
-	undefined:       {Severity: Warning, Code: "undefined-definition", Message: fault.Undefined},
-	duplicate:       {Severity: Warning, Code: "duplicate-definition", Message: fault.Duplicate},
-	wrongCount:      {Severity: Warning, Code: "wrong-count", Message: fault.WrongCount},
+	undefined:       {Severity: Warning, Code: "undefined-definition", Message: fault.Undefined.Reason},
+	duplicate:       {Severity: Warning, Code: "duplicate-definition", Message: fault.Duplicate.Reason},
+	wrongCount:      {Severity: Warning, Code: "wrong-count", Message: fault.WrongCount.Reason},
 	secondWorld:     {Severity: Warning, Code: "duplicate-world", Message: "duplicate definitions of the group of all ranks of a paradigm"},
 	notUTF8:         {Severity: Warning, Code: "not-utf8", Message: "names that are not UTF-8"},
-	noClock:         {Severity: Warning, Code: "no-clock", Message: fault.NoClock},
+	noClock:         {Severity: Warning, Code: "no-clock", Message: fault.NoClock.Reason},
 	outsideRange:    {Severity: Warning, Code: "outside-range", Message: "events outside the declared range of time"},
 	noEvents:        {Severity: Warning, Code: "no-events", Message: "locations without events"},
 	afterEnd:        {Severity: Warning, Code: "after-end", Message: "calls after the end of their thread"},
@@ -77,5 +77,5 @@ var rules = [ruleCount]Finding{
 
 // decoderRules gives the rule for each reason that decoders share.
 var decoderRules = map[string]rule{
-	fault.Undefined: undefined, fault.Duplicate: duplicate, fault.WrongCount: wrongCount, fault.NoClock: noClock,
+	fault.Undefined.Reason: undefined, fault.Duplicate.Reason: duplicate, fault.WrongCount.Reason: wrongCount, fault.NoClock.Reason: noClock,
 }

@@ -3,6 +3,7 @@ package consume
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -12,6 +13,20 @@ import (
 func Everything() model.Needs {
 	return model.Needs{Kinds: model.AllKinds(), Attributes: model.AllKinds()}
 }
+
+// Lowered are the kinds that viewers, tables and profiles take. The pipeline rewrites the richer forms of calls,
+// messages and collectives to the plain ones.
+var Lowered = func() model.KindSet {
+	kinds := model.KindSet{}.With(model.Enter, model.Leave, model.Point, model.Send, model.Recv,
+		model.Collective, model.MetricSample, model.Comment)
+	for k := range model.Kinds() {
+		if slices.Contains([]string{"parameters", "threads", "rma", "io", "control", "definitions"}, k.Class()) {
+			kinds = kinds.With(k)
+		}
+	}
+	return kinds.Without(model.DefContext, model.DefSampler, model.DefProperty, model.DefRemark,
+		model.DefRecordType, model.DefNative)
+}()
 
 // Writer is a model.Writer with nothing to close.
 type Writer func(b *model.Batch) error

@@ -8,14 +8,13 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/internal/diff"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/randomtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // sample returns a trace whose ticks are nanoseconds.
-func sample() *memtrace.Trace { return randomtrace.New(4, randomtrace.Options{Steps: 600}) }
+func sample() *testkit.Trace { return testkit.Random(4, testkit.RandomOptions{Steps: 600}) }
 
 func compare(t *testing.T, a, b model.Source, options diff.Options) *diff.Result {
 	t.Helper()
@@ -39,7 +38,7 @@ func wantDifferences(t *testing.T, result *diff.Result, want ...string) {
 }
 
 // nth returns the place of the nth event of a kind.
-func nth(m *memtrace.Trace, kind model.Kind, n int) int {
+func nth(m *testkit.Trace, kind model.Kind, n int) int {
 	return slices.IndexFunc(m.Events, func(e model.Event) bool {
 		if e.Kind == kind {
 			n--
@@ -48,30 +47,30 @@ func nth(m *memtrace.Trace, kind model.Kind, n int) int {
 	})
 }
 
-func tenth(m *memtrace.Trace, kind model.Kind) *model.Event { return &m.Events[nth(m, kind, 10)] }
+func tenth(m *testkit.Trace, kind model.Kind) *model.Event { return &m.Events[nth(m, kind, 10)] }
 
-func remove(m *memtrace.Trace, kind model.Kind) {
+func remove(m *testkit.Trace, kind model.Kind) {
 	i := nth(m, kind, 10)
 	m.Events = slices.Delete(m.Events, i, i+1)
 }
 
 // faults are single changes of the sample, by the difference that each must give.
-var faults = map[string]func(*memtrace.Trace){
-	"calls: time":      func(m *memtrace.Trace) { m.Events[0].Time-- },
-	"messages: time":   func(m *memtrace.Trace) { tenth(m, model.Recv).Time++ },
-	"calls: region":    func(m *memtrace.Trace) { tenth(m, model.Enter).Call().Region = m.Region("MPI_Wait") },
-	"calls: only in A": func(m *memtrace.Trace) { remove(m, model.Leave) },
-	"calls: only in B": func(m *memtrace.Trace) {
+var faults = map[string]func(*testkit.Trace){
+	"calls: time":      func(m *testkit.Trace) { m.Events[0].Time-- },
+	"messages: time":   func(m *testkit.Trace) { tenth(m, model.Recv).Time++ },
+	"calls: region":    func(m *testkit.Trace) { tenth(m, model.Enter).Call().Region = m.Region("MPI_Wait") },
+	"calls: only in A": func(m *testkit.Trace) { remove(m, model.Leave) },
+	"calls: only in B": func(m *testkit.Trace) {
 		m.Events = slices.Insert(m.Events, nth(m, model.Enter, 10), *tenth(m, model.Enter))
 	},
-	"messages: only in A": func(m *memtrace.Trace) { remove(m, model.Send) },
-	"messages: peer":      func(m *memtrace.Trace) { tenth(m, model.Send).Message().Peer = tenth(m, model.Send).Location },
-	"messages: tag":       func(m *memtrace.Trace) { tenth(m, model.Irecv).Message().Tag++ },
-	"messages: bytes":     func(m *memtrace.Trace) { tenth(m, model.Isend).Message().Bytes++ },
-	"collectives: sent":   func(m *memtrace.Trace) { tenth(m, model.CollectiveEnd).Collective().Sent++ },
-	"collectives: op":     func(m *memtrace.Trace) { tenth(m, model.CollectiveEnd).Collective().Op = model.OpAlltoallw },
-	"metrics: value":      func(m *memtrace.Trace) { m.Values(tenth(m, model.MetricSample))[0].Bits++ },
-	"io: bytes":           func(m *memtrace.Trace) { tenth(m, model.IoOperationComplete).Io().Bytes++ },
+	"messages: only in A": func(m *testkit.Trace) { remove(m, model.Send) },
+	"messages: peer":      func(m *testkit.Trace) { tenth(m, model.Send).Message().Peer = tenth(m, model.Send).Location },
+	"messages: tag":       func(m *testkit.Trace) { tenth(m, model.Irecv).Message().Tag++ },
+	"messages: bytes":     func(m *testkit.Trace) { tenth(m, model.Isend).Message().Bytes++ },
+	"collectives: sent":   func(m *testkit.Trace) { tenth(m, model.CollectiveEnd).Collective().Sent++ },
+	"collectives: op":     func(m *testkit.Trace) { tenth(m, model.CollectiveEnd).Collective().Op = model.OpAlltoallw },
+	"metrics: value":      func(m *testkit.Trace) { m.Values(tenth(m, model.MetricSample))[0].Bits++ },
+	"io: bytes":           func(m *testkit.Trace) { tenth(m, model.IoOperationComplete).Io().Bytes++ },
 }
 
 func TestOneChangeIsOneDifference(t *testing.T) {
@@ -101,7 +100,7 @@ func TestARenamedRegionShowsBothNames(t *testing.T) {
 func TestOnlyOneFormatComparesTheRest(t *testing.T) {
 	a, b := sample(), sample()
 	b.Defs.Processes.At(1).Name = b.Defs.Intern("renamed")
-	for value, m := range []*memtrace.Trace{a, b} {
+	for value, m := range []*testkit.Trace{a, b} {
 		key := m.Defs.Attributes.Add(model.Attribute{Name: m.Defs.Intern("key")})
 		m.SetAttrs(&m.Events[1], []model.Attr{{Key: key, Value: model.Value{Type: model.TypeUint8, Bits: uint64(value)}}})
 	}
@@ -118,7 +117,7 @@ func TestOnlyOneFormatComparesTheRest(t *testing.T) {
 }
 
 // reclocked returns the sample on another clock with another origin.
-func reclocked(resolution uint64) *memtrace.Trace {
+func reclocked(resolution uint64) *testkit.Trace {
 	m := sample()
 	m.Defs.Clock.Resolution = resolution
 	for i := range m.Events {
@@ -146,14 +145,14 @@ func TestClocks(t *testing.T) {
 
 // Rank 1 has a thread, which a format without threads lists as a location of its own.
 func TestLocationsArePairedWhateverTheirOrder(t *testing.T) {
-	a := memtrace.New(2)
+	a := testkit.NewTrace(2)
 	thread := a.Defs.Locations.Add(model.Location{Name: a.Defs.Intern("worker"), Process: 2})
 	a.Message(model.Send, 1, 10, thread, 0, 8)
 	a.Call(model.Point, 2, 20, "x")
 	a.Call(model.Point, thread, 30, "y")
 
 	for _, names := range [][]string{{"rank 1: worker", "rank 1", "rank 0"}, {"CPU 1", "CPU 2", "CPU 3"}} {
-		b := &memtrace.Trace{Defs: &model.Definitions{Clock: a.Defs.Clock}}
+		b := &testkit.Trace{Defs: &model.Definitions{Clock: a.Defs.Clock}}
 		for _, name := range names {
 			b.Defs.Locations.Add(model.Location{Name: b.Defs.Intern(name)})
 		}
@@ -167,15 +166,15 @@ func TestLocationsArePairedWhateverTheirOrder(t *testing.T) {
 		*b.Add(model.Send, first, 10).Message() = model.MessageArgs{Peer: second, Bytes: 8}
 		wantDifferences(t, compare(t, a, b, diff.Options{Portable: true}))
 	}
-	fewer := memtrace.New(2)
+	fewer := testkit.NewTrace(2)
 	fewer.Message(model.Send, 1, 10, 2, 0, 8)
 	fewer.Call(model.Point, 2, 20, "x")
 	wantDifferences(t, compare(t, a, fewer, diff.Options{}), "locations: only in A", "calls: only in A")
 }
 
 func TestMetricsAreComparedValueByValue(t *testing.T) {
-	build := func(groups [][]string, values map[string]model.Value) *memtrace.Trace {
-		m := memtrace.New(1)
+	build := func(groups [][]string, values map[string]model.Value) *testkit.Trace {
+		m := testkit.NewTrace(1)
 		for _, names := range groups {
 			var metric model.Metric
 			var sample []model.Value
@@ -209,7 +208,7 @@ func TestMetricsAreComparedValueByValue(t *testing.T) {
 }
 
 func TestALongGapIsPassedOver(t *testing.T) {
-	a, b := memtrace.New(1), memtrace.New(1)
+	a, b := testkit.NewTrace(1), testkit.NewTrace(1)
 	b.Merged = true
 	for time := range uint64(20_000) {
 		if a.Call(model.Point, 1, time, "tick"); time < 5000 || time >= 11_000 {
@@ -222,7 +221,7 @@ func TestALongGapIsPassedOver(t *testing.T) {
 }
 
 func TestChangesWithinOneTickStayChanges(t *testing.T) {
-	a, b := memtrace.New(1), memtrace.New(1)
+	a, b := testkit.NewTrace(1), testkit.NewTrace(1)
 	for i, name := range []string{"x", "y", "z"} {
 		a.Call(model.Leave, 1, 5, name)
 		b.Call(model.Leave, 1, 5, []string{"y", "z", "x"}[i])
@@ -232,7 +231,7 @@ func TestChangesWithinOneTickStayChanges(t *testing.T) {
 }
 
 func TestWhatOneFormatSpellsOutIsNoDifference(t *testing.T) {
-	a, b := memtrace.New(1), memtrace.New(1)
+	a, b := testkit.NewTrace(1), testkit.NewTrace(1)
 	a.Add(model.Leave, 1, 5)
 	b.Call(model.Leave, 1, 5, "innermost")
 	*a.Add(model.CollectiveEnd, 1, 6).Collective() = model.CollectiveArgs{Op: 50}

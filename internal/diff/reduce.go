@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -47,7 +47,7 @@ type sequence struct {
 
 // reduced is a trace in canonical form. It is the sink that makes that form, too.
 type reduced struct {
-	*spool.File
+	*scratch.Spool
 	defs      *model.Definitions
 	topology  *topology.Topology
 	sequences []sequence
@@ -64,11 +64,11 @@ type reduced struct {
 
 func reduce(ctx context.Context, source model.Source, needs model.Needs, options convert.Options) (*reduced, error) {
 	lanes := (source.Definitions().Locations.Len() + 1) * sequencesPerLocation
-	file, err := spool.New(lanes)
+	file, err := scratch.NewSpool(lanes)
 	if err != nil {
 		return nil, err
 	}
-	t := &reduced{File: file, sequences: make([]sequence, lanes), needs: needs, earliest: math.MaxUint64}
+	t := &reduced{Spool: file, sequences: make([]sequence, lanes), needs: needs, earliest: math.MaxUint64}
 	t.streams = sameStreams(source)
 	ledger, err := convert.Copy(ctx, t, source, options)
 	if err != nil {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tracecvt/tracecvt/internal/spool"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -41,7 +41,7 @@ func (v *Verifier) Begin(defs *model.Definitions, ledger *model.Ledger) (streams
 	for _, stream := range streams {
 		v.given.streams = append(v.given.streams, model.Stream{Locations: slices.DeleteFunc(slices.Clone(stream.Locations), isAdded)})
 	}
-	v.given.file, err = spool.New(len(streams))
+	v.given.file, err = scratch.NewSpool(len(streams))
 	return streams, err
 }
 
@@ -80,7 +80,7 @@ func (v *Verifier) Verify(ctx context.Context, output model.Source, jobs int) er
 
 type recorder struct {
 	model.Writer
-	file *spool.File
+	file *scratch.Spool
 	lane int
 }
 
@@ -95,7 +95,7 @@ func (r recorder) Write(b *model.Batch) error {
 type recording struct {
 	defs    *model.Definitions
 	streams []model.Stream
-	file    *spool.File
+	file    *scratch.Spool
 }
 
 func (r *recording) Definitions() *model.Definitions { return r.defs }

@@ -8,7 +8,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/diff"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -23,9 +23,9 @@ func (e faultyEncoder) Begin(defs *model.Definitions, ledger *model.Ledger) ([]m
 	return e.Sink.Begin(defs, ledger)
 }
 
-func verify(t *testing.T, spoil func(*memtrace.Trace), declare func(*model.Ledger)) (*model.Ledger, error) {
+func verify(t *testing.T, spoil func(*testkit.Trace), declare func(*model.Ledger)) (*model.Ledger, error) {
 	t.Helper()
-	out := new(memtrace.Trace)
+	out := new(testkit.Trace)
 	verifier := diff.NewVerifier(faultyEncoder{out.Sink(consume.Everything()), declare})
 	defer verifier.Close()
 	ledger, err := convert.Copy(t.Context(), verifier, sample(), convert.Options{})
@@ -47,7 +47,7 @@ func excuses(ledger *model.Ledger) {
 }
 
 func TestVerifyFailsForEverySilentFault(t *testing.T) {
-	if _, err := verify(t, func(*memtrace.Trace) {}, excuses); err != nil {
+	if _, err := verify(t, func(*testkit.Trace) {}, excuses); err != nil {
 		t.Fatalf("without a fault: %v", err)
 	}
 	for name, fault := range faults {
@@ -62,10 +62,10 @@ func TestRoundingExcusesOnlyRounding(t *testing.T) {
 	rounded := func(ledger *model.Ledger) {
 		ledger.Note(model.Note{Effect: model.FieldLost, Kind: model.Enter, Reason: "time rounded to microseconds", Count: 1e6})
 	}
-	for name, fault := range map[string]func(*memtrace.Trace){
-		"": func(*memtrace.Trace) {}, "missing": faults["calls: only in A"], "late": func(m *memtrace.Trace) { m.Events[0].Time -= 2 },
+	for name, fault := range map[string]func(*testkit.Trace){
+		"": func(*testkit.Trace) {}, "missing": faults["calls: only in A"], "late": func(m *testkit.Trace) { m.Events[0].Time -= 2 },
 	} {
-		_, err := verify(t, func(m *memtrace.Trace) {
+		_, err := verify(t, func(m *testkit.Trace) {
 			*m = *reclocked(1e6)
 			m.Defs.Header.Format = "other"
 			fault(m)
@@ -80,16 +80,16 @@ func TestVerifyAllowsWhatIsDeclaredAndNoMore(t *testing.T) {
 	dropSend := func(l *model.Ledger) { l.Drop(&model.Event{Kind: model.Send}, "no room") }
 	clamp := func(l *model.Ledger) { l.Lose(model.Isend, "its size is clamped") }
 	mend := func(l *model.Ledger) { l.Lose(model.DefRegion, "a semicolon is replaced") }
-	rename := func(to string) func(*memtrace.Trace) {
-		return func(m *memtrace.Trace) { m.Defs.Regions.At(m.Region("a;b,c")).Name = m.Defs.Intern(to) }
+	rename := func(to string) func(*testkit.Trace) {
+		return func(m *testkit.Trace) { m.Defs.Regions.At(m.Region("a;b,c")).Name = m.Defs.Intern(to) }
 	}
 	for name, test := range map[string]struct {
-		spoil   func(*memtrace.Trace)
+		spoil   func(*testkit.Trace)
 		declare func(*model.Ledger)
 		passes  bool
 	}{
 		"one dropped":          {faults["messages: only in A"], dropSend, true},
-		"two dropped":          {func(m *memtrace.Trace) { remove(m, model.Send); remove(m, model.Send) }, dropSend, false},
+		"two dropped":          {func(m *testkit.Trace) { remove(m, model.Send); remove(m, model.Send) }, dropSend, false},
 		"a call for a message": {faults["calls: only in A"], dropSend, false},
 		"changed, not dropped": {faults["messages: bytes"], dropSend, false},
 		"size":                 {faults["messages: bytes"], clamp, true},

@@ -17,7 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tracecvt/tracecvt/internal/litl"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
 func must[T any](value T, err error) T {
@@ -56,7 +56,7 @@ func list(data []byte) (lines []string, damage []error, f *litl.File) {
 }
 
 func TestCorpusGivesExpectedEvents(t *testing.T) {
-	for _, expected := range testenv.Corpus(t, "eztrace/litl-*/expected/*events.tsv*") {
+	for _, expected := range testkit.Corpus(t, "eztrace/litl-*/expected/*events.tsv*") {
 		prefix, _, _ := strings.Cut(filepath.Base(expected), "events.tsv")
 		paths := must(filepath.Glob(filepath.Join(expected, "..", "..", strings.TrimSuffix(prefix, ".")+"*")))
 		paths = slices.DeleteFunc(paths, func(path string) bool { return filepath.Base(path) == "expected" })
@@ -72,7 +72,7 @@ func TestCorpusGivesExpectedEvents(t *testing.T) {
 }
 
 func TestOverrunLosesOneThread(t *testing.T) {
-	got, damage, _ := list(must(os.ReadFile(testenv.Corpus(t, "eztrace/litl-overrun/burst")[0])))
+	got, damage, _ := list(must(os.ReadFile(testkit.Corpus(t, "eztrace/litl-overrun/burst")[0])))
 	if len(damage) != 1 || !strings.Contains(damage[0].Error(), "overwrote") || len(got) != 980 {
 		t.Errorf("%d events, damage %v", len(got), damage)
 	}
@@ -115,7 +115,7 @@ func TestWrittenFilesReadBack(t *testing.T) {
 
 func TestLitlPrintReadsWrittenFiles(t *testing.T) {
 	_, path, want := sample(t)
-	if got := strings.Count(testenv.Run(t, "litl_print", "-f", path), "\n10"); got != len(want) {
+	if got := strings.Count(testkit.Run(t, "litl_print", "-f", path), "\n10"); got != len(want) {
 		t.Errorf("litl_print shows %d events, want %d", got, len(want))
 	}
 }

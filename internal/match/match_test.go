@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/internal/match"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 func TestHalvesPairInOrderOnEachChannel(t *testing.T) {
-	trace := memtrace.New(2)
+	trace := testkit.NewTrace(2)
 	thread := trace.Defs.Locations.Add(model.Location{Process: 2})
 	trace.Message(model.Send, 1, 0, 2, 7, 0)
 	trace.Message(model.Isend, 1, 1, 2, 7, 0)

@@ -154,3 +154,15 @@ func RoleOf(op model.CollectiveOp) model.Role {
 		return model.RoleOtherCollective
 	}
 }
+
+// Paradigms returns the name of each region's paradigm, indexed by reference. Where that is
+// unknown, the region's function group stands in.
+func Paradigms(defs *model.Definitions) []string {
+	names := Categories(defs)
+	for ref, region := range defs.Regions.All() {
+		if region.Paradigm != model.ParadigmUnknown {
+			names[ref] = region.Paradigm.String()
+		}
+	}
+	return names
+}

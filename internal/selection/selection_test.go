@@ -8,7 +8,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -45,13 +45,13 @@ func TestWrongSyntax(t *testing.T) {
 	}
 }
 
-func copyCut(t *testing.T, trace model.Source, spec Spec) (*memtrace.Trace, *model.Ledger) {
+func copyCut(t *testing.T, trace model.Source, spec Spec) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
 	tables, err := spec.Tables(t.Context(), trace, convert.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := new(memtrace.Trace)
+	result := new(testkit.Trace)
 	ledger, err := convert.Copy(t.Context(), result.Sink(consume.Everything()), trace, convert.Options{Tables: tables})
 	if err != nil {
 		t.Fatal(err)
@@ -60,7 +60,7 @@ func copyCut(t *testing.T, trace model.Source, spec Spec) (*memtrace.Trace, *mod
 }
 
 // apply returns what a cut leaves of a trace, and the warnings.
-func apply(t *testing.T, trace model.Source, spec Spec) (result *memtrace.Trace, warnings []string) {
+func apply(t *testing.T, trace model.Source, spec Spec) (result *testkit.Trace, warnings []string) {
 	t.Helper()
 	result, ledger := copyCut(t, trace, spec)
 	for _, note := range ledger.Notes() {
@@ -72,7 +72,7 @@ func apply(t *testing.T, trace model.Source, spec Spec) (result *memtrace.Trace,
 }
 
 // times returns the times of the events, which the tests use to number them.
-func times(trace *memtrace.Trace) (all []uint64) {
+func times(trace *testkit.Trace) (all []uint64) {
 	for i := range trace.Events {
 		all = append(all, trace.Events[i].Time)
 	}
@@ -80,7 +80,7 @@ func times(trace *memtrace.Trace) (all []uint64) {
 }
 
 func TestRegionPatterns(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	for i, name := range []string{
 		"MPI_Send", "MPI_Recv", "std::map<int, int>::operator[](int const&)", "!$omp for @src/a.c:12",
 		"f(int, char*)", "a,b", "main() [{a.c} {1,1}-{9,1}]", "caf\xe9", "operator<",
@@ -113,7 +113,7 @@ func TestRegionPatterns(t *testing.T) {
 }
 
 func TestRanksAndLocations(t *testing.T) {
-	trace := memtrace.New(3)
+	trace := testkit.NewTrace(3)
 	trace.Defs.Locations.Add(model.Location{Def: model.Def{ID: 1 << 32, State: model.Declared}, Name: trace.Defs.Intern("worker"), Process: 2})
 	for loc := range trace.Defs.Locations.All() {
 		trace.Add(model.Comment, loc, uint64(loc))

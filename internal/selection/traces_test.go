@@ -11,7 +11,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/check"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
 var typicalCuts = map[string]Spec{
@@ -85,7 +85,7 @@ func expectSoundCuts(t *testing.T, path, output string, askOTF2 bool) {
 			}
 		}
 		if askOTF2 {
-			if result := testenv.Try(t, "", "otf2-print", "-Werror", "--silent", cut); result.Err != nil {
+			if result := testkit.Try(t, "", "otf2-print", "-Werror", "--silent", cut); result.Err != nil {
 				t.Errorf("%s: otf2-print: %s", name, result.Stderr)
 			}
 		}
@@ -98,19 +98,19 @@ func expectSoundCuts(t *testing.T, path, output string, askOTF2 bool) {
 func TestCutsOfBundledTraces(t *testing.T) {
 	for _, name := range []string{"otf2/every-record", "otf2/eztrace2-mpi", "otf2/eztrace2-posixio", "otf/every-record-short"} {
 		for _, output := range []string{"cut.otf2", "cut.otf", "cut.vtf"} {
-			t.Run(name+"/"+output, func(t *testing.T) { expectSoundCuts(t, testenv.Repo(t, "testdata", name), output, false) })
+			t.Run(name+"/"+output, func(t *testing.T) { expectSoundCuts(t, testkit.Repo(t, "testdata", name), output, false) })
 		}
 	}
 }
 
 func TestCutsOfTheCorpus(t *testing.T) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	// These are damaged, empty or no runs of a program; the last four are long and add nothing.
 	leftOut := []string{"incomplete-", "redfunc", "truncated", "litl-", "SOURCES", "vt54-wrf", "vt57-fd4", "integrity-test", "wave2d.pv"}
 	for pattern, ownFormat := range map[string]string{
 		"otf2/*/*.otf2": "", "otf/*/*.otf": "cut.otf", "vtf3/*/*pv*": "cut.vtf", "eztrace/*": "cut.litl",
 	} {
-		for _, path := range testenv.Corpus(t, pattern) {
+		for _, path := range testkit.Corpus(t, pattern) {
 			if slices.ContainsFunc(leftOut, func(part string) bool { return strings.Contains(path, part) }) {
 				continue
 			}
@@ -134,7 +134,7 @@ func TestClocksAreCorrectedAsByTheConverter(t *testing.T) {
 		"mpi-hybrid":      nil,
 	} {
 		options := formats.OpenOptions{Options: map[string]string{"eztrace-align": "init"}}
-		in, err := formats.Open(t.Context(), options, testenv.Corpus(t, "eztrace/"+name)...)
+		in, err := formats.Open(t.Context(), options, testkit.Corpus(t, "eztrace/"+name)...)
 		if err != nil {
 			t.Fatal(err)
 		}

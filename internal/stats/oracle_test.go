@@ -10,7 +10,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
 // otfprofile returns that tool's calls, exclusive and inclusive seconds for each function.
@@ -22,8 +22,8 @@ func otfprofile(t *testing.T, master string) map[string][3]float64 {
 		t.Fatal(err)
 	}
 	compressed, _ := filepath.Glob(filepath.Join(dir, "*.z"))
-	testenv.Run(t, "otfdecompress", compressed...)
-	testenv.Run(t, "otfprofile", "-i", filepath.Join(dir, filepath.Base(master)), "-o", filepath.Join(dir, "result"), "--csv", "--notex")
+	testkit.Run(t, "otfdecompress", compressed...)
+	testkit.Run(t, "otfprofile", "-i", filepath.Join(dir, filepath.Base(master)), "-o", filepath.Join(dir, "result"), "--csv", "--notex")
 	content, err := os.ReadFile(filepath.Join(dir, "result.csv"))
 	if err != nil {
 		t.Fatal(err)
@@ -48,8 +48,8 @@ func otfprofile(t *testing.T, master string) map[string][3]float64 {
 }
 
 func TestAgreesWithOtfprofile(t *testing.T) {
-	testenv.Oracle(t)
-	master := testenv.Corpus(t, "otf/vt54-wrf/*.otf")[0]
+	testkit.Oracle(t)
+	master := testkit.Corpus(t, "otf/vt54-wrf/*.otf")[0]
 	want := otfprofile(t, master)
 	trace, err := formats.Open(t.Context(), formats.OpenOptions{}, master)
 	if err != nil {

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/tracecvt/tracecvt/internal/naming"
-	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -40,7 +39,7 @@ type process struct {
 
 func (p *profiler) start(defs *model.Definitions, _ *model.Ledger) error {
 	p.defs, p.topology, p.origin = defs, topology.New(defs), defs.Clock.Origin(p.earliest)
-	for i, paradigm := range timeline.Paradigms(defs) {
+	for i, paradigm := range naming.Paradigms(defs) {
 		name := naming.Region(defs, model.Ref[model.Region](i))
 		region, total := entry(&p.regions, name), entry(&p.paradigms, paradigm)
 		region.Name, region.Paradigm, total.Name = name, cmp.Or(region.Paradigm, paradigm), paradigm

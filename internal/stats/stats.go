@@ -9,7 +9,6 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -93,7 +92,7 @@ type Collective struct {
 }
 
 // needs are those of the table encoders, whose sums must agree with the profile.
-var needs = model.Needs{Kinds: timeline.Kinds.Without(model.Point), Attributes: model.AllKinds(), Nested: true, Monotonic: true}
+var needs = model.Needs{Kinds: consume.Lowered.Without(model.Point), Attributes: model.AllKinds(), Nested: true, Monotonic: true}
 
 // Run reads a trace, its locations in parallel. The tables of the options must be fit for a second run.
 func Run(ctx context.Context, source model.Source, options convert.Options) (*Profile, error) {

@@ -13,9 +13,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/randomtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -29,7 +27,7 @@ func profileOf(t *testing.T, source model.Source, options convert.Options) *Prof
 }
 
 func TestProfile(t *testing.T) {
-	m := memtrace.New(2)
+	m := testkit.NewTrace(2)
 	worker := m.Defs.Locations.Add(model.Location{Process: 2})
 	m.Defs.Regions.At(m.Region("MPI_Send")).Paradigm = model.ParadigmMPI
 	m.Call(model.Enter, 1, 100, "fib")
@@ -71,7 +69,7 @@ func TestProfile(t *testing.T) {
 }
 
 func TestGarbageSizesDoNotWrapAround(t *testing.T) {
-	m := memtrace.New(2)
+	m := testkit.NewTrace(2)
 	for range 3 {
 		m.Message(model.Send, 1, 0, 2, 0, 1<<63)
 	}
@@ -99,7 +97,7 @@ func TestOnlyTheBusiestPeersAreKept(t *testing.T) {
 // The clocks of these seeds include two whose ticks are not whole nanoseconds.
 func TestSumsAgreeWithTheCallsTable(t *testing.T) {
 	for seed := range uint64(8) {
-		trace := randomtrace.New(seed, randomtrace.Options{Steps: 400})
+		trace := testkit.Random(seed, testkit.RandomOptions{Steps: 400})
 		var options convert.Options
 		if seed >= 4 {
 			options.Tables = []*convert.Table{withoutLocation(1)}
@@ -164,10 +162,10 @@ func number(t *testing.T, text string) uint64 {
 }
 
 func TestEventsDoNotAllocate(t *testing.T) {
-	if testenv.Race {
+	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
-	m := memtrace.New(2)
+	m := testkit.NewTrace(2)
 	m.Call(model.Enter, 1, 0, "a")
 	m.Message(model.Send, 1, 0, 2, 0, 8)
 	m.Add(model.Collective, 1, 0)

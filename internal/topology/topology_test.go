@@ -4,13 +4,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 func TestTheWorldGivesTheOrderOfRanks(t *testing.T) {
-	defs := memtrace.New(2).Defs
+	defs := testkit.NewTrace(2).Defs
 	defs.Groups.At(1).Locations = []topology.Loc{2, 1}
 	device := defs.Processes.Add(model.Process{Type: model.ProcessAccelerator, Creator: 2})
 	stream := defs.Locations.Add(model.Location{Name: defs.Intern("stream"), Type: model.LocationAccelerator, Process: device})
@@ -24,7 +24,7 @@ func TestTheWorldGivesTheOrderOfRanks(t *testing.T) {
 }
 
 func TestRanksResolveInEveryKindOfCommunicator(t *testing.T) {
-	defs := memtrace.New(3).Defs
+	defs := testkit.NewTrace(3).Defs
 	thread := defs.Locations.Add(model.Location{Process: 3})
 	group := func(kind model.GroupType, flags uint32, members ...topology.Loc) model.Ref[model.Group] {
 		return defs.Groups.Add(model.Group{Type: kind, Paradigm: model.ParadigmMPI, Flags: flags, Locations: members})

@@ -1,5 +1,4 @@
-// Package golden keeps what a release has promised in files, so that a test notices a break.
-package golden
+package testkit
 
 import (
 	"flag"

@@ -1,6 +1,6 @@
-// Package spool parks events in a scratch file, for the jobs that must see them again or in
+// Package scratch keeps events in a scratch file, for the jobs that must see them again or in
 // another order without holding them in memory.
-package spool
+package scratch
 
 import (
 	"context"
@@ -17,9 +17,9 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// File holds numbered lanes of batches. Different lanes may be written at the same time, and
+// Spool holds numbered lanes of batches. Different lanes may be written at the same time, and
 // any may be read once it is complete.
-type File struct {
+type Spool struct {
 	file  *fileio.Temp
 	mutex sync.Mutex
 	size  int64
@@ -34,33 +34,33 @@ type block struct{ Offset, Size int64 }
 
 const linkSize = int64(unsafe.Sizeof(block{}))
 
-// New makes an empty spool.
-func New(lanes int) (*File, error) {
+// NewSpool makes an empty spool.
+func NewSpool(lanes int) (*Spool, error) {
 	file, err := fileio.NewTemp()
 	if err != nil {
 		return nil, fileio.ScratchError(err)
 	}
-	return &File{file: file, lanes: make([]lane, lanes)}, nil
+	return &Spool{file: file, lanes: make([]lane, lanes)}, nil
 }
 
 // Close removes the spool.
-func (f *File) Close() error { return f.file.Close() }
+func (f *Spool) Close() error { return f.file.Close() }
 
-type scratch struct {
+type coder struct {
 	plain, packed []byte
 	attrs         []model.Attr
 	values        []model.Value
 }
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
+var coders = sync.Pool{New: func() any { return new(coder) }}
 
 // Write appends the events of b to a lane. They are read back as one batch.
-func (f *File) Write(index int, b *model.Batch) error {
+func (f *Spool) Write(index int, b *model.Batch) error {
 	if len(b.Events) == 0 {
 		return nil
 	}
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
+	s := coders.Get().(*coder)
+	defer coders.Put(s)
 	s.encode(b)
 	room := int(linkSize) + s2.MaxEncodedLen(len(s.plain))
 	s.packed = slices.Grow(s.packed[:0], room)[:room]
@@ -86,10 +86,10 @@ func (f *File) Write(index int, b *model.Batch) error {
 }
 
 // Reader reads a lane from its beginning.
-func (f *File) Reader(index int) model.Reader { return &reader{f, [1]block{f.lanes[index].first}} }
+func (f *Spool) Reader(index int) model.Reader { return &reader{f, [1]block{f.lanes[index].first}} }
 
 // Replay calls visit for each batch of a lane, until it fails or the context ends.
-func (f *File) Replay(ctx context.Context, index int, visit func(*model.Batch) error) error {
+func (f *Spool) Replay(ctx context.Context, index int, visit func(*model.Batch) error) error {
 	var b model.Batch
 	for reader := f.Reader(index); ctx.Err() == nil; b.Reset() {
 		if err := reader.Read(&b); errors.Is(err, io.EOF) {
@@ -105,7 +105,7 @@ func (f *File) Replay(ctx context.Context, index int, visit func(*model.Batch) e
 }
 
 type reader struct {
-	spool *File
+	spool *Spool
 	next  [1]block
 }
 
@@ -114,8 +114,8 @@ func (r *reader) Read(b *model.Batch) error {
 	if at.Size == 0 {
 		return io.EOF
 	}
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
+	s := coders.Get().(*coder)
+	defer coders.Put(s)
 	s.packed = slices.Grow(s.packed[:0], int(at.Size))[:at.Size]
 	_, err := r.spool.file.ReadAt(s.packed, at.Offset)
 	if err == nil {
@@ -151,7 +151,7 @@ func take[T any](from *[]byte, items []T) []T {
 	return items
 }
 
-func (s *scratch) encode(b *model.Batch) {
+func (s *coder) encode(b *model.Batch) {
 	s.plain = put(s.plain[:0], b.Events)
 	for i := range b.Events {
 		if e := &b.Events[i]; e.HasPayload() {
@@ -165,7 +165,7 @@ func (s *scratch) encode(b *model.Batch) {
 	}
 }
 
-func (s *scratch) decode(b *model.Batch) {
+func (s *coder) decode(b *model.Batch) {
 	rest, start := s.plain, len(b.Events)
 	bytes := func() []byte {
 		s.packed = take(&rest, s.packed[:0])

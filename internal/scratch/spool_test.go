@@ -1,4 +1,4 @@
-package spool
+package scratch
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 )
 
 func TestLanesGiveBackTheirBatchesWithEveryPayload(t *testing.T) {
-	f, err := New(2)
+	f, err := NewSpool(2)
 	if err != nil {
 		t.Fatal(err)
 	}

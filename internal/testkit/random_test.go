@@ -1,4 +1,4 @@
-package randomtrace_test
+package testkit_test
 
 import (
 	"reflect"
@@ -6,19 +6,19 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/check"
-	"github.com/tracecvt/tracecvt/internal/randomtrace"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
 func TestTracesAreSoundAndRepeatable(t *testing.T) {
 	for seed := range uint64(20) {
-		options := randomtrace.Options{Steps: 100, Awkward: seed%2 == 1}
-		trace := randomtrace.New(seed, options)
+		options := testkit.RandomOptions{Steps: 100, Awkward: seed%2 == 1}
+		trace := testkit.Random(seed, options)
 		report, err := check.Run(t.Context(), trace, convert.Options{})
 		// An awkward trace has a name that is not UTF-8.
 		if err != nil || len(report.Findings) != int(seed%2) || report.Events < 200 {
 			t.Errorf("seed %d: check gives %+v, %v", seed, report, err)
 		}
-		if !reflect.DeepEqual(trace.Batch, randomtrace.New(seed, options).Batch) {
+		if !reflect.DeepEqual(trace.Batch, testkit.Random(seed, options).Batch) {
 			t.Errorf("seed %d gives two different traces", seed)
 		}
 	}

@@ -14,10 +14,10 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/text"
-	"github.com/tracecvt/tracecvt/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -56,7 +56,7 @@ type Picture struct {
 // Expect works out the picture of a source without the code under test.
 func Expect(t testing.TB, source model.Source) *Picture {
 	t.Helper()
-	trace := new(memtrace.Trace)
+	trace := new(testkit.Trace)
 	needs := model.Needs{Kinds: timeline.Kinds, Monotonic: true, Nested: true}
 	if _, err := convert.Copy(t.Context(), trace.Sink(needs), source, convert.Options{}); err != nil {
 		t.Fatal(err)

@@ -1,20 +1,17 @@
-// Package randomtrace makes plausible MPI traces from a seed, for tests. They are sound: calls
-// nest, every message is sent before it is received, and every member joins each collective.
-package randomtrace
+package testkit
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
 
-	"github.com/tracecvt/tracecvt/internal/memtrace"
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Options shape a trace.
-type Options struct {
+// RandomOptions shape a trace.
+type RandomOptions struct {
 	Steps int // each is a call, a message, a collective operation or the like
 	// Awkward adds what some formats cannot hold: quotes and line breaks in names, sizes above
 	// 2^32, negative and fractional values, timestamps above 2^53, messages of worker threads.
@@ -29,9 +26,9 @@ var (
 
 // run is the state of the simulated program.
 type run struct {
-	*memtrace.Trace
+	*Trace
 	*rand.Rand
-	Options
+	RandomOptions
 	now       uint64
 	threads   [][]topology.Loc // by rank, the main thread first
 	stacks    map[topology.Loc][]model.Ref[model.Region]
@@ -42,10 +39,10 @@ type run struct {
 	handles   []model.Ref[model.Handle]  // by rank
 }
 
-// New returns the trace that a seed stands for.
-func New(seed uint64, options Options) *memtrace.Trace {
-	r := &run{Rand: rand.New(rand.NewPCG(seed, 0)), Options: options, stacks: map[topology.Loc][]model.Ref[model.Region]{}}
-	r.Trace = memtrace.New(2 + r.IntN(5))
+// Random returns the trace that a seed stands for.
+func Random(seed uint64, options RandomOptions) *Trace {
+	r := &run{Rand: rand.New(rand.NewPCG(seed, 0)), RandomOptions: options, stacks: map[topology.Loc][]model.Ref[model.Region]{}}
+	r.Trace = NewTrace(2 + r.IntN(5))
 	r.Defs.Clock.Resolution, r.now = resolutions[seed%uint64(len(resolutions))], r.Uint64N(1e9)
 	if r.Awkward {
 		r.now += 1 << 60

@@ -10,13 +10,12 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats/chrome"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline/timelinetest"
 	"github.com/tracecvt/tracecvt/formats/paje"
 	"github.com/tracecvt/tracecvt/formats/perfetto"
 	"github.com/tracecvt/tracecvt/formats/table"
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
-	"github.com/tracecvt/tracecvt/internal/timeline"
-	"github.com/tracecvt/tracecvt/internal/timeline/timelinetest"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -58,7 +57,7 @@ func TestLargeOutputNamesTheCuts(t *testing.T) {
 func TestGivingUpOldHalvesPairsNoWrongOnes(t *testing.T) {
 	timeline.Lower(t, timeline.MostWaiting, 0) // leaves 16 for the two locations
 	for _, kinds := range [][2]model.Kind{{model.Send, model.Recv}, {model.Recv, model.Send}} {
-		trace := memtrace.New(2)
+		trace := testkit.NewTrace(2)
 		for i := range uint64(20) {
 			trace.Message(kinds[0], 1, i, 2, 0, i)
 			trace.Message(kinds[1], 2, 100+i, 1, 0, i)
@@ -110,7 +109,7 @@ func TestOutputIsTheSameEachTime(t *testing.T) {
 
 // Every reference may be 0, also an event's location.
 func TestEventsWithoutArguments(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	for kind := range model.Kinds() {
 		if !kind.IsDefinition() {
 			for _, at := range []timeline.Loc{0, 1} {
@@ -131,7 +130,7 @@ func TestEventsWithoutArguments(t *testing.T) {
 
 func TestDeepCallsGoOnFurtherTracks(t *testing.T) {
 	const depth, perTrack = 600, 253
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	for level := range uint64(depth) {
 		trace.Call(model.Enter, 1, level, "f")
 	}
@@ -149,7 +148,7 @@ func TestDeepCallsGoOnFurtherTracks(t *testing.T) {
 		t.Run(format.Name, func(t *testing.T) {
 			result := timelinetest.Encode(t, format, "", trace)
 			result.CheckNotes(t, "warning - 2")
-			testenv.Oracle(t)
+			testkit.Oracle(t)
 			got, _ := timelinetest.AskPerfetto(t, result.Save(t, "deep"+format.Endings[0]))
 			want.Check(t, got)
 		})
@@ -170,7 +169,7 @@ func TestCorpusInPerfetto(t *testing.T) {
 }
 
 func TestCategories(t *testing.T) {
-	trace := memtrace.New(1)
+	trace := testkit.NewTrace(1)
 	for name, paradigm := range map[string]model.Paradigm{"a": model.ParadigmOpenMP, "b": 0, "c": model.ParadigmUser, "d": 0} {
 		trace.Defs.Regions.At(trace.Region(name)).Paradigm = paradigm
 	}

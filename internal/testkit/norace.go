@@ -1,6 +1,6 @@
-//go:build race
+//go:build !race
 
-package testenv
+package testkit
 
 // Race says whether the race detector is on, which also makes code allocate.
-const Race = true
+const Race = false

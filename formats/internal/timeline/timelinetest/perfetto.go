@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -49,7 +49,7 @@ func AskPerfetto(t testing.TB, path string, queries ...string) (*Picture, [][]st
 		args = append(args, query, "select 0 as end_of_answer where 0")
 	}
 	var answers [][]string
-	for answer := range strings.SplitSeq(testenv.Run(t, "perfetto-sql", args...), "\nend_of_answer\n") {
+	for answer := range strings.SplitSeq(testkit.Run(t, "perfetto-sql", args...), "\nend_of_answer\n") {
 		answers = append(answers, strings.Split(answer, "\n")[1:])
 	}
 	if len(answers[0]) > 0 {
@@ -95,7 +95,7 @@ func unhex(t testing.TB, s string) string {
 
 // CheckTrapsInPerfetto checks all that Perfetto makes of [Traps] in one of its two formats.
 func CheckTrapsInPerfetto(t *testing.T, format model.Format, counters ...string) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	path := Encode(t, format, "", Traps()).Save(t, "traps"+format.Endings[0])
 	got, answers := AskPerfetto(t, path,
 		`select pid, process.name, tid, thread.name from thread join process using (upid) where pid > 0 order by pid, tid`,

@@ -49,7 +49,7 @@ type Label struct{ Name, Category Name }
 func newNames(defs *model.Definitions, t *topology.Topology, ledger *model.Ledger) Names {
 	n := Names{
 		defs: defs, topology: t, ledger: ledger, texts: []string{""}, byText: map[string]Name{},
-		regions: make([]Label, defs.Regions.Len()+1), paradigms: Paradigms(defs), keys: uniqueTexts[struct{}]{},
+		regions: make([]Label, defs.Regions.Len()+1), paradigms: naming.Paradigms(defs), keys: uniqueTexts[struct{}]{},
 	}
 	for _, word := range words {
 		n.Intern(word)
@@ -91,18 +91,6 @@ func (n *Names) Region(region model.Ref[model.Region]) Label {
 func (n *Names) addRegion(region model.Ref[model.Region]) Label {
 	n.regions[region] = Label{n.Intern(naming.Region(n.defs, region)), n.Intern(n.paradigms[region])}
 	return n.regions[region]
-}
-
-// Paradigms returns the name of each region's paradigm, indexed by reference. Where that is
-// unknown, the region's function group stands in.
-func Paradigms(defs *model.Definitions) []string {
-	names := naming.Categories(defs)
-	for ref, region := range defs.Regions.All() {
-		if region.Paradigm != model.ParadigmUnknown {
-			names[ref] = region.Paradigm.String()
-		}
-	}
-	return names
 }
 
 // Comm returns the name of a communicator, or 0 for none.

@@ -1,5 +1,4 @@
-// Package memtrace holds a whole trace in memory, for tests.
-package memtrace
+package testkit
 
 import (
 	"fmt"
@@ -19,9 +18,9 @@ type Trace struct {
 	Merged bool
 }
 
-// New returns a trace of an MPI run without events: rank r is location r+1, communicator 1 is
+// NewTrace returns a trace of an MPI run without events: rank r is location r+1, communicator 1 is
 // the world, and a tick is a nanosecond.
-func New(ranks int) *Trace {
+func NewTrace(ranks int) *Trace {
 	defs := &model.Definitions{Clock: model.Clock{Resolution: 1e9}}
 	var all []topology.Loc
 	for rank := range ranks {

@@ -1,4 +1,4 @@
-package convert
+package scratch
 
 import (
 	"errors"
@@ -31,7 +31,11 @@ type contender struct{ time, stream uint64 }
 // exhausted is added to a stream's number so that it loses even to an event at the last tick.
 const exhausted = 1 << 32
 
-func newMerger(readers []model.Reader, events int) *merger {
+// Merge reads the readers as one, in batches of the given number of events. Closing it closes them.
+func Merge(readers []model.Reader, events int) model.Reader {
+	if len(readers) == 0 {
+		return Empty{}
+	}
 	m := &merger{cursors: make([]cursor, len(readers)), losers: make([]contender, len(readers)), events: events}
 	for i, reader := range readers {
 		m.cursors[i].reader = reader
@@ -44,7 +48,8 @@ func (m *merger) refill(stream uint64) (contender, error) {
 	c := &m.cursors[stream]
 	for c.next = 0; c.err == nil; {
 		c.batch.Reset()
-		if c.err = c.reader.Read(&c.batch); len(c.batch.Events) > 0 {
+		c.err = c.reader.Read(&c.batch)
+		if len(c.batch.Events) > 0 {
 			return contender{c.batch.Events[0].Time, stream}, nil
 		}
 	}
@@ -52,7 +57,7 @@ func (m *merger) refill(stream uint64) (contender, error) {
 		return contender{}, c.err
 	}
 	err := c.reader.Close()
-	c.reader, c.batch = emptyReader{}, model.Batch{}
+	c.reader, c.batch = Empty{}, model.Batch{}
 	return contender{math.MaxUint64, stream + exhausted}, err
 }
 
@@ -82,7 +87,8 @@ func (m *merger) Read(b *model.Batch) (err error) {
 	losers := m.losers
 	if !m.started {
 		m.started = true
-		if losers[0], err = m.play(1); err != nil {
+		losers[0], err = m.play(1)
+		if err != nil {
 			return err
 		}
 	}
@@ -94,10 +100,14 @@ func (m *merger) Read(b *model.Batch) (err error) {
 		}
 		c := &m.cursors[stream]
 		b.Append(&c.batch, &c.batch.Events[c.next])
-		if c.next++; c.next < len(c.batch.Events) {
+		c.next++
+		if c.next < len(c.batch.Events) {
 			winner.time = c.batch.Events[c.next].Time
-		} else if winner, err = m.refill(stream); err != nil {
-			return err
+		} else {
+			winner, err = m.refill(stream)
+			if err != nil {
+				return err
+			}
 		}
 		for node := (stream + uint64(len(losers))) / 2; node > 0; node /= 2 {
 			winner, losers[node] = ordered(winner, losers[node])
@@ -114,3 +124,12 @@ func (m *merger) Close() error {
 	}
 	return errors.Join(failures...)
 }
+
+// Empty is a reader without events.
+type Empty struct{}
+
+// Read implements model.Reader.
+func (Empty) Read(*model.Batch) error { return io.EOF }
+
+// Close implements model.Reader.
+func (Empty) Close() error { return nil }

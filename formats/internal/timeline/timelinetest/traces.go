@@ -8,9 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/internal/memtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
-	"github.com/tracecvt/tracecvt/internal/timeline"
+	"github.com/tracecvt/tracecvt/formats/internal/timeline"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -26,8 +25,8 @@ const epoch = 1<<60 + 1
 
 // Traps returns a trace with each thing that is known to go wrong in a viewer. Its three ranks
 // are locations 1 to 3; rank 0 has the further threads 4 and 5.
-func Traps() *memtrace.Trace {
-	t := memtrace.New(3)
+func Traps() *testkit.Trace {
+	t := testkit.NewTrace(3)
 	for i := range uint64(2) { // ids that are equal in their low 32 bits
 		t.Defs.Locations.Add(model.Location{Def: model.Def{ID: (i + 1) << 32}, Name: t.Defs.Intern("worker"), Process: 1})
 	}
@@ -42,7 +41,7 @@ func Traps() *memtrace.Trace {
 	return t
 }
 
-func addMessageTraps(t *memtrace.Trace) {
+func addMessageTraps(t *testkit.Trace) {
 	t.Defs.Regions.At(t.Region("MPI_Recv")).Paradigm = model.ParadigmMPI
 	// The receiver's call begins before the sender's.
 	t.Call(model.Enter, 2, 0, "MPI_Recv")
@@ -70,7 +69,7 @@ func addMessageTraps(t *memtrace.Trace) {
 	t.Message(model.Send, 3, 82, 0, 99, 5).Message().Comm = 0
 }
 
-func addCallTraps(t *memtrace.Trace) {
+func addCallTraps(t *testkit.Trace) {
 	attribute := func(name string, v model.Value) model.Attr {
 		return model.Attr{Key: t.Defs.Attributes.Add(model.Attribute{Name: t.Defs.Intern(name)}), Value: v}
 	}
@@ -108,7 +107,7 @@ func addCallTraps(t *memtrace.Trace) {
 	}
 }
 
-func addCounterTraps(t *memtrace.Trace) {
+func addCounterTraps(t *testkit.Trace) {
 	cycles := t.Defs.Counters.Add(model.Counter{Name: t.Defs.Intern("cycles")})
 	power := t.Defs.Counters.Add(model.Counter{Name: t.Defs.Intern("power"), Unit: t.Defs.Intern("W"), Base: 1, Exponent: -3})
 	both := t.Defs.Metrics.Add(model.Metric{Counters: []model.Ref[model.Counter]{cycles, power}})
@@ -123,7 +122,7 @@ func float(f float64) model.Value {
 	return model.Value{Type: model.TypeFloat64, Bits: math.Float64bits(f)}
 }
 
-func sample(t *memtrace.Trace, at topology.Loc, time uint64, metric model.Ref[model.Metric], values ...model.Value) {
+func sample(t *testkit.Trace, at topology.Loc, time uint64, metric model.Ref[model.Metric], values ...model.Value) {
 	e := t.Add(model.MetricSample, at, time)
 	e.Metric().Metric = metric
 	t.SetValues(e, values)
@@ -131,8 +130,8 @@ func sample(t *memtrace.Trace, at topology.Loc, time uint64, metric model.Ref[mo
 
 // Load returns a seeded trace in time order, with the mix of records of an MPI program. Its
 // ticks are no whole nanoseconds, and some receives come before their sends.
-func Load(ranks, steps int) *memtrace.Trace {
-	t, random, time := memtrace.New(ranks), rand.New(rand.NewPCG(1, 2)), uint64(1e15)
+func Load(ranks, steps int) *testkit.Trace {
+	t, random, time := testkit.NewTrace(ranks), rand.New(rand.NewPCG(1, 2)), uint64(1e15)
 	t.Defs.Clock.Resolution, t.Merged = 2_400_000_001, true
 	tick := func() uint64 { time += random.Uint64N(500); return time }
 	var regions []model.Ref[model.Region]
@@ -188,7 +187,7 @@ func replay(t testing.TB, format model.Format, table string) (again func(), even
 // CheckAllocations fails the test if an encoder allocates for every event, or for every message.
 func CheckAllocations(t *testing.T, format model.Format, table string) {
 	t.Helper()
-	if testenv.Race {
+	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
 	again, events := replay(t, format, table)
@@ -208,5 +207,5 @@ func Benchmark(b *testing.B, format model.Format, table string) {
 
 // Generated returns the traces that every encoder is tried on, by name.
 func Generated() map[string]model.Source {
-	return map[string]model.Source{"traps": Traps(), "load": Load(12, 30), "no events": memtrace.New(2), "no locations": memtrace.New(0)}
+	return map[string]model.Source{"traps": Traps(), "load": Load(12, 30), "no events": testkit.NewTrace(2), "no locations": testkit.NewTrace(0)}
 }

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -13,10 +13,10 @@ var corpus = []string{"otf2/scorep7-mpi-papi", "otf/vt514-partdiff-jacobi", "vtf
 
 // Corpus runs a test on each of a few real traces.
 func Corpus(t *testing.T, test func(*testing.T, model.Source)) {
-	testenv.Oracle(t)
+	testkit.Oracle(t)
 	for _, folder := range corpus {
 		t.Run(folder, func(t *testing.T) {
-			trace, err := formats.Open(t.Context(), formats.OpenOptions{}, testenv.Corpus(t, folder)...)
+			trace, err := formats.Open(t.Context(), formats.OpenOptions{}, testkit.Corpus(t, folder)...)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,4 +1,4 @@
-package golden
+package project_test
 
 import (
 	"fmt"
@@ -12,12 +12,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
 func TestExportedAPI(t *testing.T) {
 	var lines []string
-	repo := os.DirFS(testenv.Repo(t))
+	repo := os.DirFS(testkit.Repo(t))
 	err := fs.WalkDir(repo, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -27,7 +27,7 @@ func TestExportedAPI(t *testing.T) {
 		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
 			return nil
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), testenv.Repo(t, name), nil, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(token.NewFileSet(), testkit.Repo(t, name), nil, parser.SkipObjectResolution)
 		if err == nil && file.Name.Name != "main" && ast.FileExports(file) {
 			for _, declaration := range file.Decls {
 				for _, line := range describe(declaration) {
@@ -40,7 +40,7 @@ func TestExportedAPI(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	Promises(t, testenv.Repo(t, "testdata", "release", "api.txt"), lines)
+	testkit.Promises(t, testkit.Repo(t, "testdata", "release", "api.txt"), lines)
 }
 
 // describe gives one line for each exported name of a declaration.

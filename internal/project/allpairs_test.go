@@ -1,5 +1,5 @@
-// Package allpairs_test converts among all encodings that can be read.
-package allpairs_test
+// Package project_test_test converts among all encodings that can be read.
+package project_test
 
 import (
 	"crypto/sha256"
@@ -17,8 +17,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/check"
 	"github.com/tracecvt/tracecvt/internal/diff"
-	"github.com/tracecvt/tracecvt/internal/randomtrace"
-	"github.com/tracecvt/tracecvt/internal/testenv"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -27,13 +26,13 @@ var encodings = slices.DeleteFunc(formats.All(), func(f *model.Format) bool { re
 
 func TestRandomTraces(t *testing.T) {
 	seeds := uint64(12)
-	if testenv.Race {
+	if testkit.Race {
 		seeds = 2
 	}
 	for seed := range seeds {
 		// The resolution follows the seed, and each is to meet both kinds of trace.
-		options := randomtrace.Options{Steps: 300, Awkward: seed%3 == 1}
-		original := diff.Trace{Source: randomtrace.New(seed, options), Holds: model.AllKinds()}
+		options := testkit.RandomOptions{Steps: 300, Awkward: seed%3 == 1}
+		original := diff.Trace{Source: testkit.Random(seed, options), Holds: model.AllKinds()}
 		for _, first := range encodings {
 			t.Run(fmt.Sprintf("seed%d/%s", seed, first.Name), func(t *testing.T) {
 				t.Parallel()
@@ -56,13 +55,13 @@ func TestRandomTraces(t *testing.T) {
 }
 
 func TestBundledTraces(t *testing.T) {
-	testenv.Oracle(t)
-	convertAll(t, testenv.Repo(t, "testdata"))
+	testkit.Oracle(t)
+	convertAll(t, testkit.Repo(t, "testdata"))
 }
 
 func TestCorpus(t *testing.T) {
-	testenv.Oracle(t)
-	convertAll(t, filepath.Dir(testenv.Corpus(t, "otf2")[0]))
+	testkit.Oracle(t)
+	convertAll(t, filepath.Dir(testkit.Corpus(t, "otf2")[0]))
 }
 
 // tracesBelow finds the traces in a tree, other than the damaged ones and those that reference tools made of them.

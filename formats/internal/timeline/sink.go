@@ -5,7 +5,6 @@ package timeline
 import (
 	"context"
 	"io"
-	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -25,19 +24,8 @@ type Encoder interface {
 	End()
 }
 
-// Kinds are the kinds that a timeline shows. The pipeline rewrites the richer forms of calls,
-// messages and collectives to the plain ones.
-var Kinds = func() model.KindSet {
-	kinds := model.KindSet{}.With(model.Enter, model.Leave, model.Point, model.Send, model.Recv,
-		model.Collective, model.MetricSample, model.Comment)
-	for k := range model.Kinds() {
-		if slices.Contains([]string{"parameters", "threads", "rma", "io", "control", "definitions"}, k.Class()) {
-			kinds = kinds.With(k)
-		}
-	}
-	return kinds.Without(model.DefContext, model.DefSampler, model.DefProperty, model.DefRemark,
-		model.DefRecordType, model.DefNative)
-}()
+// Kinds are the kinds that a timeline shows.
+var Kinds = consume.Lowered
 
 // Always is the IsStream of a format whose output is always one stream.
 func Always(string) bool { return true }

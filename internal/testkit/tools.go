@@ -1,6 +1,4 @@
-// Package testenv finds what tests need from outside: bundled traces, the corpus and the
-// reference tools. What is missing skips a test, unless CI is set; then it fails it.
-package testenv
+package testkit
 
 import (
 	"bytes"

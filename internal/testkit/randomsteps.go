@@ -1,4 +1,4 @@
-package randomtrace
+package testkit
 
 import (
 	"math"
