@@ -1,0 +1,2 @@
+// Package kit is what decoders share.
+package kit
