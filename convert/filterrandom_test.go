@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/check"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/match"
 	"github.com/tracecvt/tracecvt/internal/testkit"
@@ -170,7 +170,7 @@ func expectWhole(t *testing.T, cut *testkit.Trace) (messages int) {
 			t.Errorf("never ended: %s", key)
 		}
 	}
-	if report, err := check.Run(t.Context(), cut, convert.Options{}); err != nil || report.Errors > 0 || len(matcher.Unmatched()) > 0 {
+	if report, err := analysis.Check(t.Context(), cut, convert.Options{}); err != nil || report.Errors > 0 || len(matcher.Unmatched()) > 0 {
 		t.Errorf("check: %+v, %v; unmatched: %v", report, err, matcher.Unmatched())
 	}
 	return messages

@@ -13,7 +13,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/tracecvt/tracecvt/internal/check"
+	"github.com/tracecvt/tracecvt/analysis"
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -28,7 +29,7 @@ type checkReport struct {
 	Path   string `json:"path"`
 	Format string `json:"format,omitempty"`
 	OK     bool   `json:"ok"`
-	*check.Report
+	*result.Check
 }
 
 func newCheckCommand() *cobra.Command {
@@ -59,7 +60,7 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	r := &checkReport{Path: paths[0]}
 	err := c.examine(ctx, r, paths)
 	if damage, ok := errors.AsType[*model.DamageError](err); ok && exists(paths) {
-		r.Report = check.Unreadable(damage)
+		r.Check = analysis.Unreadable(damage)
 	} else if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (c *checkCommand) examine(ctx context.Context, r *checkReport, paths []stri
 	bar := newProgress("checking", 0, c.quiet)
 	defer bar.clear()
 	r.Path, r.Format = in.Name, in.Format.Name
-	r.Report, err = check.Run(ctx, in, c.runOptions(bar))
+	r.Check, err = analysis.Check(ctx, in, c.runOptions(bar))
 	return err
 }
 
@@ -103,10 +104,10 @@ func (c *checkCommand) print(to io.Writer, r *checkReport) error {
 	const mostAlike = 20
 	alike := map[string]int64{}
 	for _, f := range r.Findings {
-		if alike[f.Code]++; alike[f.Code] > mostAlike || c.quiet && f.Severity == check.Warning && !c.strict {
+		if alike[f.Code]++; alike[f.Code] > mostAlike || c.quiet && f.Severity == result.Warning && !c.strict {
 			continue
 		}
-		if f.Code == check.UnreadableCode {
+		if f.Code == result.UnreadableCode {
 			fmt.Fprintf(w, "%-8s %s\n", f.Severity, text.Printable(f.Example))
 			continue
 		}
@@ -123,16 +124,16 @@ func (c *checkCommand) print(to io.Writer, r *checkReport) error {
 		verdict = "no faults"
 	}
 	fmt.Fprintf(w, "%s: %s in %s of %s\n", text.Printable(r.Path), verdict, count(r.Events, "event"), count(int64(r.Locations), "location"))
-	if damaged := alike[check.UnreadableCode]; damaged > mostAlike {
+	if damaged := alike[result.UnreadableCode]; damaged > mostAlike {
 		fmt.Fprintf(w, "Only the first %d of %s are listed; --json has them all.\n", mostAlike, count(damaged, "damaged file"))
 	}
-	if alike[check.UnreadableCode] > 0 && r.Events > 0 {
+	if alike[result.UnreadableCode] > 0 && r.Events > 0 {
 		fmt.Fprintln(w, "`tracecvt convert --salvage` keeps what can be read.")
 	}
 	return w.Flush()
 }
 
-func describeExample(f check.Finding) string {
+func describeExample(f result.Finding) string {
 	if f.Place == nil {
 		return f.Example
 	}

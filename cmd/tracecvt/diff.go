@@ -13,14 +13,14 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/tracecvt/tracecvt/internal/diff"
+	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 type diffCommand struct {
 	inputFlags
-	compare diff.Options
+	compare analysis.DiffOptions
 	asJSON  bool
 }
 
@@ -28,7 +28,7 @@ type diffCommand struct {
 type diffReport struct {
 	A string `json:"a"`
 	B string `json:"b"`
-	*diff.Result
+	*analysis.Comparison
 }
 
 func newDiffCommand() *cobra.Command {
@@ -50,17 +50,17 @@ Within one format, all events are, with their attributes. The output says what w
 	c.register(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.compare.Portable, "portable", false, "compare only what is compared between different formats")
-	flags.StringSliceVar(&c.compare.Ignore, "ignore", nil, "leave out these `classes`: "+strings.Join(diff.Classes(), ", "))
+	flags.StringSliceVar(&c.compare.Ignore, "ignore", nil, "leave out these `classes`: "+strings.Join(analysis.DiffClasses(), ", "))
 	flags.IntVarP(&c.compare.Show, "show", "n", 10, "show this `number` of differences")
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(diff.Classes(), cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(analysis.DiffClasses(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
 func (c *diffCommand) checkFlags(a, b string) error {
 	for _, class := range c.compare.Ignore {
-		if !slices.Contains(diff.Classes(), class) {
-			return usagef("--ignore: there is no class %q: choose from %s", class, strings.Join(diff.Classes(), ", "))
+		if !slices.Contains(analysis.DiffClasses(), class) {
+			return usagef("--ignore: there is no class %q: choose from %s", class, strings.Join(analysis.DiffClasses(), ", "))
 		}
 	}
 	switch {
@@ -93,20 +93,20 @@ func (c *diffCommand) run(ctx context.Context, a, b string) error {
 	return err
 }
 
-func (c *diffCommand) compareTraces(ctx context.Context, paths ...string) (*diff.Result, error) {
-	var traces []diff.Trace
+func (c *diffCommand) compareTraces(ctx context.Context, paths ...string) (*analysis.Comparison, error) {
+	var traces []model.Source
 	for _, path := range paths {
 		in, err := c.open(ctx, path)
 		if err != nil {
 			return nil, err
 		}
 		defer in.Close()
-		traces = append(traces, diff.Trace{Source: in, Holds: in.Format.Holds})
+		traces = append(traces, in)
 	}
 	bar := newProgress("comparing", 0, c.quiet)
 	defer bar.clear()
 	c.compare.Jobs, c.compare.Progress = c.jobs, bar.follow()
-	return diff.Compare(ctx, traces[0], traces[1], c.compare)
+	return analysis.Diff(ctx, traces[0], traces[1], c.compare)
 }
 
 func (r diffReport) print(to io.Writer) error {
@@ -142,7 +142,7 @@ func (r diffReport) print(to io.Writer) error {
 	return w.Flush()
 }
 
-func listRecords(list []diff.Records) string {
+func listRecords(list []analysis.Records) string {
 	var items []string
 	for _, r := range list {
 		number := humanize.Comma(r.A)

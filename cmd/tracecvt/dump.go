@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/dump"
 )
 
 type dumpCommand struct {
@@ -48,7 +48,7 @@ func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 	if options.Tables, err = d.cut.tables(ctx, in, options); err != nil {
 		return err
 	}
-	ledger, err := convert.Copy(ctx, dump.New(os.Stdout, d.asJSON), in, options)
+	ledger, err := convert.Copy(ctx, analysis.NewDump(os.Stdout, d.asJSON), in, options)
 	if err == nil {
 		d.warn(ledger.Notes())
 	}

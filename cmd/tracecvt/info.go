@@ -14,8 +14,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/tracecvt/tracecvt/analysis"
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/summary"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -52,12 +53,12 @@ func (c *infoCommand) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer in.Close()
-	var s *summary.Summary
+	var s *result.Summary
 	if c.quick {
-		s = summary.Declared(in)
+		s = analysis.DeclaredInfo(in)
 	} else {
 		bar := newProgress("counting", 0, c.quiet)
-		s, err = summary.Counted(ctx, in, c.runOptions(bar))
+		s, err = analysis.Info(ctx, in, c.runOptions(bar))
 		if bar.clear(); err != nil {
 			return err
 		}
@@ -71,7 +72,7 @@ func (c *infoCommand) run(ctx context.Context, paths []string) error {
 	return printSummary(os.Stdout, s, in.Format.Title)
 }
 
-func printSummary(w io.Writer, s *summary.Summary, title string) error {
+func printSummary(w io.Writer, s *result.Summary, title string) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	row := func(label string, lines ...string) {
 		for _, line := range lines {
@@ -120,7 +121,7 @@ func listSettings(settings map[string]string) []string {
 func listKinds(counts map[model.Kind]int64) []string {
 	var items []string
 	for _, k := range slices.Sorted(maps.Keys(counts)) {
-		items = append(items, summary.KindName(k)+" "+humanize.Comma(counts[k]))
+		items = append(items, strings.TrimPrefix(k.String(), "Def")+" "+humanize.Comma(counts[k]))
 	}
 	return items
 }

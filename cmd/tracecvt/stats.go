@@ -15,8 +15,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/tracecvt/tracecvt/analysis"
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/stats"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
 
@@ -29,10 +30,10 @@ type statsCommand struct {
 }
 
 // regionMeasures are the values of --sort.
-var regionMeasures = map[string]func(stats.Region) uint64{
-	"exclusive": func(r stats.Region) uint64 { return r.Exclusive },
-	"inclusive": func(r stats.Region) uint64 { return r.Inclusive },
-	"calls":     func(r stats.Region) uint64 { return r.Calls },
+var regionMeasures = map[string]func(result.Region) uint64{
+	"exclusive": func(r result.Region) uint64 { return r.Exclusive },
+	"inclusive": func(r result.Region) uint64 { return r.Inclusive },
+	"calls":     func(r result.Region) uint64 { return r.Calls },
 }
 
 func newStatsCommand() *cobra.Command {
@@ -85,7 +86,7 @@ func (c *statsCommand) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer c.warn(p.Notes)
-	slices.SortStableFunc(p.Regions, func(a, b stats.Region) int { return cmp.Compare(measure(b), measure(a)) })
+	slices.SortStableFunc(p.Regions, func(a, b result.Region) int { return cmp.Compare(measure(b), measure(a)) })
 	if !c.asJSON {
 		return c.print(os.Stdout, in.Name, p, isTerminal(os.Stdout))
 	}
@@ -93,14 +94,14 @@ func (c *statsCommand) run(ctx context.Context, paths []string) error {
 	return printJSON(os.Stdout, p, "  ")
 }
 
-func (c *statsCommand) profile(ctx context.Context, in *formats.Trace) (_ *stats.Profile, err error) {
+func (c *statsCommand) profile(ctx context.Context, in *formats.Trace) (_ *result.Profile, err error) {
 	bar := newProgress("summing", 0, c.quiet)
 	defer bar.clear()
 	options := c.runOptions(bar)
 	if options.Tables, err = c.cut.tables(ctx, in, options); err != nil {
 		return nil, err
 	}
-	return stats.Run(ctx, in, options)
+	return analysis.Stats(ctx, in, options)
 }
 
 func firstRows[T any](rows []T, top int) []T {
@@ -110,7 +111,7 @@ func firstRows[T any](rows []T, top int) []T {
 	return rows[:min(len(rows), top)]
 }
 
-func (c *statsCommand) print(to io.Writer, name string, p *stats.Profile, bars bool) error {
+func (c *statsCommand) print(to io.Writer, name string, p *result.Profile, bars bool) error {
 	w := bufio.NewWriter(to)
 	fmt.Fprintf(w, "%s: %s, %s, %s of %s\n", text.Printable(name), duration(p.Duration),
 		count(int64(p.Calls), "call"), count(int64(p.Messages), "message"), humanize.IBytes(p.Bytes))
@@ -120,7 +121,7 @@ func (c *statsCommand) print(to io.Writer, name string, p *stats.Profile, bars b
 	return w.Flush()
 }
 
-func (c *statsCommand) regionTable(p *stats.Profile) *statsTable {
+func (c *statsCommand) regionTable(p *result.Profile) *statsTable {
 	t := newStatsTable("Regions", len(p.Regions), "calls", "inclusive", "exclusive", "share", "max/mean", "region")
 	measure, whole := regionMeasures[c.sort], p.Time
 	if c.sort == "calls" {
@@ -132,7 +133,7 @@ func (c *statsCommand) regionTable(p *stats.Profile) *statsTable {
 	return t
 }
 
-func (c *statsCommand) paradigmTable(p *stats.Profile) *statsTable {
+func (c *statsCommand) paradigmTable(p *result.Profile) *statsTable {
 	t := newStatsTable("Paradigms", len(p.Paradigms), "calls", "exclusive", "share", "paradigm")
 	for _, r := range firstRows(p.Paradigms, c.top) {
 		t.add(r.Exclusive, number(r.Calls), duration(r.Exclusive), percent(r.Exclusive, p.Time), r.Name)
@@ -140,13 +141,13 @@ func (c *statsCommand) paradigmTable(p *stats.Profile) *statsTable {
 	return t
 }
 
-func (c *statsCommand) rankTable(p *stats.Profile) *statsTable {
+func (c *statsCommand) rankTable(p *result.Profile) *statsTable {
 	title := fmt.Sprintf("Ranks: imbalance %.2f (the most compute time over the mean)", p.Imbalance)
 	t := newStatsTable(title, len(p.Ranks), "rank", "calls", "compute", "MPI", "sent", "bytes", "received", "bytes", "name")
 	ranks := p.Ranks
 	if c.top > 0 && len(ranks) > c.top {
 		// The two ends say more about balance than the first few ranks would.
-		ranks = slices.SortedStableFunc(slices.Values(ranks), func(a, b stats.Rank) int { return cmp.Compare(b.Compute, a.Compute) })
+		ranks = slices.SortedStableFunc(slices.Values(ranks), func(a, b result.Rank) int { return cmp.Compare(b.Compute, a.Compute) })
 		ranks = slices.Delete(ranks, (c.top+1)/2, len(ranks)-c.top/2)
 		t.title += "; the busiest and the idlest"
 	}
@@ -157,7 +158,7 @@ func (c *statsCommand) rankTable(p *stats.Profile) *statsTable {
 	return t
 }
 
-func (c *statsCommand) peerTable(p *stats.Profile) *statsTable {
+func (c *statsCommand) peerTable(p *result.Profile) *statsTable {
 	t := newStatsTable("Messages", int(p.PeerCount), "messages", "bytes", "share", "ranks")
 	for _, r := range firstRows(p.Peers, c.top) {
 		t.add(r.Bytes, number(r.Messages), humanize.IBytes(r.Bytes), percent(r.Bytes, p.Bytes), rankText(r.From)+" -> "+rankText(r.To))
@@ -165,7 +166,7 @@ func (c *statsCommand) peerTable(p *stats.Profile) *statsTable {
 	return t
 }
 
-func (c *statsCommand) collectiveTable(p *stats.Profile) *statsTable {
+func (c *statsCommand) collectiveTable(p *result.Profile) *statsTable {
 	t := newStatsTable("Collectives", len(p.Collectives), "calls", "time", "sent", "received", "operation")
 	for _, r := range firstRows(p.Collectives, c.top) {
 		t.add(r.Time, number(r.Calls), duration(r.Time), humanize.IBytes(r.Sent), humanize.IBytes(r.Received), r.Name)

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/diff"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -34,7 +34,7 @@ func (f *verifyFlag) copy(ctx context.Context, out *formats.Output, in model.Sou
 	if !f.verify {
 		return convert.Copy(ctx, out, in, options)
 	}
-	verifier := diff.NewVerifier(out)
+	verifier := analysis.NewVerifier(out)
 	defer verifier.Close()
 	ledger, err := convert.Copy(ctx, verifier, in, options)
 	if err != nil {

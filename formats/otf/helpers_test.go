@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/dump"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -120,7 +120,7 @@ func copied(t testing.TB, path string, flags map[string]string) string {
 func dumped(t testing.TB, path string) []string {
 	t.Helper()
 	var text strings.Builder
-	_, err := convert.Copy(t.Context(), dump.New(&text, false), open(t, path), convert.Options{})
+	_, err := convert.Copy(t.Context(), analysis.NewDump(&text, false), open(t, path), convert.Options{})
 	must(t, err)
 	return strings.Split(strings.TrimSpace(text.String()), "\n")
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats/internal/timeline/timelinetest"
-	"github.com/tracecvt/tracecvt/internal/stats"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -26,7 +26,7 @@ const sums = `
 	select 'samples', count(*) from metrics where isfinite(value::double);`
 
 func sumsOfStats(t *testing.T, source model.Source) []string {
-	profile, err := stats.Run(t.Context(), source, convert.Options{})
+	profile, err := analysis.Stats(t.Context(), source, convert.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

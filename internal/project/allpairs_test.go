@@ -13,10 +13,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tracecvt/tracecvt/analysis"
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/check"
-	"github.com/tracecvt/tracecvt/internal/diff"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -32,11 +32,11 @@ func TestRandomTraces(t *testing.T) {
 	for seed := range seeds {
 		// The resolution follows the seed, and each is to meet both kinds of trace.
 		options := testkit.RandomOptions{Steps: 300, Awkward: seed%3 == 1}
-		original := diff.Trace{Source: testkit.Random(seed, options), Holds: model.AllKinds()}
+		original := testkit.Random(seed, options)
 		for _, first := range encodings {
 			t.Run(fmt.Sprintf("seed%d/%s", seed, first.Name), func(t *testing.T) {
 				t.Parallel()
-				in, _ := convertTo(t, first, original.Source)
+				in, _ := convertTo(t, first, original)
 				for _, second := range encodings {
 					t.Run(second.Name, func(t *testing.T) {
 						out, ledger := convertTo(t, second, in)
@@ -119,7 +119,7 @@ func convertTo(t *testing.T, format *model.Format, in model.Source) (*formats.Tr
 	alone, together := t.TempDir(), t.TempDir()
 	path, ledger := write(t, format, in, alone, 1, nil)
 	var out *formats.Trace
-	_, other := write(t, format, in, together, 4, func(verifier *diff.Verifier) {
+	_, other := write(t, format, in, together, 4, func(verifier *analysis.Verifier) {
 		out = open(t, path)
 		if err := verifier.Verify(t.Context(), out, 2); err != nil {
 			t.Errorf("verification: %v", err)
@@ -140,7 +140,7 @@ func convertTo(t *testing.T, format *model.Format, in model.Source) (*formats.Tr
 }
 
 // write converts into a folder. If verify is set, the encoder stands behind a verifier.
-func write(t *testing.T, format *model.Format, in model.Source, folder string, jobs int, verify func(*diff.Verifier)) (string, *model.Ledger) {
+func write(t *testing.T, format *model.Format, in model.Source, folder string, jobs int, verify func(*analysis.Verifier)) (string, *model.Ledger) {
 	t.Helper()
 	name := "trace" + format.Endings[0]
 	if format.SetOf != nil {
@@ -153,7 +153,7 @@ func write(t *testing.T, format *model.Format, in model.Source, folder string, j
 	defer out.Close()
 	var sink model.Sink = out
 	if verify != nil {
-		verifier := diff.NewVerifier(out)
+		verifier := analysis.NewVerifier(out)
 		defer verifier.Close()
 		sink = verifier
 	}
@@ -165,7 +165,7 @@ func write(t *testing.T, format *model.Format, in model.Source, folder string, j
 		t.Fatal(err)
 	}
 	if verify != nil {
-		verify(sink.(*diff.Verifier))
+		verify(sink.(*analysis.Verifier))
 	}
 	return out.Path, ledger
 }
@@ -199,25 +199,25 @@ func wantNoLoss(t *testing.T, ledger *model.Ledger) {
 
 func wantSound(t *testing.T, trace *formats.Trace, mayWarn bool) {
 	t.Helper()
-	report, err := check.Run(t.Context(), trace, convert.Options{})
+	report, err := analysis.Check(t.Context(), trace, convert.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, finding := range report.Findings {
-		if finding.Severity == check.Error || !mayWarn {
+		if finding.Severity == result.Error || !mayWarn {
 			t.Errorf("check: %+v", finding)
 		}
 	}
 }
 
 // wantSameMeaning asks for more than verification does: here no declared loss is an excuse.
-func wantSameMeaning(t *testing.T, original diff.Trace, out *formats.Trace, hasMetrics bool) {
+func wantSameMeaning(t *testing.T, original model.Source, out *formats.Trace, hasMetrics bool) {
 	t.Helper()
-	options := diff.Options{Show: 3, Jobs: 1}
+	options := analysis.DiffOptions{Show: 3, Jobs: 1}
 	if !hasMetrics {
 		options.Ignore = []string{"metrics"}
 	}
-	result, err := diff.Compare(t.Context(), original, diff.Trace{Source: out, Holds: out.Format.Holds}, options)
+	result, err := analysis.Diff(t.Context(), original, out, options)
 	if err != nil {
 		t.Fatal(err)
 	}

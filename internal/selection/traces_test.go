@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/check"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
@@ -55,7 +55,7 @@ func write(t *testing.T, in *formats.Trace, spec Spec, name string) string {
 // faults returns what check finds, apart from the locations that a cut leaves without events.
 func faults(t *testing.T, path string) map[string]int64 {
 	t.Helper()
-	report, err := check.Run(t.Context(), open(t, path), convert.Options{})
+	report, err := analysis.Check(t.Context(), open(t, path), convert.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

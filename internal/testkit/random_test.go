@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/check"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
@@ -13,7 +13,7 @@ func TestTracesAreSoundAndRepeatable(t *testing.T) {
 	for seed := range uint64(20) {
 		options := testkit.RandomOptions{Steps: 100, Awkward: seed%2 == 1}
 		trace := testkit.Random(seed, options)
-		report, err := check.Run(t.Context(), trace, convert.Options{})
+		report, err := analysis.Check(t.Context(), trace, convert.Options{})
 		// An awkward trace has a name that is not UTF-8.
 		if err != nil || len(report.Findings) != int(seed%2) || report.Events < 200 {
 			t.Errorf("seed %d: check gives %+v, %v", seed, report, err)

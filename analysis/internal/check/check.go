@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/match"
@@ -13,38 +14,8 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Report is the outcome of a check.
-type Report struct {
-	Locations int       `json:"locations"`
-	Events    int64     `json:"events"`
-	Errors    int       `json:"errors"`   // how many findings are errors
-	Warnings  int       `json:"warnings"` // and how many are not
-	Findings  []Finding `json:"findings"` // the errors first
-}
-
-// Finding counts the cases of one fault, and describes the first.
-type Finding struct {
-	Severity Severity `json:"severity"`
-	Code     string   `json:"code"`
-	Message  string   `json:"message"`
-	Count    int64    `json:"count"`
-	Example  string   `json:"example,omitempty"`
-	Place    *Place   `json:"place,omitempty"` // nil if the example itself names a file or a definition
-}
-
-// Place says where a fault is.
-type Place struct {
-	Rank   int    `json:"rank"`
-	Thread int    `json:"thread"`
-	Name   string `json:"name"`
-	// Tick is the event's timestamp as recorded, and Nanoseconds counts from the trace's origin.
-	// Both are nil for a fault of the location as a whole.
-	Tick        *uint64 `json:"tick,omitempty"`
-	Nanoseconds *int64  `json:"time_ns,omitempty"`
-}
-
 // Run reads the whole trace. It goes on past damage, which the source should have been opened to do too.
-func Run(ctx context.Context, source model.Source, options convert.Options) (*Report, error) {
+func Run(ctx context.Context, source model.Source, options convert.Options) (*result.Check, error) {
 	c := new(checker)
 	options.Salvage = true
 	ledger, err := convert.Copy(ctx, &consume.InOrder{Takes: consume.Everything(), Start: c.start, Take: c.take}, source, options)
@@ -57,7 +28,7 @@ func Run(ctx context.Context, source model.Source, options convert.Options) (*Re
 }
 
 // Unreadable returns the report on a trace that is too damaged to be opened.
-func Unreadable(damage *model.DamageError) *Report {
+func Unreadable(damage *model.DamageError) *result.Check {
 	ledger := new(model.Ledger)
 	ledger.Miss(damage)
 	return new(checker).report(ledger)
@@ -189,8 +160,8 @@ func (c *checker) finish() {
 	c.finishMessages()
 }
 
-func (c *checker) report(ledger *model.Ledger) *Report {
-	var byRule [ruleCount][]Finding
+func (c *checker) report(ledger *model.Ledger) *result.Check {
+	var byRule [ruleCount][]result.Finding
 	for _, note := range ledger.Notes() {
 		if r, finding, isFault := fromLedger(note); isFault {
 			byRule[r] = append(byRule[r], finding)
@@ -201,13 +172,13 @@ func (c *checker) report(ledger *model.Ledger) *Report {
 		if found.count > 0 && byRule[r] == nil {
 			finding := rules[r]
 			finding.Count, finding.Example, finding.Place = found.count, found.example, c.place(found)
-			byRule[r] = []Finding{finding}
+			byRule[r] = []result.Finding{finding}
 		}
 	}
-	report := &Report{Locations: max(len(c.locations)-1, 0), Events: c.events}
-	report.Findings = append([]Finding{}, slices.Concat(byRule[:]...)...)
+	report := &result.Check{Locations: max(len(c.locations)-1, 0), Events: c.events}
+	report.Findings = append([]result.Finding{}, slices.Concat(byRule[:]...)...)
 	for _, finding := range report.Findings {
-		if finding.Severity == Error {
+		if finding.Severity == result.Error {
 			report.Errors++
 		} else {
 			report.Warnings++
@@ -217,7 +188,7 @@ func (c *checker) report(ledger *model.Ledger) *Report {
 }
 
 // fromLedger turns what a decoder reported into a finding.
-func fromLedger(note model.Note) (r rule, finding Finding, isFault bool) {
+func fromLedger(note model.Note) (r rule, finding result.Finding, isFault bool) {
 	if note.Effect == model.Missing {
 		finding = rules[unreadable]
 		finding.Count, finding.Example = 1, note.Reason
@@ -235,11 +206,11 @@ func fromLedger(note model.Note) (r rule, finding Finding, isFault bool) {
 	return r, finding, note.Effect == model.Warning || note.Effect.IsLoss()
 }
 
-func (c *checker) place(found cases) *Place {
+func (c *checker) place(found cases) *result.Place {
 	if found.at == 0 {
 		return nil
 	}
-	p := &Place{Rank: c.topology.Rank(found.at), Thread: c.topology.Thread(found.at), Name: c.topology.UniqueNames()[found.at]}
+	p := &result.Place{Rank: c.topology.Rank(found.at), Thread: c.topology.Thread(found.at), Name: c.topology.UniqueNames()[found.at]}
 	if clock := &c.defs.Clock; found.timed {
 		p.Tick, p.Nanoseconds = &found.time, new(clock.Nanoseconds(found.time-clock.Origin(c.earliest)))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -18,17 +19,17 @@ type profiler struct {
 	knowsEarliest    bool
 	earliest, origin uint64
 	// By reference: the totals that a region's calls go to.
-	regionOf   []*Region
-	paradigmOf []*Paradigm
+	regionOf   []*result.Region
+	paradigmOf []*result.Paradigm
 
 	mutex       sync.Mutex
 	first, last uint64
 	unfinished  map[int]*process // by rank
-	regions     map[string]*Region
-	paradigms   map[string]*Paradigm
-	collectives map[string]*Collective
-	ranks       []Rank
-	peers       []Peers
+	regions     map[string]*result.Region
+	paradigms   map[string]*result.Paradigm
+	collectives map[string]*result.Collective
+	ranks       []result.Rank
+	peers       []result.Peers
 	peerCount   int64
 }
 
@@ -54,7 +55,7 @@ func (p *profiler) collect(t *timer) {
 	p.first, p.last = min(p.first, t.first), max(p.last, t.last)
 	rank := p.topology.Rank(t.location)
 	if rank < 0 {
-		p.fold(Rank{Rank: rank}, &t.sums)
+		p.fold(result.Rank{Rank: rank}, &t.sums)
 		return
 	}
 	whole, threads := &p.topology.Processes[rank], entry(&p.unfinished, rank)
@@ -64,19 +65,19 @@ func (p *profiler) collect(t *timer) {
 		threads.add(&t.sums)
 	}
 	if threads.ended == len(whole.Locations) {
-		p.fold(Rank{Rank: rank, Name: whole.Name}, &threads.sums)
+		p.fold(result.Rank{Rank: rank, Name: whole.Name}, &threads.sums)
 		delete(p.unfinished, rank)
 	}
 }
 
-func (p *profiler) fold(rank Rank, s *sums) {
+func (p *profiler) fold(rank result.Rank, s *sums) {
 	p.foldCalls(&rank, s)
 	rank.Received, rank.ReceivedBytes = s.received, s.receivedBytes
 	for to, peers := range s.peers {
 		add(&rank.Sent, peers.Messages)
 		add(&rank.SentBytes, peers.Bytes)
 		p.peerCount++
-		if p.peers = append(p.peers, Peers{rank.Rank, to, peers.Messages, peers.Bytes}); len(p.peers) == 2*MostPeers {
+		if p.peers = append(p.peers, result.Peers{From: rank.Rank, To: to, Messages: peers.Messages, Bytes: peers.Bytes}); len(p.peers) == 2*result.MostPeers {
 			p.keepBusiestPeers()
 		}
 	}
@@ -84,15 +85,15 @@ func (p *profiler) fold(rank Rank, s *sums) {
 		name := op.spell(p.defs)
 		total := entry(&p.collectives, name)
 		total.Name = name
-		total.add(sums)
+		addCollective(total, sums)
 	}
 	if rank.Calls+rank.Sent+rank.Received > 0 {
 		p.ranks = append(p.ranks, rank)
 	}
 }
 
-func (p *profiler) foldCalls(rank *Rank, s *sums) {
-	var byName map[*Region]*regionSums
+func (p *profiler) foldCalls(rank *result.Rank, s *sums) {
+	var byName map[*result.Region]*regionSums
 	for ref, sums := range s.regions {
 		entry(&byName, p.regionOf[ref]).add(sums)
 		add(&p.paradigmOf[ref].Calls, sums.calls)
@@ -120,20 +121,20 @@ func (p *profiler) foldCalls(rank *Rank, s *sums) {
 
 // keepBusiestPeers loses none that belongs in the result, because a pair's sums are final when it is added.
 func (p *profiler) keepBusiestPeers() {
-	slices.SortFunc(p.peers, func(a, b Peers) int {
+	slices.SortFunc(p.peers, func(a, b result.Peers) int {
 		return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Messages, a.Messages), a.From-b.From, a.To-b.To)
 	})
-	p.peers = p.peers[:min(len(p.peers), MostPeers)]
+	p.peers = p.peers[:min(len(p.peers), result.MostPeers)]
 }
 
-func (p *profiler) profile() *Profile {
+func (p *profiler) profile() *result.Profile {
 	p.keepBusiestPeers()
-	slices.SortFunc(p.ranks, func(a, b Rank) int { return a.Rank - b.Rank })
-	profile := &Profile{
-		Regions:     byTime(p.regions, func(r *Region) (uint64, uint64) { return r.Exclusive, r.Calls }),
-		Paradigms:   byTime(p.paradigms, func(r *Paradigm) (uint64, uint64) { return r.Exclusive, r.Calls }),
-		Collectives: byTime(p.collectives, func(c *Collective) (uint64, uint64) { return c.Time, c.Calls }),
-		Ranks:       append([]Rank{}, p.ranks...), Peers: append([]Peers{}, p.peers...), PeerCount: p.peerCount,
+	slices.SortFunc(p.ranks, func(a, b result.Rank) int { return a.Rank - b.Rank })
+	profile := &result.Profile{
+		Regions:     byTime(p.regions, func(r *result.Region) (uint64, uint64) { return r.Exclusive, r.Calls }),
+		Paradigms:   byTime(p.paradigms, func(r *result.Paradigm) (uint64, uint64) { return r.Exclusive, r.Calls }),
+		Collectives: byTime(p.collectives, func(c *result.Collective) (uint64, uint64) { return c.Time, c.Calls }),
+		Ranks:       append([]result.Rank{}, p.ranks...), Peers: append([]result.Peers{}, p.peers...), PeerCount: p.peerCount,
 	}
 	if p.first <= p.last {
 		profile.Duration = uint64(p.defs.Clock.Nanoseconds(p.last - p.first))

@@ -8,14 +8,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tracecvt/tracecvt/analysis/internal/check"
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/check"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-func run(t *testing.T, source model.Source) *check.Report {
+func run(t *testing.T, source model.Source) *result.Check {
 	t.Helper()
 	report, err := check.Run(t.Context(), source, convert.Options{})
 	if err != nil {
@@ -25,7 +26,7 @@ func run(t *testing.T, source model.Source) *check.Report {
 }
 
 // lines spells each finding with its place as rank@tick.
-func lines(report *check.Report) []string {
+func lines(report *result.Check) []string {
 	var all []string
 	for _, f := range report.Findings {
 		line := fmt.Sprintf("%s %s x%d", f.Severity, f.Code, f.Count)

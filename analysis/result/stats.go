@@ -1,17 +1,6 @@
-// Package stats sums a trace up into a profile: where the time goes, and who sends to whom.
-package stats
+package result
 
-import (
-	"context"
-	"math"
-	"slices"
-	"sync"
-
-	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/topology"
-	"github.com/tracecvt/tracecvt/model"
-)
+import "github.com/tracecvt/tracecvt/model"
 
 // Profile is the summary of a trace. Times are in nanoseconds, and sums stop at the largest uint64.
 type Profile struct {
@@ -90,51 +79,3 @@ type Collective struct {
 	Sent     uint64 `json:"bytes_sent"`
 	Received uint64 `json:"bytes_received"`
 }
-
-// needs are those of the table encoders, whose sums must agree with the profile.
-var needs = model.Needs{Kinds: consume.Lowered.Without(model.Point), Attributes: model.AllKinds(), Nested: true, Monotonic: true}
-
-// Run reads a trace, its locations in parallel. The tables of the options must be fit for a second run.
-func Run(ctx context.Context, source model.Source, options convert.Options) (*Profile, error) {
-	p := &profiler{first: math.MaxUint64}
-	var err error
-	// Where a tick is not a whole number of nanoseconds, the rounding depends on the origin.
-	if clock := source.Definitions().Clock; 1e9%max(clock.Resolution, 1) != 0 {
-		if p.earliest, err = findEarliest(ctx, source, options); err != nil {
-			return nil, err
-		}
-		p.knowsEarliest = true
-	}
-	ledger, err := convert.Copy(ctx, &consume.ByLocation{Takes: needs, Start: p.start, Writer: p.newTimer}, source, options)
-	if err != nil {
-		return nil, err
-	}
-	profile := p.profile()
-	profile.Notes = ledger.Notes()
-	return profile, nil
-}
-
-// findEarliest returns the time of the first event, and reads only the start of each stream for it.
-func findEarliest(ctx context.Context, source model.Source, options convert.Options) (uint64, error) {
-	firstOnly := &convert.Table{Concurrent: true}
-	for _, k := range []model.Kind{model.Enter, model.ContextEnter, model.Send, model.Recv, model.MetricSample} {
-		firstOnly.On[k] = func(r *convert.Record) error {
-			r.SkipRest()
-			return nil
-		}
-	}
-	options.Tables, options.Progress = append(slices.Clip(options.Tables), firstOnly), nil
-	var mutex sync.Mutex
-	earliest := uint64(math.MaxUint64)
-	note := consume.Writer(func(b *model.Batch) error {
-		mutex.Lock()
-		defer mutex.Unlock()
-		earliest = min(earliest, b.Events[0].Time)
-		return nil
-	})
-	_, err := convert.Copy(ctx, &consume.ByLocation{Takes: needs, Writer: func(topology.Loc) model.Writer { return note }}, source, options)
-	return earliest, err
-}
-
-// add is a sum that cannot wrap around: real traces have sizes that are garbage.
-func add(sum *uint64, n uint64) { *sum += min(n, math.MaxUint64-*sum) }

@@ -5,9 +5,8 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strings"
-	"time"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/text"
@@ -15,44 +14,11 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Summary describes one trace. Its JSON keys are a promise to scripts.
-type Summary struct {
-	Path        string            `json:"path"`
-	Format      string            `json:"format"`
-	Version     string            `json:"version"`
-	Creator     string            `json:"creator"`
-	Description string            `json:"description"`
-	Machine     string            `json:"machine"`
-	TraceID     string            `json:"trace_id"`
-	Properties  map[string]string `json:"properties"`
-	Storage     map[string]string `json:"storage"`
-	Files       int               `json:"files"`
-	Bytes       int64             `json:"size_bytes"`
-
-	TicksPerSecond uint64    `json:"ticks_per_second"`
-	ClockAssumed   bool      `json:"clock_assumed"`
-	Date           time.Time `json:"date,omitzero"`
-	Duration       float64   `json:"duration_seconds"`
-
-	Nodes     int `json:"nodes"`
-	Processes int `json:"processes"`
-	Threads   int `json:"threads"`
-	Locations int `json:"locations"`
-
-	// Counted says that Events and Duration come from the events, and not from what the trace declares.
-	Counted     bool                 `json:"counted"`
-	Events      uint64               `json:"events"`
-	EventKinds  map[model.Kind]int64 `json:"events_by_kind"`
-	Derived     map[model.Kind]int64 `json:"derived_by_kind"`
-	Definitions map[model.Kind]int64 `json:"definitions_by_kind"`
-	Warnings    []model.Note         `json:"warnings"`
-}
-
 // Declared summarises a trace without reading its events.
-func Declared(source model.Source) *Summary {
+func Declared(source model.Source) *result.Summary {
 	defs := source.Definitions()
 	h, clock := &defs.Header, &defs.Clock
-	s := &Summary{
+	s := &result.Summary{
 		Format: h.Format, Version: text.UTF8(h.Version), Creator: text.UTF8(h.Creator),
 		Description: text.UTF8(h.Description), Machine: text.UTF8(h.Machine),
 		Properties: settings(h.Properties), Storage: settings(h.Storage),
@@ -71,8 +37,8 @@ func Declared(source model.Source) *Summary {
 			s.Definitions[def.Kind()]++
 		}
 	}
-	s.countLocations(defs)
-	s.keepWarnings(source.Findings())
+	countLocations(s, defs)
+	keepWarnings(s, source.Findings())
 	return s
 }
 
@@ -84,7 +50,7 @@ func settings(list []model.Setting) map[string]string {
 	return all
 }
 
-func (s *Summary) countLocations(defs *model.Definitions) {
+func countLocations(s *result.Summary, defs *model.Definitions) {
 	nodes := map[model.Ref[model.Node]]bool{}
 	for _, process := range topology.New(defs).Processes {
 		before := s.Locations
@@ -105,7 +71,7 @@ func (s *Summary) countLocations(defs *model.Definitions) {
 	s.Nodes = len(nodes)
 }
 
-func (s *Summary) keepWarnings(ledger *model.Ledger) {
+func keepWarnings(s *result.Summary, ledger *model.Ledger) {
 	if s.Warnings = []model.Note{}; ledger == nil {
 		return
 	}
@@ -131,7 +97,7 @@ func (s *span) take(b *model.Batch) error {
 }
 
 // Counted summarises a trace from its events, since declared counts and lengths are often wrong.
-func Counted(ctx context.Context, source model.Source, options convert.Options) (*Summary, error) {
+func Counted(ctx context.Context, source model.Source, options convert.Options) (*result.Summary, error) {
 	spans := make([]span, source.Definitions().Locations.Len()+1)
 	sink := &consume.ByLocation{Takes: consume.Everything(), Writer: func(loc topology.Loc) model.Writer {
 		spans[loc].first = math.MaxUint64
@@ -143,7 +109,7 @@ func Counted(ctx context.Context, source model.Source, options convert.Options) 
 	}
 	s := Declared(source)
 	s.Counted, s.Events, s.Duration = true, 0, 0
-	s.keepWarnings(ledger)
+	keepWarnings(s, ledger)
 	for _, balance := range ledger.Balances() {
 		// What a decoder uses up itself is read, but is no event of the trace.
 		if balance.Kind.IsDerived() {
@@ -161,6 +127,3 @@ func Counted(ctx context.Context, source model.Source, options convert.Options) 
 	}
 	return s, nil
 }
-
-// KindName names a kind in a list that holds only definitions, or only events.
-func KindName(k model.Kind) string { return strings.TrimPrefix(k.String(), "Def") }

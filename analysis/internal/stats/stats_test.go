@@ -11,13 +11,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-func profileOf(t *testing.T, source model.Source, options convert.Options) *Profile {
+func profileOf(t *testing.T, source model.Source, options convert.Options) *result.Profile {
 	t.Helper()
 	p, err := Run(t.Context(), source, options)
 	if err != nil {
@@ -47,22 +48,22 @@ func TestProfile(t *testing.T) {
 	m.Message(model.Recv, worker, 151, 1, 0, 64)
 	m.Call(model.Leave, worker, 156, "fib")
 
-	want := &Profile{
+	want := &result.Profile{
 		Duration: 56, Calls: 5, Time: 55, Messages: 2, Bytes: 100, Imbalance: 1.6, PeerCount: 1,
-		Regions: []Region{
+		Regions: []result.Region{
 			{Name: "fib", Paradigm: "Application", Calls: 4, Inclusive: 45 + 20 + 4 + 6, Exclusive: 50, Ranks: 2, Least: 10, Most: 40, Imbalance: 1.6},
 			{Name: "MPI_Send", Paradigm: "MPI", Calls: 1, Inclusive: 5, Exclusive: 5, Ranks: 1, Least: 5, Most: 5, Imbalance: 1},
 		},
-		Paradigms: []Paradigm{{"Application", 4, 50}, {"MPI", 1, 5}},
-		Ranks: []Rank{
+		Paradigms: []result.Paradigm{{Name: "Application", Calls: 4, Exclusive: 50}, {Name: "MPI", Calls: 1, Exclusive: 5}},
+		Ranks: []result.Rank{
 			{Rank: 0, Name: "rank 0", Calls: 3, Compute: 40, MPI: 5, Sent: 2, SentBytes: 100},
 			{Rank: 1, Name: "rank 1", Calls: 2, Compute: 10, Received: 1, ReceivedBytes: 64},
 		},
-		Peers:       []Peers{{From: 0, To: 1, Messages: 2, Bytes: 100}},
-		Collectives: []Collective{{Name: "MPI_Bcast", Calls: 1, Time: 3, Received: 8}},
+		Peers:       []result.Peers{{From: 0, To: 1, Messages: 2, Bytes: 100}},
+		Collectives: []result.Collective{{Name: "MPI_Bcast", Calls: 1, Time: 3, Received: 8}},
 	}
 	for _, jobs := range []int{1, 4} {
-		if d := cmp.Diff(want, profileOf(t, m, convert.Options{Jobs: jobs}), cmpopts.IgnoreFields(Profile{}, "Notes")); d != "" {
+		if d := cmp.Diff(want, profileOf(t, m, convert.Options{Jobs: jobs}), cmpopts.IgnoreFields(result.Profile{}, "Notes")); d != "" {
 			t.Errorf("%d jobs (-want +got):\n%s", jobs, d)
 		}
 	}
@@ -79,17 +80,17 @@ func TestGarbageSizesDoNotWrapAround(t *testing.T) {
 }
 
 func TestOnlyTheBusiestPeersAreKept(t *testing.T) {
-	const ranks = 460 // of which the pairs are more than twice MostPeers
+	const ranks = 460 // of which the pairs are more than twice result.MostPeers
 	p := new(profiler)
 	for from := range ranks {
-		s := sums{peers: map[int]*Peers{}}
+		s := sums{peers: map[int]*result.Peers{}}
 		for to := range ranks {
-			s.peers[to] = &Peers{Messages: 1, Bytes: uint64(to*ranks + from)}
+			s.peers[to] = &result.Peers{Messages: 1, Bytes: uint64(to*ranks + from)}
 		}
-		p.fold(Rank{Rank: from}, &s)
+		p.fold(result.Rank{Rank: from}, &s)
 	}
 	p.keepBusiestPeers()
-	if p.peerCount != ranks*ranks || len(p.peers) != MostPeers || p.peers[MostPeers-1].Bytes != ranks*ranks-MostPeers {
+	if p.peerCount != ranks*ranks || len(p.peers) != result.MostPeers || p.peers[result.MostPeers-1].Bytes != ranks*ranks-result.MostPeers {
 		t.Errorf("%d of %d pairs are kept, down to %+v", len(p.peers), p.peerCount, p.peers[len(p.peers)-1])
 	}
 }

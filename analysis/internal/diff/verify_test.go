@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tracecvt/tracecvt/analysis/internal/diff"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/diff"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )

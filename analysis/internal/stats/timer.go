@@ -3,6 +3,7 @@ package stats
 import (
 	"math"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -12,8 +13,8 @@ import (
 // it has used, so that nothing grows with regions times locations.
 type sums struct {
 	regions     map[model.Ref[model.Region]]*regionSums
-	peers       map[int]*Peers // by the receiver's rank
-	collectives map[operation]*Collective
+	peers       map[int]*result.Peers // by the receiver's rank
+	collectives map[operation]*result.Collective
 
 	received, receivedBytes uint64
 }
@@ -35,14 +36,14 @@ func (o operation) spell(defs *model.Definitions) string {
 	return naming.Collective(defs, &model.CollectiveArgs{Op: o.op, Name: o.name})
 }
 
-func (c *Collective) add(other *Collective) {
+func addCollective(c *result.Collective, other *result.Collective) {
 	add(&c.Calls, other.Calls)
 	add(&c.Time, other.Time)
 	add(&c.Sent, other.Sent)
 	add(&c.Received, other.Received)
 }
 
-func (p *Peers) add(other *Peers) {
+func addPeers(p *result.Peers, other *result.Peers) {
 	add(&p.Messages, other.Messages)
 	add(&p.Bytes, other.Bytes)
 }
@@ -65,10 +66,10 @@ func (s *sums) add(other *sums) {
 		entry(&s.regions, region).add(theirs)
 	}
 	for rank, theirs := range other.peers {
-		entry(&s.peers, rank).add(theirs)
+		addPeers(entry(&s.peers, rank), theirs)
 	}
 	for op, theirs := range other.collectives {
-		entry(&s.collectives, op).add(theirs)
+		addCollective(entry(&s.collectives, op), theirs)
 	}
 	add(&s.received, other.received)
 	add(&s.receivedBytes, other.receivedBytes)
@@ -106,14 +107,14 @@ func (t *timer) Write(b *model.Batch) error {
 		case model.Leave:
 			t.leave(t.nanoseconds(e.Time))
 		case model.Send:
-			entry(&t.peers, p.topology.Rank(e.Message().Peer)).add(&Peers{Messages: 1, Bytes: e.Message().Bytes})
+			addPeers(entry(&t.peers, p.topology.Rank(e.Message().Peer)), &result.Peers{Messages: 1, Bytes: e.Message().Bytes})
 		case model.Recv:
 			t.received++
 			add(&t.receivedBytes, e.Message().Bytes)
 		case model.Collective:
 			c := e.Collective()
 			time := t.nanoseconds(e.Time+min(c.Duration, ^e.Time)) - t.nanoseconds(e.Time)
-			entry(&t.collectives, operation{c.Op, c.Name}).add(&Collective{Calls: 1, Time: time, Sent: c.Sent, Received: c.Received})
+			addCollective(entry(&t.collectives, operation{c.Op, c.Name}), &result.Collective{Calls: 1, Time: time, Sent: c.Sent, Received: c.Received})
 		}
 	}
 	return nil

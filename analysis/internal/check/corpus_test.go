@@ -4,12 +4,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/check"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
-func checkFile(t *testing.T, path string) *check.Report {
+func checkFile(t *testing.T, path string) *result.Check {
 	t.Helper()
 	trace, err := formats.Open(t.Context(), formats.OpenOptions{Salvage: true}, path)
 	if err != nil {

@@ -1,0 +1,72 @@
+package check
+
+import (
+	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/internal/fault"
+)
+
+// rule is one thing that can be wrong with a trace.
+type rule int
+
+// The rules, in the order of the report.
+const (
+	unreadable rule = iota
+	backwards
+	neverEntered
+	undefinedRegion
+	overlapping
+	enteredUnseen
+	neverLeft
+	undefined
+	duplicate
+	wrongCount
+	secondWorld
+	noClock
+	notUTF8
+	outsideRange
+	noEvents
+	afterEnd
+	noPeer
+	unmatchedSend
+	unmatchedRecv
+	tooManyWaiting
+	earlyRecv
+	wrongSize
+	openRequest
+	halfCollective
+	decoderNote
+	ruleCount
+)
+
+var rules = [ruleCount]result.Finding{
+	unreadable:      {Severity: result.Error, Code: result.UnreadableCode, Message: "a file is missing or cannot be read to its end"},
+	backwards:       {Severity: result.Error, Code: "time-backwards", Message: "events earlier than the one before them"},
+	neverEntered:    {Severity: result.Error, Code: "call-not-entered", Message: "calls that are left but were never entered"},
+	undefinedRegion: {Severity: result.Error, Code: "undefined-region", Message: "calls of regions that are not defined"},
+	overlapping:     {Severity: result.Warning, Code: "call-not-nested", Message: "calls that do not nest: left before a call inside them"},
+	enteredUnseen:   {Severity: result.Warning, Code: "call-entered-unseen", Message: "calls entered out of sight: before the recording, in a pause of it, or in another task"},
+	neverLeft:       {Severity: result.Warning, Code: "call-not-closed", Message: "calls that are still open at the end"},
+	undefined:       {Severity: result.Warning, Code: "undefined-definition", Message: fault.Undefined.Reason},
+	duplicate:       {Severity: result.Warning, Code: "duplicate-definition", Message: fault.Duplicate.Reason},
+	wrongCount:      {Severity: result.Warning, Code: "wrong-count", Message: fault.WrongCount.Reason},
+	secondWorld:     {Severity: result.Warning, Code: "duplicate-world", Message: "duplicate definitions of the group of all ranks of a paradigm"},
+	notUTF8:         {Severity: result.Warning, Code: "not-utf8", Message: "names that are not UTF-8"},
+	noClock:         {Severity: result.Warning, Code: "no-clock", Message: fault.NoClock.Reason},
+	outsideRange:    {Severity: result.Warning, Code: "outside-range", Message: "events outside the declared range of time"},
+	noEvents:        {Severity: result.Warning, Code: "no-events", Message: "locations without events"},
+	afterEnd:        {Severity: result.Warning, Code: "after-end", Message: "calls after the end of their thread"},
+	noPeer:          {Severity: result.Warning, Code: "unknown-peer", Message: "messages whose peer is not a known location"},
+	unmatchedSend:   {Severity: result.Warning, Code: "unmatched-send", Message: "unmatched messages: sent but never received"},
+	unmatchedRecv:   {Severity: result.Warning, Code: "unmatched-receive", Message: "unmatched messages: received but never sent"},
+	tooManyWaiting:  {Severity: result.Warning, Code: "matching-stopped", Message: "messages not checked, because too many before them were unmatched"},
+	earlyRecv:       {Severity: result.Warning, Code: "receive-before-send", Message: "messages received before they were sent"},
+	wrongSize:       {Severity: result.Warning, Code: "size-mismatch", Message: "messages received with another size than they were sent with"},
+	openRequest:     {Severity: result.Warning, Code: "request-not-completed", Message: "non-blocking requests that are never completed"},
+	halfCollective:  {Severity: result.Warning, Code: "collective-not-paired", Message: "collective operations that lack their begin or their end"},
+	decoderNote:     {Severity: result.Warning, Code: "format"}, // the decoder words the message
+}
+
+// decoderRules gives the rule for each reason that decoders share.
+var decoderRules = map[string]rule{
+	fault.Undefined.Reason: undefined, fault.Duplicate.Reason: duplicate, fault.WrongCount.Reason: wrongCount, fault.NoClock.Reason: noClock,
+}

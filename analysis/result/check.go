@@ -1,0 +1,43 @@
+package result
+
+// Check is the outcome of a check.
+type Check struct {
+	Locations int       `json:"locations"`
+	Events    int64     `json:"events"`
+	Errors    int       `json:"errors"`   // how many findings are errors
+	Warnings  int       `json:"warnings"` // and how many are not
+	Findings  []Finding `json:"findings"` // the errors first
+}
+
+// Finding counts the cases of one fault, and describes the first.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Code     string   `json:"code"`
+	Message  string   `json:"message"`
+	Count    int64    `json:"count"`
+	Example  string   `json:"example,omitempty"`
+	Place    *Place   `json:"place,omitempty"` // nil if the example itself names a file or a definition
+}
+
+// Place says where a fault is.
+type Place struct {
+	Rank   int    `json:"rank"`
+	Thread int    `json:"thread"`
+	Name   string `json:"name"`
+	// Tick is the event's timestamp as recorded, and Nanoseconds counts from the trace's origin.
+	// Both are nil for a fault of the location as a whole.
+	Tick        *uint64 `json:"tick,omitempty"`
+	Nanoseconds *int64  `json:"time_ns,omitempty"`
+}
+
+// Severity sets damage apart from what real producers write every day.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// UnreadableCode is the code of the findings about files, of which there is one for each gap.
+const UnreadableCode = "unreadable"
