@@ -82,16 +82,6 @@ func New(defs *model.Definitions) *Topology {
 	return t
 }
 
-// World returns the first group that lists all ranks of a paradigm, or 0.
-func World(defs *model.Definitions, paradigm model.Paradigm) model.Ref[model.Group] {
-	for ref, g := range defs.Groups.All() {
-		if g.Type == model.GroupWorld && g.Paradigm == paradigm {
-			return ref
-		}
-	}
-	return 0
-}
-
 // Rank returns the rank of the process that loc belongs to, or -1 for no location.
 func (t *Topology) Rank(loc Loc) int { return int(t.places[loc].process) }
 
