@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"io"
+	"io/fs"
 )
 
 // Format describes a trace format and gives its decoder and encoder.
@@ -47,6 +48,9 @@ type Part struct {
 	io.ReaderAt
 	Path string // for messages, and for finding the files beside it
 	Size int64
+	// FS is the folder that holds the file, in which a decoder finds the other files of the trace.
+	// Its files must implement io.ReaderAt. Nil means the machine's own folder that Path names.
+	FS fs.FS
 }
 
 // Input is what a decoder opens.

@@ -28,13 +28,19 @@ func (p Path) ReadAt(buffer []byte, offset int64) (int, error) {
 // device could block or never end. The error is a *model.DamageError.
 func Stat(path string) (model.Part, error) {
 	info, err := os.Stat(path)
+	return regular(model.Part{ReaderAt: Path(path), Path: path}, info, err)
+}
+
+// regular completes a part with the result of asking for its file's size and type.
+func regular(part model.Part, info fs.FileInfo, err error) (model.Part, error) {
 	switch {
 	case err != nil:
-		return model.Part{}, &model.DamageError{Path: path, Err: Cause(err)}
+		return model.Part{}, &model.DamageError{Path: part.Path, Err: Cause(err)}
 	case !info.Mode().IsRegular():
-		return model.Part{}, &model.DamageError{Path: path, Err: errors.New("not a regular file")}
+		return model.Part{}, &model.DamageError{Path: part.Path, Err: errors.New("not a regular file")}
 	}
-	return model.Part{ReaderAt: Path(path), Path: path, Size: info.Size()}, nil
+	part.Size = info.Size()
+	return part, nil
 }
 
 // Cause strips the operation and the path from an error of package os, for a message that
