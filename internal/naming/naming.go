@@ -33,10 +33,9 @@ func Categories(defs *model.Definitions) []string {
 	}
 	for i := range categories {
 		region := defs.Regions.At(model.Ref[model.Region](i))
-		_, isMPI := mpiCall(defs.Text(region.Name))
 		switch paradigm := region.Paradigm; {
 		case categories[i] != "":
-		case isMPI && paradigm <= model.ParadigmCompiler: // EZTrace 2 gives its MPI calls no paradigm
+		case IsMPI(defs.Text(region.Name)) && paradigm <= model.ParadigmCompiler: // EZTrace 2 gives its MPI calls no paradigm
 			categories[i] = model.ParadigmMPI.String()
 		case paradigm <= model.ParadigmCompiler:
 			categories[i] = "Application"
@@ -74,6 +73,9 @@ func Classify(name, category string) (model.Paradigm, model.Role) {
 	}
 	return categoryParadigms[category], model.RoleFunction
 }
+
+// IsMPI reports whether a name is that of an MPI call.
+func IsMPI(name string) bool { return strings.HasPrefix(name, "MPI_") }
 
 // mpiCall returns "send" for MPI_Send, also when TAU has appended "()" or a signature.
 func mpiCall(name string) (string, bool) {
