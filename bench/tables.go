@@ -27,7 +27,7 @@ func heading(cells ...any) {
 // ratios compares the main jobs with the C programs.
 func ratios(b *bench) {
 	b.ensure("otf-load", "mkdir otf-load && baseline otf2-to-otf load/traces.otf2 otf-load/t.otf")
-	writePingPong(filepath.Join(b.dir, "ping-pong"), 3_000_000)
+	b.ensure("ping-pong", `cd "$REPO" && go run ./formats/eztrace/internal/pingpong -dir "$OLDPWD/ping-pong" -events 3000000`)
 	heading("Job", "Against", "Theirs", "Ours", "Ratio", "Target")
 	for _, pair := range []struct {
 		job, against, theirs, ours string

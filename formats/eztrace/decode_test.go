@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/litl"
+	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
@@ -51,7 +51,7 @@ func checkTruth(t *testing.T, folder string, trace *testkit.Trace) {
 	if rows, exists := table(folder, "messages.tsv"); exists {
 		var want []string
 		for _, row := range rows {
-			want = append(want, slices.Repeat([]string{strings.Join(row[:4], " ")}, must(strconv.Atoi(row[4])))...)
+			want = append(want, slices.Repeat([]string{strings.Join(row[:4], " ")}, testkit.Must(strconv.Atoi(row[4])))...)
 		}
 		equal(t, "sends", sorted(sends(trace)), sorted(want))
 		equal(t, "receives", sorted(receives(trace)), sorted(want))
@@ -251,7 +251,7 @@ func TestUnbalancedRegionsNest(t *testing.T) {
 	equal(t, "counts", []int64{int64(len(trace.Events)), noted(ledger, "closed"), noted(ledger, "entry is not recorded")}, []int64{6, 2, 1})
 }
 
-func TestPlainFilesArePoints(t *testing.T) {
+func TestBareFilesArePoints(t *testing.T) {
 	r := newRank(t.TempDir(), 0, 5)
 	closeRun(t, r.event(4).event(0x300, "hello").event(0x400, 7))
 	trace, _ := load(t, r.path)

@@ -15,7 +15,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/formats/eztrace"
-	"github.com/tracecvt/tracecvt/internal/litl"
+	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/internal/match"
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/testkit"
@@ -51,13 +51,13 @@ func TestChangedCopyFollowsTheModel(t *testing.T) {
 	}
 }
 
-// withoutNotes copies rank files with only the events that EZTrace's own tools interpret.
-func withoutNotes(t *testing.T, folder string) string {
+// withoutExtensions copies rank files with only the events that EZTrace's own tools interpret.
+func withoutExtensions(t *testing.T, folder string) string {
 	bare := t.TempDir()
 	for _, path := range rankFiles(folder) {
-		w := must(litl.NewWriter(filepath.Join(bare, filepath.Base(path)), 64, 1<<16))
+		w := testkit.Must(litl.NewWriter(filepath.Join(bare, filepath.Base(path)), 64, 1<<16))
 		eachEvent(t, []string{path}, func(_, thread int, _ uint64, e *litl.Event) {
-			if e.Code != codeNote {
+			if e.Code != codeExtension {
 				w.Write(thread, litl.Append(nil, e))
 			}
 		})
@@ -77,7 +77,7 @@ func TestTranslationUsesNativeEvents(t *testing.T) {
 		folder := bundled(t, "mpi-"+name)
 		trace, _ := load(t, folder)
 		path, _ := save(t, forget(trace), "out")
-		native, _ := load(t, withoutNotes(t, path))
+		native, _ := load(t, withoutExtensions(t, path))
 		equal(t, name, sorted(receives(native)), sorted(receives(trace)))
 		if name != "persistent" { // there the calls that start requests become Isend and Irecv
 			checkTruth(t, folder, native)
@@ -166,7 +166,7 @@ func TestCollectivesThatWouldDeadlockAreNamedRegions(t *testing.T) {
 func TestCountersBecomePAPISamples(t *testing.T) {
 	trace, _ := load(t, bundled(t, "memory"))
 	path, _ := save(t, forget(trace), "out")
-	native, _ := load(t, withoutNotes(t, path))
+	native, _ := load(t, withoutExtensions(t, path))
 	samples := func(trace *testkit.Trace) (list []string) {
 		for i, e := range trace.Events {
 			if e.Kind == model.MetricSample {
@@ -211,13 +211,13 @@ func TestEveryKindOfRecordReadsBack(t *testing.T) {
 	}
 }
 
-func TestCorruptNoteIsDamage(t *testing.T) {
+func TestCorruptExtensionIsDamage(t *testing.T) {
 	trace := testkit.NewTrace(1)
 	trace.Add(model.ThreadJoin, 1, 5)
 	trace.Call(model.Enter, 1, 6, "f")
 	folder, _ := save(t, trace, "out")
 	path := rankFiles(folder)[0]
-	succeed(t, os.WriteFile(path, bytes.Replace(must(os.ReadFile(path)), []byte("tcvt1\x00R"), []byte("tcvt1\x00?"), 1), 0o666))
+	succeed(t, os.WriteFile(path, bytes.Replace(testkit.Must(os.ReadFile(path)), []byte("tcvt1\x00R"), []byte("tcvt1\x00?"), 1), 0o666))
 	_, err := convert.Copy(t.Context(), new(testkit.Trace).Sink(model.Needs{}), openTrace(t, formats.OpenOptions{}, path), convert.Options{})
 	if _, isDamage := errors.AsType[*model.DamageError](err); !isDamage {
 		t.Errorf("got %v", err)
@@ -281,7 +281,7 @@ func realArrows(t *testing.T, folder string) (arrows []string) {
 	}
 	paje := filepath.Join(folder, "out.trace")
 	testkit.Run(t, "pj_dump", "-q", "-n", paje)
-	for _, arrow := range arrowEnd.FindAllStringSubmatch(string(must(os.ReadFile(paje))), -1) {
+	for _, arrow := range arrowEnd.FindAllStringSubmatch(string(testkit.Must(os.ReadFile(paje))), -1) {
 		arrows = append(arrows, strings.Join(arrow[1:], " "))
 	}
 	return sorted(arrows)
@@ -324,7 +324,7 @@ func TestRealConverterSurvivesAnyOrder(t *testing.T) {
 	testkit.Oracle(t)
 	for seed := range uint64(24) {
 		path, _ := save(t, randomTrace(seed), "out")
-		native, _ := load(t, withoutNotes(t, path))
+		native, _ := load(t, withoutExtensions(t, path))
 		want := matched(native)
 		equal(t, fmt.Sprint("seed ", seed), realArrows(t, path), want)
 		if len(want) == 0 {

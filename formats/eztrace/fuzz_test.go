@@ -10,6 +10,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/formats/eztrace"
 	"github.com/tracecvt/tracecvt/formats/paje"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -23,7 +24,7 @@ func streamTo(t *testing.T, format *model.Format, to io.Writer, source model.Sou
 	for _, option := range format.Options {
 		options[option.Name] = option.Default
 	}
-	sink := must(format.Create(model.Output{Path: "out" + format.Endings[0], Stream: to, Options: options, Jobs: 1}))
+	sink := testkit.Must(format.Create(model.Output{Path: "out" + format.Endings[0], Stream: to, Options: options, Jobs: 1}))
 	if closer, ok := sink.(io.Closer); ok {
 		defer closer.Close()
 	}
@@ -36,12 +37,12 @@ func FuzzDecode(f *testing.F) {
 	for _, folder := range glob(bundled(f, "*")) {
 		if len(rankFiles(folder)) > 0 {
 			path, _ := save(f, openTrace(f, formats.OpenOptions{}, folder), "seed.litl")
-			f.Add(must(os.ReadFile(path)), true)
+			f.Add(testkit.Must(os.ReadFile(path)), true)
 		}
 	}
 	trace, _ := load(f, bundled(f, "mpi-cancel"))
 	path, _ := save(f, forget(trace), "seed.litl")
-	f.Add(must(os.ReadFile(path)), false)
+	f.Add(testkit.Must(os.ReadFile(path)), false)
 
 	f.Fuzz(func(t *testing.T, data []byte, salvage bool) {
 		source, err := eztrace.Format.Open(t.Context(), inputOf(data, salvage))

@@ -14,18 +14,11 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/litl"
+	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func succeed(t testing.TB, err error) {
 	t.Helper()
@@ -43,7 +36,9 @@ func equal[T any](t testing.TB, what string, got, want T) {
 
 func bundled(t testing.TB, name string) string { return testkit.Repo(t, "testdata", "eztrace", name) }
 
-func glob(elements ...string) []string { return must(filepath.Glob(filepath.Join(elements...))) }
+func glob(elements ...string) []string {
+	return testkit.Must(filepath.Glob(filepath.Join(elements...)))
+}
 
 func rankFiles(folder string) []string { return glob(folder, "*_rank_*") }
 
@@ -141,9 +136,9 @@ func story(trace *testkit.Trace) map[topology.Loc][]string {
 func eachEvent(t testing.TB, paths []string, visit func(process, thread int, id uint64, e *litl.Event)) {
 	process := 0
 	for _, path := range paths {
-		f := must(os.Open(path))
+		f := testkit.Must(os.Open(path))
 		defer f.Close()
-		for _, p := range must(litl.Open(f, must(f.Seek(0, io.SeekEnd)))).Processes {
+		for _, p := range testkit.Must(litl.Open(f, testkit.Must(f.Seek(0, io.SeekEnd)))).Processes {
 			p.Scan(t.Context(), func(thread int, e *litl.Event) { visit(process, thread, p.Threads[thread].ID, e) })
 			process++
 		}
@@ -162,7 +157,7 @@ func recorded(t testing.TB, paths ...string) map[[2]int][]string {
 const (
 	codeSend, codeRecv, codeIsend, codeIrecv = 0xa0001, 0xa1003, 0xa0101, 0xa1005
 	codeWait, codeTest, codeCancel           = 0xa2001, 0xa2003, 0xa6001
-	codeEnter, codeLeave, codeNote           = 0x80008, 0x80009, 0x20040
+	codeEnter, codeLeave, codeExtension      = 0x80008, 0x80009, 0x20040
 
 	world = uint64(0x77)
 )
@@ -186,7 +181,7 @@ func newRun(t testing.TB, size int) (string, []*rank) {
 
 func newRank(folder string, number int, time uint64) *rank {
 	name := fmt.Sprint("me_eztrace_log_rank_", number)
-	r := &rank{Writer: must(litl.NewWriter(filepath.Join(folder, name), 1, 1<<16)), path: filepath.Join(folder, name), time: time}
+	r := &rank{Writer: testkit.Must(litl.NewWriter(filepath.Join(folder, name), 1, 1<<16)), path: filepath.Join(folder, name), time: time}
 	r.Name, r.System = name, "Linux host"
 	return r
 }

@@ -13,7 +13,7 @@ import (
 // decode runs both passes.
 func decode(t testing.TB, folder string) {
 	options := model.ReadOptions{Events: 1024, Buffer: 1 << 20, Workers: 1, Ledger: new(model.Ledger), Progress: func(int64) {}}
-	reader := must(openTrace(t, formats.OpenOptions{Jobs: 1}, folder).Open(0, options))
+	reader := testkit.Must(openTrace(t, formats.OpenOptions{Jobs: 1}, folder).Open(0, options))
 	defer reader.Close()
 	for b := new(model.Batch); ; b.Reset() {
 		if err := reader.Read(b); errors.Is(err, io.EOF) {

@@ -1,0 +1,32 @@
+package read
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/fileio"
+)
+
+// SetOf returns what the rank files of one run have in common, or "" for any other name.
+func SetOf(path string) string {
+	uncompressed, _ := fileio.CutCompression(path)
+	if match := wire.RankFile.FindStringSubmatch(filepath.Base(uncompressed)); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// FilesOfSet lists the rank files of one set in a folder.
+func FilesOfSet(folder, set string) (paths []string) {
+	entries, _ := os.ReadDir(folder) // what cannot be listed has no files
+	for _, entry := range entries {
+		if set != "" && SetOf(entry.Name()) == set && !entry.IsDir() {
+			paths = append(paths, filepath.Join(folder, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// hasSiblings reports whether other rank files of the same run lie beside a file.
+func hasSiblings(path string) bool { return len(FilesOfSet(filepath.Dir(path), SetOf(path))) > 1 }

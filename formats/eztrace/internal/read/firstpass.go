@@ -1,0 +1,238 @@
+package read
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
+	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+type location = model.Ref[model.Location]
+
+// process is what the first pass learns about one process. Readers do not change it.
+type process struct {
+	data    *litl.Process // nil for a rank whose file is missing
+	file    *litl.File
+	path    string
+	system  string // the uname of its host; an archive has only the first one's
+	threads []threadFacts
+	main    int // the thread that called MPI_Init
+
+	isBare       bool   // it has no events of EZTrace
+	mpiModule    uint32 // what the build numbers MPI as
+	init         mpiInit
+	hasWildcards bool
+	isSpawned    bool
+	parentPID    int32
+	spawns       []*spawnRecord
+	seats        map[teamSeat]bool
+	files        map[ioTarget]model.Ref[model.Handle]
+	counters     map[int32]counter
+	extensions   extensions
+
+	index      int32
+	label      string // its rank, after those of its ancestors; or its number if it has none
+	world      *world
+	parentPort *port
+	teams      map[int32]model.Ref[model.Comm] // by size
+	ref        model.Ref[model.Process]
+	shift      int64 // what aligns its clock
+}
+
+type threadFacts struct {
+	location location
+	comms    []*commRecord
+	mastered []teamRun
+
+	// The state of the first pass.
+	previous uint32 // code
+	members  []byte
+	counter  int32
+}
+
+// mpiInit is the event of MPI_Init.
+type mpiInit struct {
+	isKnown                     bool
+	time                        uint64
+	rank, size                  int32
+	anySource, anyTag, procNull int32
+}
+
+// openMPI is assumed without an Init.
+var openMPI = mpiInit{anySource: wire.AnySource, anyTag: wire.AnyTag, procNull: wire.ProcNull}
+
+func (p *process) mainLocation() location {
+	if p == nil {
+		return 0
+	}
+	return p.threads[p.main].location
+}
+
+func (p *process) title() string {
+	if p.world == nil {
+		return "Process " + p.label
+	}
+	return "MPI Rank " + p.label
+}
+
+func (p *process) host() string {
+	if words := strings.Fields(p.system); len(words) > 1 {
+		return words[1]
+	}
+	return "unknown host"
+}
+
+// canonical returns a code as the tables have it.
+func (p *process) canonical(code uint32) uint32 {
+	if p.mpiModule == wire.ModuleMPI {
+		return code
+	}
+	switch code & wire.ModuleMask {
+	case p.mpiModule, wire.ModuleMPI:
+		return code ^ p.mpiModule ^ wire.ModuleMPI
+	default:
+		return code
+	}
+}
+
+// needs lists what the events call for that all processes share.
+type needs struct {
+	calls                   []bool
+	userRegions             map[string]bool
+	bareCodes               map[uint32]bool
+	threads, memory, window bool
+}
+
+func newNeeds() needs {
+	return needs{calls: make([]bool, len(calls)), userRegions: map[string]bool{}, bareCodes: map[uint32]bool{}}
+}
+
+func (n *needs) add(other *needs) {
+	for i, isUsed := range other.calls {
+		n.calls[i] = n.calls[i] || isUsed
+	}
+	maps.Copy(n.userRegions, other.userRegions)
+	n.threads, n.memory, n.window = n.threads || other.threads, n.memory || other.memory, n.window || other.window
+}
+
+// sharedTexts keeps one copy of what many processes record alike.
+type sharedTexts struct{ texts sync.Map }
+
+func (s *sharedTexts) share(data []byte) string {
+	text := string(data)
+	shared, _ := s.texts.LoadOrStore(text, text)
+	return shared.(string)
+}
+
+// firstPass is the first pass over one process. It sees each thread's events in order, but not
+// those of different threads.
+type firstPass struct {
+	*process
+	needs       needs
+	memberLists *sharedTexts
+	handles     map[uint64]*commRecord
+	isEZTrace   bool
+	hasAltInit  bool
+
+	index  int // of the thread that the event is in
+	thread *threadFacts
+	time   uint64
+}
+
+// scanAll runs the first pass over all processes.
+func scanAll(ctx context.Context, processes []*process, jobs int) (*needs, error) {
+	var mutex sync.Mutex
+	var memberLists sharedTexts
+	var group errgroup.Group
+	group.SetLimit(max(jobs, 1))
+	all := newNeeds()
+	for _, p := range processes {
+		group.Go(func() error {
+			s := scanProcess(ctx, p, &memberLists)
+			mutex.Lock()
+			defer mutex.Unlock()
+			if p.isBare {
+				maps.Copy(all.bareCodes, s.needs.bareCodes)
+			} else {
+				all.add(&s.needs)
+			}
+			return context.Cause(ctx)
+		})
+	}
+	return &all, group.Wait()
+}
+
+func scanProcess(ctx context.Context, p *process, memberLists *sharedTexts) *firstPass {
+	blank := *p
+	scan := func(mpiModule uint32) *firstPass {
+		*p = blank
+		p.mpiModule, p.init, p.threads = mpiModule, openMPI, make([]threadFacts, max(len(p.data.Threads), 1))
+		s := &firstPass{process: p, needs: newNeeds(), memberLists: memberLists}
+		p.data.Scan(ctx, s.visit)
+		p.isBare = !s.isEZTrace
+		return s
+	}
+	s := scan(wire.ModuleMPI)
+	if p.init.isKnown || !s.hasAltInit {
+		return s
+	}
+	return scan(wire.ModuleMPIAlt)
+}
+
+func (s *firstPass) visit(thread int, e *litl.Event) {
+	s.index, s.thread, s.time = thread, &s.threads[thread], e.Time
+	code := s.canonical(e.Code)
+	r := ruleFor(code, e)
+	if s.file.Layout.BigEndian {
+		r = nil // no such recording has been seen, so its fields are not guessed at
+	}
+	// Any program may use the small codes of the core, but EZTrace starts each thread with one.
+	if r != nil && (code > 0xffff || code == wire.CodeThreadStart && s.data.Threads[thread].Events == 0) {
+		s.isEZTrace = true
+	} else if !s.isEZTrace {
+		s.needs.bareCodes[e.Code] = true
+	}
+	if r == nil {
+		s.hasAltInit = s.hasAltInit || code == wire.CodeInit^wire.ModuleMPI^wire.ModuleMPIAlt && ruleFor(wire.CodeInit, e) != nil
+	} else {
+		if r.call != nil {
+			s.needs.calls[r.call.index] = true
+		}
+		if r.scan != nil {
+			r.scan(s, e.Data)
+		}
+	}
+	s.thread.previous = code
+}
+
+func (s *firstPass) mpiInit(f fields) {
+	if !s.init.isKnown {
+		s.main, s.init = s.index, mpiInit{isKnown: true, time: s.time, rank: f.Int(), size: f.Int(), anySource: f.Int(), anyTag: f.Int()}
+		f.Word()
+		s.init.procNull = f.Int()
+	}
+}
+
+// damage names the file, and the process if the file has several.
+func (p *process) damage(e *litl.Error) error {
+	cause := e.Err
+	if len(p.file.Processes) > 1 {
+		cause = fmt.Errorf("process %q: %w", p.data.Name, cause)
+	}
+	return &model.DamageError{Path: p.path, Place: fmt.Sprint("offset ", e.Offset), Err: cause}
+}
+
+// put stores a value in a map that is made on first use, since most processes need few of theirs.
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}

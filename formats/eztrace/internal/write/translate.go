@@ -1,0 +1,362 @@
+package write
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
+	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// translator writes any trace as EZTrace events.
+type translator struct {
+	*encoder
+	plan     *plan
+	scale    timescale
+	files    []*litl.Writer
+	threads  []track    // by location; the first is for a trace without any
+	ranks    [][]*track // the main thread first
+	regions  []namedRegion
+	requests map[requestKey]uint64 // the addresses of those that the converter knows as pending
+	serial   uint64
+	rounded  [256]int64
+	unshown  [256]int64
+	// Scratch space.
+	encoded, body []byte
+	args          fields
+	bare          [1]part
+}
+
+// track is a thread that is being written.
+type track struct {
+	*translator
+	file     *litl.Writer
+	rank     int
+	number   int
+	location location
+	time     uint64
+	hasBegun bool
+	stack    []model.Ref[model.Region] // the open named regions; 0 if extension records give the records
+	call     pendingCall
+}
+
+// namedRegion is a region as the converter is shown it.
+type namedRegion struct {
+	name string
+	code uint32
+}
+
+var colours = map[model.Paradigm]uint32{
+	model.ParadigmMPI: wire.CodeRed, model.ParadigmOpenMP: wire.CodeYellow, model.ParadigmPthread: wire.CodePink, model.ParadigmUser: wire.CodeBlue,
+}
+
+// showable makes a name safe for the converter, which copies it into a quoted field unchecked.
+func showable(name string) string {
+	name = strings.ReplaceAll(text.Printable(name), `"`, "'")
+	return strings.ToValidUTF8(name[:min(len(name), litl.MaxPortableData-16)], "")
+}
+
+func (e *encoder) translate(ctx context.Context) ([]*litl.Writer, error) {
+	if err := e.finishPlan(ctx); err != nil {
+		return nil, err
+	}
+	t := &translator{encoder: e, plan: e.planner.plan, scale: e.timescale(), requests: map[requestKey]uint64{}}
+	t.regions = make([]namedRegion, e.defs.Regions.Len()+1)
+	for i := range t.regions {
+		ref := model.Ref[model.Region](i)
+		t.regions[i] = namedRegion{showable(naming.Region(e.defs, ref)), wire.CodeGreen}
+		if colour, ok := colours[e.defs.Regions.At(ref).Paradigm]; ok {
+			t.regions[i].code = colour
+		}
+	}
+	if err := t.startFiles(); err != nil {
+		return nil, err
+	}
+	if err := e.events.Replay(ctx, 0, t.write); err != nil {
+		return nil, err
+	}
+	t.finish()
+	return t.files, closeAll(t.files)
+}
+
+func (t *translator) startFiles() error {
+	t.threads = make([]track, t.defs.Locations.Len()+1)
+	processes := [][]location{{0}}
+	if len(t.topology.Processes) > 0 {
+		processes = nil
+		for _, p := range t.topology.Processes {
+			processes = append(processes, p.Locations)
+		}
+	}
+	definitions := wire.AppendDefinitions(nil, t.scale.convertDefinitions(t.defs))
+	checksum, start := wire.Checksum(definitions), t.scale.time(t.earliest)
+	for rank, locations := range processes {
+		file, err := t.newFile(strconv.Itoa(rank), len(locations))
+		if err != nil {
+			return err
+		}
+		file.System = "tracecvt localhost" // one host, since all times are on one clock
+		tracks := make([]*track, len(locations))
+		for number, at := range locations {
+			tracks[number] = &t.threads[at]
+			*tracks[number] = track{translator: t, file: file, rank: rank, number: number, location: at, time: start}
+		}
+		t.files, t.ranks = append(t.files, file), append(t.ranks, tracks)
+		tracks[0].declare()
+		for _, k := range tracks {
+			k.put(wire.AppendExtension(nil, start, wire.TagThread, wire.ThreadBody(checksum, k.location)))
+		}
+	}
+	t.ranks[0][0].put(wire.AppendExtension(nil, start, wire.TagDefinitions, definitions))
+	return nil
+}
+
+// declare starts a process. MPI_Init has the same time in all, which keeps them aligned.
+func (k *track) declare() {
+	if k.plan.hasMPI {
+		k.packed(k.time, wire.CodeInit, k.args[:0].PutInt(int32(k.rank)).PutInt(int32(len(k.topology.Processes))).
+			PutInt(wire.AnySource).PutInt(wire.AnyTag).PutWord(0).PutInt(wire.ProcNull))
+		k.packed(k.time, wire.CodeInitComms, k.args[:0].PutWord(worldHandle).PutWord(selfHandle))
+	}
+	k.begin()
+	if k.location == 0 {
+		return
+	}
+	for _, comm := range k.plan.declared[k.rank] {
+		k.packed(k.time, wire.CodeNewComm, k.args[:0].PutWord(comm.handle).PutInt(int32(len(comm.members))))
+		for _, member := range comm.members {
+			k.packed(k.time, wire.CodeCommMember, k.args[:0].PutInt(member))
+		}
+	}
+	if counters := k.plan.counters; len(counters) > 0 {
+		k.packed(k.time, wire.CodeCounters, k.args[:0].PutInt(int32(len(counters))))
+		for index, counter := range counters {
+			name := []byte(showable(k.defs.Text(k.defs.Counters.At(counter).Name)) + "\x00")
+			k.packed(k.time, wire.CodeCounterSetup, k.args[:0].PutInt(int32(index)).PutInt(int32(counter)))
+			k.event(&litl.Event{Time: k.time, Code: wire.CodeCounterSetup, Type: litl.Raw, Data: name})
+			k.event(&litl.Event{Time: k.time, Code: wire.CodeCounterSetup, Type: litl.Raw, Data: name})
+		}
+	}
+}
+
+func (k *track) begin() {
+	k.hasBegun = true
+	k.event(&litl.Event{Time: k.time, Code: wire.CodeThreadStart})
+}
+
+func (t *translator) finish() {
+	for _, tracks := range t.ranks {
+		var end uint64
+		for i := len(tracks) - 1; i >= 0; i-- {
+			k := tracks[i]
+			k.abandon()
+			if i == 0 {
+				k.time = max(k.time, end)
+			}
+			end = max(end, k.time)
+			if k.hasBegun {
+				k.event(&litl.Event{Time: k.time, Code: wire.CodeThreadEnd})
+			}
+		}
+	}
+	for kind := range model.Kinds() {
+		t.ledger.Note(model.Note{Effect: model.FieldLost, Kind: kind, Count: t.rounded[kind], Reason: "time rounded down to whole nanoseconds"})
+		t.ledger.Note(model.Note{Effect: model.Rewritten, Kind: kind, Count: t.unshown[kind], Reason: "kept only in a note, which EZTrace's own tools skip"})
+	}
+}
+
+func (t *translator) write(b *model.Batch) error {
+	for i := range b.Events {
+		e := &b.Events[i]
+		t.serial++
+		k := &t.threads[e.Location]
+		if e.Location == 0 {
+			k = t.ranks[0][0]
+		}
+		k.write(b, e)
+		if k.file.Err() != nil {
+			return k.file.Err()
+		}
+	}
+	return t.plan.posts.err
+}
+
+func (k *track) write(b *model.Batch, e *model.Event) {
+	if e.Kind == model.NativeEvent {
+		k.ledger.Drop(e, "recorded events without meaning of their own are kept only in an unchanged copy")
+		return
+	}
+	if len(k.call.inside) > maxPendingCall {
+		k.abandon()
+	}
+	k.advance(e)
+	if e.Location == 0 {
+		k.extend(wire.TagGlobal, b, e)
+		k.unshown[e.Kind]++
+		return
+	}
+	switch e.Kind {
+	case model.Enter:
+		k.enter(b, e)
+	case model.Leave:
+		k.leave(b, e)
+	case model.Send, model.Isend, model.Recv, model.Irecv, model.IrecvRequest, model.IsendComplete, model.RequestCancelled,
+		model.CollectiveBegin, model.CollectiveEnd:
+		k.communicate(b, e)
+	default:
+		k.extend(wire.TagRecord, b, e)
+		k.show(b, e)
+	}
+}
+
+// advance sets the thread's time, which must not decrease.
+func (k *track) advance(e *model.Event) {
+	time := k.scale.time(e.Time)
+	if !k.scale.isExact(e.Time, time) {
+		k.rounded[e.Kind]++
+	}
+	if time < k.time {
+		k.ledger.Lose(e.Kind, "time moved forward to that of the thread's previous event")
+	}
+	k.scale.convertArguments(e)
+	k.time = max(k.time, time)
+	if !k.hasBegun {
+		k.begin()
+	}
+}
+
+// show restates an extension record for the converter, if there is a way.
+func (k *track) show(b *model.Batch, e *model.Event) {
+	switch values := b.Values(e); e.Kind {
+	case model.MetricSample:
+		counters := k.defs.Metrics.At(e.Metric().Metric).Counters
+		for i := range min(len(counters), len(values)) {
+			if index, isShown := k.plan.indexes[counters[i]]; isShown {
+				k.packed(k.time, wire.CodeCounterSample, k.args[:0].PutInt(index).PutWord(unsigned(values[i])).PutInt(1))
+			} else {
+				k.unshown[e.Kind]++
+			}
+		}
+	case model.Point:
+		if recorded, ok := k.bareEvent(b, e); ok {
+			k.event(&recorded)
+			return
+		}
+		k.enterNamed(k.time, e.Call().Region, 0)
+		k.leaveNamed()
+	case model.Unrecognised:
+		recorded := litl.Event{Time: k.time, Code: e.Native().Code, Data: b.Data(e)}
+		if len(values) == 1 {
+			recorded.Type = litl.Type(values[0].Bits)
+		}
+		if litl.IsPortable(&recorded) && recorded.Code != wire.CodeExtension && !k.decoder.Interprets(&recorded) {
+			k.event(&recorded)
+		}
+	default:
+		k.unshown[e.Kind]++
+	}
+}
+
+// bareEvent returns the bare LiTL event that a point was made from, if it still bears its name.
+func (k *track) bareEvent(b *model.Batch, e *model.Event) (recorded litl.Event, ok bool) {
+	for rest := b.Private(e); k.isCopy() && len(rest) > 0; {
+		rest, ok = litl.Cut(rest, &recorded)
+		if !ok {
+			break
+		}
+	}
+	recorded.Time = k.time
+	return recorded, ok && litl.IsPortable(&recorded) && k.regions[e.Call().Region].name == wire.BareName(recorded.Code)
+}
+
+// unsigned returns the nearest value that a PAPI sample can have.
+func unsigned(v model.Value) uint64 {
+	switch f := v.Float(); {
+	case !(f > 0):
+		return 0
+	case !v.Type.IsFloat():
+		return v.Bits
+	case f >= math.MaxUint64:
+		return math.MaxUint64
+	default:
+		return uint64(math.Round(f))
+	}
+}
+
+func (k *track) enter(b *model.Batch, e *model.Event) {
+	k.abandon()
+	switch region := e.Call().Region; {
+	case k.plan.shapes[region] != nil:
+		k.call.open(k.plan.shapes[region], region, k.time)
+		k.extend(wire.TagRecord, b, e)
+	case region == 0 || len(b.Attrs(e)) > 0:
+		k.extend(wire.TagRecord, b, e)
+		k.enterNamed(k.time, region, 0)
+	default:
+		k.enterNamed(k.time, region, region)
+	}
+}
+
+func (k *track) leave(b *model.Batch, e *model.Event) {
+	if k.call.region != 0 && k.resolve() {
+		k.extend(wire.TagRecord, b, e)
+		return
+	}
+	k.abandon()
+	if len(k.stack) == 0 {
+		k.extend(wire.TagRecord, b, e)
+		k.unshown[e.Kind]++
+		return
+	}
+	if top := k.stack[len(k.stack)-1]; top == 0 || top != e.Call().Region || len(b.Attrs(e)) > 0 {
+		k.extend(wire.TagLeave, b, e)
+	}
+	k.leaveNamed()
+}
+
+// enterNamed opens a user region. What the decoder is to make of it follows the name's NUL.
+func (k *track) enterNamed(time uint64, shown, meant model.Ref[model.Region]) {
+	k.body = append(append(k.body[:0], k.regions[shown].name...), 0)
+	if meant != 0 {
+		k.body = binary.AppendUvarint(k.body, uint64(meant))
+	}
+	k.body, k.stack = append(k.body, 0), append(k.stack, meant)
+	k.event(&litl.Event{Time: time, Code: k.regions[shown].code, Type: litl.Raw, Data: k.body})
+}
+
+func (k *track) leaveNamed() {
+	k.stack = k.stack[:len(k.stack)-1]
+	k.event(&litl.Event{Time: k.time, Code: wire.CodeUserLeave})
+}
+
+// extend writes an event as an extension record.
+func (k *track) extend(tag byte, b *model.Batch, e *model.Event) {
+	k.body = wire.AppendRecord(k.body[:0], b, e)
+	k.encoded = wire.AppendExtension(k.encoded[:0], k.time, tag, k.body)
+	k.put(k.encoded)
+}
+
+func (k *track) packed(time uint64, code uint32, args fields) {
+	k.args = args
+	k.event(&litl.Event{Time: time, Code: code, Type: litl.Packed, Data: args})
+}
+
+func (k *track) event(e *litl.Event) {
+	k.encoded = litl.Append(k.encoded[:0], e)
+	k.put(k.encoded)
+}
+
+// put adds encoded events to the file, or to the call whose form is not yet decided.
+func (k *track) put(events []byte) {
+	if k.call.shape != nil {
+		k.call.inside = append(k.call.inside, events...)
+	} else {
+		k.file.Write(k.number, events)
+	}
+}
