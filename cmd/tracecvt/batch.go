@@ -127,7 +127,8 @@ func (b *batchCommand) runAll(ctx context.Context, paths []string) error {
 	var running sync.WaitGroup
 	for i, task := range tasks {
 		r := &report{Inputs: task.Paths, Output: task.Output, From: task.Format.Name, To: b.to, Status: statusPlanned}
-		if b.reports = append(b.reports, r); b.dryRun {
+		b.reports = append(b.reports, r)
+		if b.dryRun {
 			b.preview(r)
 			continue
 		}
@@ -145,7 +146,8 @@ func (b *batchCommand) runAll(ctx context.Context, paths []string) error {
 		})
 	}
 	running.Wait()
-	if b.bar.clear(); ctx.Err() != nil {
+	b.bar.clear()
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return b.conclude(len(unsearched))

@@ -64,7 +64,8 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	} else if err != nil {
 		return err
 	}
-	if r.OK = r.Errors == 0 && (!c.strict || r.Warnings == 0); c.asJSON {
+	r.OK = r.Errors == 0 && (!c.strict || r.Warnings == 0)
+	if c.asJSON {
 		err = printJSON(os.Stdout, r, "  ")
 	} else {
 		err = c.print(os.Stdout, r)
@@ -104,7 +105,8 @@ func (c *checkCommand) print(to io.Writer, r *checkReport) error {
 	const mostAlike = 20
 	alike := map[string]int64{}
 	for _, f := range r.Findings {
-		if alike[f.Code]++; alike[f.Code] > mostAlike || c.quiet && f.Severity == result.Warning && !c.strict {
+		alike[f.Code]++
+		if alike[f.Code] > mostAlike || c.quiet && f.Severity == result.Warning && !c.strict {
 			continue
 		}
 		if f.Code == result.UnreadableCode {

@@ -74,14 +74,16 @@ func (c *conversion) write(ctx context.Context, r *report, keep []string, progre
 	r.From = in.Format.Name
 
 	options := convert.Options{Jobs: c.jobs, Salvage: c.salvage, Progress: progress}
-	if options.Tables, err = c.cut.tables(ctx, in, options); err != nil {
+	options.Tables, err = c.cut.tables(ctx, in, options)
+	if err != nil {
 		return err
 	}
 	ledger, err := c.copy(ctx, out, in, options)
 	if err != nil {
 		return err
 	}
-	if r.account(ledger); c.strict && ledger.HasLoss() {
+	r.account(ledger)
+	if c.strict && ledger.HasLoss() {
 		return &exitError{exitNo, fmt.Errorf("%s: %w", out.Path, errLoss)}
 	}
 	if ctx.Err() != nil {

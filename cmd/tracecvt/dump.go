@@ -45,7 +45,8 @@ func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 	}
 	defer in.Close()
 	options := d.runOptions(nil)
-	if options.Tables, err = d.cut.tables(ctx, in, options); err != nil {
+	options.Tables, err = d.cut.tables(ctx, in, options)
+	if err != nil {
 		return err
 	}
 	ledger, err := convert.Copy(ctx, analysis.NewDump(os.Stdout, d.asJSON), in, options)

@@ -57,7 +57,8 @@ func describeFormat(format *model.Format) formatReport {
 		if !format.Holds.Has(k) {
 			continue
 		}
-		if r.Kinds = append(r.Kinds, k); k.Class() != "definitions" && k.Class() != "native" && !slices.Contains(r.Holds, k.Class()) {
+		r.Kinds = append(r.Kinds, k)
+		if k.Class() != "definitions" && k.Class() != "native" && !slices.Contains(r.Holds, k.Class()) {
 			r.Holds = append(r.Holds, k.Class())
 		}
 	}

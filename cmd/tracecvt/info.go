@@ -59,7 +59,8 @@ func (c *infoCommand) run(ctx context.Context, paths []string) error {
 	} else {
 		bar := newProgress("counting", 0, c.quiet)
 		s, err = analysis.Info(ctx, in, c.runOptions(bar))
-		if bar.clear(); err != nil {
+		bar.clear()
+		if err != nil {
 			return err
 		}
 	}

@@ -44,7 +44,8 @@ func printNotes(w io.Writer, notes []model.Note) {
 		})
 		line := strings.Join(kinds, ", ") + ": " + first.Reason
 		if first.Kind == 0 {
-			if line = first.Reason; first.Count > 1 {
+			line = first.Reason
+			if first.Count > 1 {
 				line = kinds[0] + " times: " + line
 			}
 		}

@@ -98,7 +98,8 @@ func (c *statsCommand) profile(ctx context.Context, in *formats.Trace) (_ *resul
 	bar := newProgress("summing", 0, c.quiet)
 	defer bar.clear()
 	options := c.runOptions(bar)
-	if options.Tables, err = c.cut.tables(ctx, in, options); err != nil {
+	options.Tables, err = c.cut.tables(ctx, in, options)
+	if err != nil {
 		return nil, err
 	}
 	return analysis.Stats(ctx, in, options)

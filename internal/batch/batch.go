@@ -61,7 +61,8 @@ func Within(folder string, files []string) []string {
 		path, _ = filepath.EvalSymlinks(path)
 		return path
 	}
-	if folder = resolved(folder); folder == "" {
+	folder = resolved(folder)
+	if folder == "" {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
@@ -92,7 +93,8 @@ func (s *search) under(root string) {
 		return
 	}
 	if !info.IsDir() {
-		if s.widen(filepath.Dir(root)); s.in(root) == 0 {
+		s.widen(filepath.Dir(root))
+		if s.in(root) == 0 {
 			s.failures = append(s.failures, fmt.Errorf("%s: not a trace in any known format", root))
 		}
 		return
@@ -156,7 +158,8 @@ func (s *search) in(path string) int {
 func stems(tasks []Task) []string {
 	stems, claims := make([]string, len(tasks)), map[string]int{}
 	for i, task := range tasks {
-		if stems[i], _ = fileio.CutCompression(task.place); task.Name == task.Paths[0] {
+		stems[i], _ = fileio.CutCompression(task.place)
+		if task.Name == task.Paths[0] {
 			if stem := strings.TrimSuffix(stems[i], filepath.Ext(stems[i])); filepath.Base(stems[i]) != filepath.Ext(stems[i]) {
 				stems[i] = stem
 			}

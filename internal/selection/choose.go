@@ -70,7 +70,8 @@ func (c *candidates) matcher(item string) func(ref int) bool {
 func (c *cut) chooseRegions(defs *model.Definitions, missed *misses) func(model.Ref[model.Region]) bool {
 	all := candidates{thing: "region", names: make([][]string, defs.Regions.Len()+1)}
 	for ref, region := range defs.Regions.All() {
-		if all.names[ref] = []string{defs.Text(region.Name)}; defs.Text(region.CanonicalName) != "" {
+		all.names[ref] = []string{defs.Text(region.Name)}
+		if defs.Text(region.CanonicalName) != "" {
 			all.names[ref] = append(all.names[ref], defs.Text(region.CanonicalName))
 		}
 	}
@@ -121,7 +122,8 @@ func locationCandidates(defs *model.Definitions, layout *topology.Topology) *can
 	for ref, loc := range defs.Locations.All() {
 		process, thread := layout.Processes[layout.Rank(ref)].Name, layout.ThreadName(ref)
 		all.names[ref] = []string{thread, process, process + ": " + thread, unique[ref]}
-		if all.ids[ref] = loc.ID; loc.State == model.Implied {
+		all.ids[ref] = loc.ID
+		if loc.State == model.Implied {
 			all.ids[ref] = uint64(ref - 1)
 		}
 	}

@@ -18,10 +18,12 @@ func parseWindow(text string) (from, to convert.Moment, err error) {
 	if !found || strings.HasPrefix(last, ".") { // 1s...5s could end at 0.5s or at 5s
 		return from, to, errors.New("expected FROM..TO, such as 1.5s..2s, ..300ms or 40%..60%")
 	}
-	if from, err = parseMoment(first, convert.Moment{}); err != nil {
+	from, err = parseMoment(first, convert.Moment{})
+	if err != nil {
 		return from, to, err
 	}
-	if to, err = parseMoment(last, convert.Moment{Fraction: 1}); err != nil {
+	to, err = parseMoment(last, convert.Moment{Fraction: 1})
+	if err != nil {
 		return from, to, err
 	}
 	if from != to && from.Offset >= to.Offset && from.Fraction >= to.Fraction {

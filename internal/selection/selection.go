@@ -37,7 +37,8 @@ func (s *Spec) Validate() error {
 func (s *Spec) parse() (c *cut, err error) {
 	c = &cut{Spec: s}
 	if s.Time != "" {
-		if c.from, c.to, err = parseWindow(s.Time); err != nil {
+		c.from, c.to, err = parseWindow(s.Time)
+		if err != nil {
 			return nil, fmt.Errorf("--time %q: %w", s.Time, err)
 		}
 	}
@@ -67,7 +68,8 @@ func (s *Spec) Tables(ctx context.Context, source model.Source, options convert.
 	var missed misses
 	var wanted []bool
 	if len(s.Ranks)+len(s.Locations) > 0 {
-		if wanted, err = c.chooseLocations(source.Definitions(), &missed); err != nil {
+		wanted, err = c.chooseLocations(source.Definitions(), &missed)
+		if err != nil {
 			return nil, err
 		}
 	}

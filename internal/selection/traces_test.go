@@ -43,10 +43,12 @@ func write(t *testing.T, in *formats.Trace, spec Spec, name string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err = convert.Copy(t.Context(), out, in, convert.Options{Tables: tables}); err == nil {
+	_, err = convert.Copy(t.Context(), out, in, convert.Options{Tables: tables})
+	if err == nil {
 		err = out.Commit()
 	}
-	if err = errors.Join(err, out.Close()); err != nil {
+	err = errors.Join(err, out.Close())
+	if err != nil {
 		t.Fatal(err)
 	}
 	return out.Path
@@ -116,7 +118,8 @@ func TestCutsOfTheCorpus(t *testing.T) {
 			}
 			t.Run(filepath.Base(filepath.Dir(path))+"/"+filepath.Base(path), func(t *testing.T) {
 				t.Parallel()
-				if expectSoundCuts(t, path, "cut.otf2", true); ownFormat != "" {
+				expectSoundCuts(t, path, "cut.otf2", true)
+				if ownFormat != "" {
 					expectSoundCuts(t, path, ownFormat, false)
 				}
 			})

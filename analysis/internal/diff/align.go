@@ -26,7 +26,8 @@ func newAligner(c *comparison) *aligner {
 // alignPairs works until no pair is left.
 func (w *aligner) alignPairs(ctx context.Context) error {
 	for {
-		if w.pair = int(w.next.Add(1)) - 1; w.pair >= len(w.pairs) {
+		w.pair = int(w.next.Add(1)) - 1
+		if w.pair >= len(w.pairs) {
 			return nil
 		}
 		p := w.pairs[w.pair]
@@ -171,7 +172,8 @@ func (w *aligner) onlyInB() {
 }
 
 func (w *aligner) changed(sameTime bool) {
-	if w.sameArguments(0, 0); !sameTime {
+	w.sameArguments(0, 0)
+	if !sameTime {
 		w.scratch = append(w.scratch, change{field: "time"})
 	}
 	w.report(w.scratch, true, true)

@@ -19,7 +19,8 @@ type cursor struct {
 // open starts at a sequence of a location, or at an empty one if the trace lacks that location.
 func (c *cursor) open(t *reduced, loc topology.Loc, sequence int, exists bool) {
 	c.batch.Reset()
-	if c.next, c.left = 0, 0; exists {
+	c.next, c.left = 0, 0
+	if exists {
 		lane := laneOf(loc, sequence)
 		c.reader, c.left = t.Reader(lane), t.sequences[lane].length
 	}

@@ -51,7 +51,8 @@ func isAbout(reason, field string) bool {
 	vague := true
 	for _, subject := range subjects {
 		if subject.words.MatchString(reason) {
-			if vague = false; slices.Contains(subject.fields, field) {
+			vague = false
+			if slices.Contains(subject.fields, field) {
 				return true
 			}
 		}

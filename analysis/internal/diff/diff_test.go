@@ -211,7 +211,8 @@ func TestALongGapIsPassedOver(t *testing.T) {
 	a, b := testkit.NewTrace(1), testkit.NewTrace(1)
 	b.Merged = true
 	for time := range uint64(20_000) {
-		if a.Call(model.Point, 1, time, "tick"); time < 5000 || time >= 11_000 {
+		a.Call(model.Point, 1, time, "tick")
+		if time < 5000 || time >= 11_000 {
 			b.Call(model.Point, 1, time, "tick")
 		}
 	}

@@ -51,7 +51,8 @@ func (f *findings) add(place Difference, changes []change, describe func() Diffe
 	}
 	for _, c := range changes {
 		t := f.of(aspect{place.Class, c.field})
-		if t.count++; t.count == 1 || earlier(place, t.first) < 0 {
+		t.count++
+		if t.count == 1 || earlier(place, t.first) < 0 {
 			t.first = describe()
 		}
 		if c.target != 0 && len(t.renames) < mostRenames {

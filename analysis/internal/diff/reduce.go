@@ -29,7 +29,8 @@ var sequenceOf = func() (sequences [256]int) {
 		"metrics": metricSequence, "snapshots": derivedSequence}
 	for k := range model.Kinds() {
 		var ok bool
-		if sequences[k], ok = own[k.Class()]; !ok {
+		sequences[k], ok = own[k.Class()]
+		if !ok {
 			sequences[k] = otherSequence
 		}
 	}
@@ -183,7 +184,8 @@ func (s *sorter) link() {
 		seq.marks[i] = e.Time
 	}
 	seq.length++
-	if s.kept[e.Kind]++; !e.Kind.IsDerived() {
+	s.kept[e.Kind]++
+	if !e.Kind.IsDerived() {
 		s.earliest = min(s.earliest, e.Time)
 	}
 }

@@ -34,7 +34,8 @@ func (v *Verifier) Needs(defs *model.Definitions) model.Needs {
 func (v *Verifier) Begin(defs *model.Definitions, ledger *model.Ledger) (streams []model.Stream, err error) {
 	// The record has the definitions as the encoder is given them, without what it adds.
 	v.ledger, v.given.defs = ledger, defs.Clone()
-	if streams, err = v.encoder.Begin(defs, &v.declared); err != nil {
+	streams, err = v.encoder.Begin(defs, &v.declared)
+	if err != nil {
 		return nil, err
 	}
 	isAdded := func(loc topology.Loc) bool { return int(loc) > v.given.defs.Locations.Len() }

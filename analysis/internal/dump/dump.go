@@ -66,7 +66,8 @@ func (p *printer) start(defs *model.Definitions, _ *model.Ledger) error {
 		if def.Kind() == model.DefRecordType || def.Kind() == model.DefString && def.Identity().State == model.Implied {
 			continue
 		}
-		if p.definition(index, def); len(p.line) > 64<<10 {
+		p.definition(index, def)
+		if len(p.line) > 64<<10 {
 			if err := p.flush(); err != nil {
 				return err
 			}
@@ -153,7 +154,8 @@ func (p *printer) events(b *model.Batch) error {
 		}
 		line := p.times.Append(append(p.line, p.time...), e.Time)
 		line = append(line, p.locations[e.Location]...)
-		if p.line = line; e.Kind != model.Enter && e.Kind != model.Leave || e.HasPayload() {
+		p.line = line
+		if e.Kind != model.Enter && e.Kind != model.Leave || e.HasPayload() {
 			p.event(b, e)
 		} else if known := &p.calls[e.Call().Region][e.Kind-model.Enter]; *known != "" {
 			p.line = append(p.line, *known...)
@@ -191,7 +193,8 @@ func (p *printer) field(f *fieldText, v model.Value) {
 	case f.known != nil:
 		text := f.known[v.Bits]
 		if text == "" {
-			if text = f.key + p.word(cmp.Or(f.Label(v.Bits), "none")); len(f.known) < 256 {
+			text = f.key + p.word(cmp.Or(f.Label(v.Bits), "none"))
+			if len(f.known) < 256 {
 				f.known[v.Bits] = text
 			}
 		}
@@ -217,7 +220,8 @@ func (p *printer) payload(b *model.Batch, e *model.Event) {
 		} else {
 			p.add(p.comma)
 		}
-		if p.add(p.quote(p.names.of(attr.Key.Value()).text), p.colon); attr.Type == model.TypeBytes {
+		p.add(p.quote(p.names.of(attr.Key.Value()).text), p.colon)
+		if attr.Type == model.TypeBytes {
 			p.bytes(b.Bytes(attr.Value))
 		} else {
 			p.value(attr.Value)
@@ -241,7 +245,8 @@ func (p *printer) nativeValues(recordType model.Ref[model.RecordType], values []
 		if i > 0 {
 			p.add(p.comma)
 		}
-		if p.add(p.word(name), p.colon); i == len(names)-1 && len(values) > len(names) {
+		p.add(p.word(name), p.colon)
+		if i == len(names)-1 && len(values) > len(names) {
 			p.list("", values[i:])
 		} else {
 			p.value(values[i])

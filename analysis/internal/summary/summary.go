@@ -72,7 +72,8 @@ func countLocations(s *result.Summary, defs *model.Definitions) {
 }
 
 func keepWarnings(s *result.Summary, ledger *model.Ledger) {
-	if s.Warnings = []model.Note{}; ledger == nil {
+	s.Warnings = []model.Note{}
+	if ledger == nil {
 		return
 	}
 	for _, note := range ledger.Notes() {
