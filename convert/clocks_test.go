@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -111,7 +111,7 @@ func TestCorrectClocksOrdersRandomRuns(t *testing.T) {
 			switch e := &result.Events[i]; {
 			case i > 0 && e.Time < result.Events[i-1].Time:
 				t.Errorf("time runs backwards at event %d", i)
-			case match.IsSend(e.Kind):
+			case relate.IsSend(e.Kind):
 				sent[e.Message().Bytes] = e.Time
 			case e.Kind == model.CollectiveBegin:
 				entered[barriers[e.Location]] = e.Time
@@ -121,7 +121,7 @@ func TestCorrectClocksOrdersRandomRuns(t *testing.T) {
 		clear(barriers)
 		for i := range result.Events {
 			switch e := &result.Events[i]; {
-			case match.IsRecv(e.Kind) && e.Time < sent[e.Message().Bytes]:
+			case relate.IsRecv(e.Kind) && e.Time < sent[e.Message().Bytes]:
 				t.Errorf("message %d arrives before it was sent", e.Message().Bytes)
 			case e.Kind == model.CollectiveEnd:
 				if barriers[e.Location]++; e.Time < entered[barriers[e.Location]-1] {

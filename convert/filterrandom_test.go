@@ -11,7 +11,7 @@ import (
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -135,7 +135,7 @@ func merge(trace *testkit.Trace) {
 func expectWhole(t *testing.T, cut *testkit.Trace) (messages int) {
 	t.Helper()
 	layout := topology.New(cut.Defs)
-	ranks, matcher := topology.NewRanks(layout), match.New[uint64](layout)
+	ranks, matcher := topology.NewRanks(layout), relate.NewMatcher[uint64](layout)
 	open := map[string]int{}
 	step := func(change int, what ...any) {
 		key := fmt.Sprintln(what...)
@@ -153,7 +153,7 @@ func expectWhole(t *testing.T, cut *testkit.Trace) (messages int) {
 		if change, ok := map[model.Kind]int{model.Isend: 1, model.IrecvRequest: 1, model.RequestTest: 0, model.IsendComplete: -1, model.Irecv: -1}[e.Kind]; ok {
 			step(change, "request", m.Request)
 		}
-		if !match.IsSend(e.Kind) && !match.IsRecv(e.Kind) {
+		if !relate.IsSend(e.Kind) && !relate.IsRecv(e.Kind) {
 			continue
 		}
 		if ranks.Peer(m.Comm, e.Location, m.Rank) != layout.Main(m.Peer) || m.Peer == 0 {
@@ -185,7 +185,7 @@ func TestRandomCutsAreWhole(t *testing.T) {
 		kept = kept[:2+random.IntN(5)]
 		ends, wanted := map[uint64]int{}, 0
 		for i := range trace.Events {
-			if e := &trace.Events[i]; (match.IsSend(e.Kind) || match.IsRecv(e.Kind)) && e.Time >= from && e.Time <= to && slices.Contains(kept, e.Location) {
+			if e := &trace.Events[i]; (relate.IsSend(e.Kind) || relate.IsRecv(e.Kind)) && e.Time >= from && e.Time <= to && slices.Contains(kept, e.Location) {
 				ends[e.Message().Bytes]++
 				wanted += ends[e.Message().Bytes] - 1
 			}

@@ -16,8 +16,8 @@ import (
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/formats/eztrace"
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
-	"github.com/tracecvt/tracecvt/internal/match"
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -289,13 +289,13 @@ func realArrows(t *testing.T, folder string) (arrows []string) {
 
 func matched(trace *testkit.Trace) (list []string) {
 	ranks := topology.New(trace.Defs)
-	matcher := match.New[bool](ranks)
+	matcher := relate.NewMatcher[bool](ranks)
 	for _, e := range trace.Events {
-		if !match.IsSend(e.Kind) && !match.IsRecv(e.Kind) {
+		if !relate.IsSend(e.Kind) && !relate.IsRecv(e.Kind) {
 			continue
 		}
 		if _, found := matcher.Pair(&e, true); found {
-			c := match.ChannelOf(ranks, &e)
+			c := relate.ChannelOf(ranks, &e)
 			list = append(list, fmt.Sprintf("%d %d %x", ranks.Rank(c.From), ranks.Rank(c.To), c.Tag))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"math"
 	"sort"
 
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -34,7 +34,7 @@ type ownShift struct {
 
 // Matters reports whether events of the kind can cause a delay or be waited for. A [Survey] needs no others.
 func Matters(k model.Kind) bool {
-	return match.IsSend(k) || match.IsRecv(k) || k == model.Collective || k == model.CollectiveBegin || k == model.CollectiveEnd
+	return relate.IsSend(k) || relate.IsRecv(k) || k == model.Collective || k == model.CollectiveBegin || k == model.CollectiveEnd
 }
 
 // position orders the events of a location. Messages and the starts of collective operations have

@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -17,7 +17,7 @@ type replay struct {
 	*Survey
 	*Delays
 	queue    queue
-	messages *match.Matcher[waiter]
+	messages *relate.Matcher[waiter]
 	entered  map[seat]int
 	attended map[model.Ref[model.Comm]][]int // how many barriers each member enters in all, ascending
 	meetings map[meetingKey]*meeting
@@ -66,7 +66,7 @@ type meeting struct {
 // Solve returns the delays, once the trace has been copied to the survey's sink.
 func (s *Survey) Solve(ctx context.Context) (*Delays, error) {
 	r := &replay{
-		Survey: s, messages: match.New[waiter](s.topology), inside: make([]*meeting, len(s.positions)),
+		Survey: s, messages: relate.NewMatcher[waiter](s.topology), inside: make([]*meeting, len(s.positions)),
 		entered: map[seat]int{}, attended: map[model.Ref[model.Comm]][]int{}, meetings: map[meetingKey]*meeting{},
 		Delays: &Delays{Topology: s.topology, byRank: make([][]shift, len(s.topology.Processes)), byLocation: make([][]ownShift, len(s.positions))},
 	}
@@ -133,7 +133,7 @@ func (r *replay) step(p *process) {
 		r.enter(e, p.time)
 	case e.Kind == model.CollectiveEnd:
 		r.leave(e, self)
-	case match.IsSend(e.Kind):
+	case relate.IsSend(e.Kind):
 		if receiver, found := r.messages.Pair(e, self); found {
 			r.release(receiver, p.time)
 		}

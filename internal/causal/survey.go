@@ -2,8 +2,8 @@ package causal
 
 import (
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/match"
 	"github.com/tracecvt/tracecvt/internal/pairs"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -19,7 +19,7 @@ type Survey struct {
 	topology  *topology.Topology
 	parked    *scratch.Lanes
 	positions []position // by location
-	surpluses map[match.Channel]surplus
+	surpluses map[relate.Channel]surplus
 	barriers  map[seat]int // how many each has entered
 	scratch   model.Event
 }
@@ -65,7 +65,7 @@ func (s *Survey) Close() error {
 func (s *Survey) start(defs *model.Definitions, _ *model.Ledger) (err error) {
 	s.defs, s.topology = defs, topology.New(defs)
 	s.positions = make([]position, defs.Locations.Len()+1)
-	s.surpluses, s.barriers = map[match.Channel]surplus{}, map[seat]int{}
+	s.surpluses, s.barriers = map[relate.Channel]surplus{}, map[seat]int{}
 	lanes := len(s.topology.Processes)
 	s.parked, err = scratch.NewLanes(lanes, min(max(bufferedEvents/max(lanes, 1), 8), 1024))
 	return err
@@ -76,8 +76,8 @@ func (s *Survey) take(e *model.Event) error {
 	switch {
 	case e.Location == 0:
 		return nil
-	case match.IsSend(e.Kind) || match.IsRecv(e.Kind):
-		channel := match.ChannelOf(s.topology, e)
+	case relate.IsSend(e.Kind) || relate.IsRecv(e.Kind):
+		channel := relate.ChannelOf(s.topology, e)
 		if e.Message().Peer == 0 || channel.From == channel.To { // no delay parts the threads of one process
 			return nil
 		}
@@ -106,9 +106,9 @@ func (s *Survey) seatOf(comm model.Ref[model.Comm], at topology.Loc) seat {
 	return seat{comm, pairs.Member(s.defs, s.topology, comm, at)}
 }
 
-func (s *Survey) count(channel match.Channel, e *model.Event, p position) {
+func (s *Survey) count(channel relate.Channel, e *model.Event, p position) {
 	c := s.surpluses[channel]
-	if match.IsSend(e.Kind) {
+	if relate.IsSend(e.Kind) {
 		c.sends++
 	} else if c.receives++; c.receives == 1 {
 		c.first.at, c.first.position = e.Location, p
@@ -122,7 +122,7 @@ func (s *Survey) count(channel match.Channel, e *model.Event, p position) {
 
 // neverSent reports whether a parked receive has no send. It must see each receive once, in order.
 func (s *Survey) neverSent(e *model.Event) bool {
-	channel := match.ChannelOf(s.topology, e)
+	channel := relate.ChannelOf(s.topology, e)
 	c, unbalanced := s.surpluses[channel]
 	isFirst := c.first.at == e.Location && c.first.position == position(e.Message().Request)
 	if !unbalanced || c.sends > c.receives || c.first.at != 0 && !isFirst {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -146,7 +146,7 @@ func Whole(set model.KindSet) model.KindSet {
 
 // dependents returns the members of the family that go when the kind gone does.
 func (f *family) dependents(gone model.Kind) kinds {
-	isMessage := func(k model.Kind) bool { return match.IsSend(k) || match.IsRecv(k) }
+	isMessage := func(k model.Kind) bool { return relate.IsSend(k) || relate.IsRecv(k) }
 	return slices.DeleteFunc(slices.Concat(f.starts, f.during, f.ends, f.afterwards), func(k model.Kind) bool {
 		return k.Class() != gone.Class() || slices.Contains(f.anchored, k) || isMessage(k) && !isMessage(gone)
 	})

@@ -3,7 +3,7 @@ package pairs
 import (
 	"cmp"
 
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -17,7 +17,7 @@ type Ties struct {
 	marks       *Marks
 	topology    *topology.Topology
 	open        shelf[*operation]
-	messages    *match.Matcher[half]
+	messages    *relate.Matcher[half]
 	collectives *collectives // nil unless the members of a collective operation stay or go together
 	lostLately  map[key]bool
 	spare       []*operation
@@ -45,7 +45,7 @@ const mostLostLately = 1 << 16
 
 // NewTies returns a tracker that writes its verdicts to marks.
 func NewTies(t *topology.Topology, marks *Marks) *Ties {
-	return &Ties{marks: marks, topology: t, open: newShelf[*operation](), messages: match.New[half](t), lostLately: map[key]bool{}}
+	return &Ties{marks: marks, topology: t, open: newShelf[*operation](), messages: relate.NewMatcher[half](t), lostLately: map[key]bool{}}
 }
 
 // Take notes the next shared event in time order, and whether the cut keeps it for its own sake.

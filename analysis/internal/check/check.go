@@ -9,7 +9,7 @@ import (
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -91,7 +91,7 @@ func (c *checker) noteUntimed(r rule, at topology.Loc, example string) {
 func (c *checker) start(defs *model.Definitions, _ *model.Ledger) error {
 	c.defs, c.topology = defs, topology.New(defs)
 	c.locations = make([]location, defs.Locations.Len()+1)
-	c.matcher = match.New[half](c.topology)
+	c.matcher = relate.NewMatcher[half](c.topology)
 	c.checkDefinitions()
 	return nil
 }

@@ -3,7 +3,7 @@ package check
 import (
 	"fmt"
 
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -13,7 +13,7 @@ const mostWaiting = 1 << 19
 
 // messages is the state of the checks that pair records.
 type messages struct {
-	matcher *match.Matcher[half]
+	matcher *relate.Matcher[half]
 	waiting int // how many halves the matcher holds
 	stopped bool
 	begun   int // how many operations all pending sets hold
@@ -41,7 +41,7 @@ func (c *checker) message(_ *location, e *model.Event) {
 		c.waiting++
 		return
 	}
-	if c.waiting--; match.IsRecv(e.Kind) {
+	if c.waiting--; relate.IsRecv(e.Kind) {
 		send, recv = recv, send
 	}
 	if recv.time < send.time {

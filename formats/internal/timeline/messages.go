@@ -1,7 +1,7 @@
 package timeline
 
 import (
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -27,11 +27,11 @@ var mostWaiting = 1 << 18
 type Messages struct {
 	trace     *Trace
 	unmatched func(*Half)
-	matcher   *match.Matcher[*Half]
+	matcher   *relate.Matcher[*Half]
 	waiting   int
 	// givenUp counts the sends (positive) or receives (negative) of a channel that no longer wait.
 	// Their other halves must not be paired with later ones.
-	givenUp map[match.Channel]int
+	givenUp map[relate.Channel]int
 	sends   uint64
 	spare   []*Half
 }
@@ -39,7 +39,7 @@ type Messages struct {
 // NewMessages returns a pairing for the events of t. It passes the halves that have waited in
 // vain to unmatched, in time order.
 func NewMessages(t *Trace, unmatched func(*Half)) *Messages {
-	return &Messages{trace: t, unmatched: unmatched, matcher: match.New[*Half](t.Topology), givenUp: map[match.Channel]int{}}
+	return &Messages{trace: t, unmatched: unmatched, matcher: relate.NewMatcher[*Half](t.Topology), givenUp: map[relate.Channel]int{}}
 }
 
 // Add takes a Send or a Recv and returns it as a half, and the other half if that came earlier.
@@ -90,7 +90,7 @@ func (m *Messages) isAlone(e *model.Event) bool {
 	if len(m.givenUp) == 0 {
 		return false
 	}
-	channel, side := match.ChannelOf(m.trace.Topology, e), sign(e.Kind == model.Send)
+	channel, side := relate.ChannelOf(m.trace.Topology, e), sign(e.Kind == model.Send)
 	if m.givenUp[channel]*side >= 0 {
 		return false
 	}

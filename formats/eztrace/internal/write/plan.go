@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -56,7 +56,7 @@ func nativeLength(bytes uint64) int32 { return int32(min(bytes, math.MaxInt32)) 
 
 func (p *plan) channelOf(e *model.Event) channel {
 	c := channel{int32(p.topology.Rank(e.Location)), int32(p.topology.Rank(e.Message().Peer)), nativeTag(e.Message().Tag)}
-	if match.IsRecv(e.Kind) {
+	if relate.IsRecv(e.Kind) {
 		c.from, c.to = c.to, c.from
 	}
 	return c
@@ -67,7 +67,7 @@ type planner struct {
 	*plan
 	defs     *model.Definitions
 	serial   uint64
-	matcher  *match.Matcher[uint64]
+	matcher  *relate.Matcher[uint64]
 	entered  []uint64              // by location: the serial of the entry of the open call, if that may receive
 	began    []uint64              // by location: the time from which a collective would be written
 	lastEnds map[membership]moment // of the collectives that are written
@@ -99,7 +99,7 @@ func newPlanner(defs *model.Definitions, t *topology.Topology) (*planner, error)
 		refused: map[uint64]bool{}, late: map[uint64]bool{}, joined: map[membership]int64{}, broken: map[instanceKey]bool{},
 	}
 	return &planner{
-		plan: p, defs: defs, steps: steps, matcher: match.New[uint64](t), entered: make([]uint64, defs.Locations.Len()+1),
+		plan: p, defs: defs, steps: steps, matcher: relate.NewMatcher[uint64](t), entered: make([]uint64, defs.Locations.Len()+1),
 		began: make([]uint64, defs.Locations.Len()+1), lastEnds: map[membership]moment{},
 		pending: map[requestKey]pendingPost{}, order: postOrder{newest: map[channel]uint64{}},
 	}, nil
@@ -218,7 +218,7 @@ func (p *planner) message(rank int, e *model.Event) {
 		if !p.order.admits(p.channelOf(e), entry, p.serial) {
 			p.late[p.serial] = true
 		}
-	case match.IsRecv(e.Kind):
+	case relate.IsRecv(e.Kind):
 		p.order.admits(p.channelOf(e), p.serial, p.serial)
 	}
 }

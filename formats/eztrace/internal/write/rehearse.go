@@ -3,7 +3,7 @@ package write
 import (
 	"context"
 
-	"github.com/tracecvt/tracecvt/internal/match"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -84,7 +84,7 @@ func rehearse(ctx context.Context, p *plan, steps *scratch.Spool) error {
 }
 
 func (r *rehearsal) add(e *model.Event) {
-	rank, s := r.topology.Rank(e.Location), rehearsedStep{serial: e.Time, isSend: match.IsSend(e.Kind)}
+	rank, s := r.topology.Rank(e.Location), rehearsedStep{serial: e.Time, isSend: relate.IsSend(e.Kind)}
 	if e.Kind == model.CollectiveEnd {
 		s.gathering = r.gatheringOf(rank, e.Collective())
 		if s.gathering == nil {
