@@ -9,8 +9,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/formats/internal/staging"
 	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/staging"
 	"github.com/tracecvt/tracecvt/model"
 )
 

@@ -59,7 +59,8 @@ func Find(path string) ([]Found, error) {
 		} else if i, known := sets[found.Name]; known {
 			traces[i].Paths = append(traces[i].Paths, path)
 		} else if found.Format != nil {
-			sets[found.Name], traces = len(traces), append(traces, found)
+			sets[found.Name] = len(traces)
+			traces = append(traces, found)
 		}
 	}
 	return traces, unreadable

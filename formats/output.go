@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/tracecvt/tracecvt/internal/staging"
+	"github.com/tracecvt/tracecvt/formats/internal/staging"
 	"github.com/tracecvt/tracecvt/model"
 )
 

@@ -48,7 +48,8 @@ func (p *parts) add(ctx context.Context, path string) error {
 
 func (p *parts) park(ctx context.Context, name string, r io.Reader) (err error) {
 	if p.scratch == nil {
-		if p.scratch, err = fileio.NewTemp(); err != nil {
+		p.scratch, err = fileio.NewTemp()
+		if err != nil {
 			return fileio.ScratchError(err)
 		}
 	}
@@ -70,7 +71,8 @@ func (p *parts) park(ctx context.Context, name string, r io.Reader) (err error) 
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Op == "write" {
 		return fileio.ScratchError(err)
-	} else if err != nil {
+	}
+	if err != nil {
 		err = &model.DamageError{Path: name, Place: fmt.Sprintf("after %d bytes of content", size), Err: fileio.Cause(err)}
 		if !p.salvage {
 			return err

@@ -30,8 +30,10 @@ func (s *stream) toFile(path string) error {
 }
 
 func (s *stream) toPipe(path string, hold bool) (err error) {
-	if s.pipe = os.Stdout; path != "-" {
-		if s.pipe, err = os.OpenFile(path, os.O_WRONLY, 0); err != nil {
+	s.pipe = os.Stdout
+	if path != "-" {
+		s.pipe, err = os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
 			return pathError(path, err)
 		}
 	}
@@ -42,19 +44,22 @@ func (s *stream) toPipe(path string, hold bool) (err error) {
 	if err != nil {
 		return fileio.ScratchError(err)
 	}
-	s.heldAt, s.layers = f.Name(), append(s.layers, f)
+	s.heldAt = f.Name()
+	s.layers = append(s.layers, f)
 	return s.start(f)
 }
 
 func (s *stream) start(w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, 64<<10)
-	s.Writer, s.layers = buffered, append(s.layers, flusher{buffered})
+	s.Writer = buffered
+	s.layers = append(s.layers, flusher{buffered})
 	if s.compression == nil {
 		return nil
 	}
 	compressor, err := s.compression.Writer(buffered, s.jobs)
 	if err == nil {
-		s.Writer, s.layers = compressor, append(s.layers, compressor)
+		s.Writer = compressor
+		s.layers = append(s.layers, compressor)
 	}
 	return err
 }

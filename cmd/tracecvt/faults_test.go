@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tracecvt/tracecvt/internal/staging"
+	"github.com/tracecvt/tracecvt/internal/fileio"
 )
 
 // workshop is a folder with a trace, in.vtf, that takes a moment to convert.
@@ -66,7 +66,7 @@ func (w workshop) judge(cmd *exec.Cmd, stderr string, status int, message string
 	if got := cmd.ProcessState.ExitCode(); got != status || !strings.Contains(stderr, message) || strings.Count(stderr, "\n") != min(len(message), 1) {
 		w.Fatalf("%s: exit status %d and %q, want %d and %q", cmd, got, stderr, status, message)
 	}
-	if strings.Contains(stderr, staging.Suffix) {
+	if strings.Contains(stderr, fileio.StagingSuffix) {
 		w.Errorf("%s names a temporary file: %s", cmd, stderr)
 	}
 }
@@ -104,7 +104,7 @@ func (w workshop) signalWhileWriting(output string, signal syscall.Signal) bool 
 			}
 			return err != nil
 		case <-time.After(200 * time.Microsecond):
-			if staged, _ := os.ReadDir(w.path("." + output + staging.Suffix + "/new")); len(staged) > 0 && cmd.Process != nil {
+			if staged, _ := os.ReadDir(w.path("." + output + fileio.StagingSuffix + "/new")); len(staged) > 0 && cmd.Process != nil {
 				_ = cmd.Process.Signal(signal) // it may just have ended
 				output = "signalled"
 			}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/staging"
 )
 
 // Task is one trace to convert.
@@ -107,7 +106,7 @@ func (s *search) under(root string) {
 			return nil // Find has reported a folder that cannot be read
 		}
 		info, err := entry.Info()
-		if path != root && (strings.HasSuffix(path, staging.Suffix) || err == nil && os.SameFile(info, s.outDir)) {
+		if path != root && (strings.HasSuffix(path, fileio.StagingSuffix) || err == nil && os.SameFile(info, s.outDir)) {
 			return fs.SkipDir
 		}
 		s.in(path)

@@ -30,7 +30,8 @@ func (a *Appender) Flush() error {
 		return nil
 	}
 	err := a.writeAt(a.Buffer, a.Flushed)
-	a.Flushed, a.Buffer = a.Size(), a.Buffer[:0]
+	a.Flushed = a.Size()
+	a.Buffer = a.Buffer[:0]
 	return err
 }
 

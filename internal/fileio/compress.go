@@ -99,7 +99,8 @@ type decompressor struct {
 
 func (d *decompressor) Read(buffer []byte) (int, error) {
 	n, err := d.ReadCloser.Read(buffer)
-	if d.produced += int64(n); d.produced > maxExpansion*d.consumed.Load()+freeExpansion {
+	d.produced += int64(n)
+	if d.produced > maxExpansion*d.consumed.Load()+freeExpansion {
 		return n, errExpansion
 	}
 	return n, err

@@ -17,7 +17,8 @@ var ErrLongLine = fmt.Errorf("line is longer than the limit of %d MiB", MaxLine>
 // over many lines without a call for each. Only the last block can lack its final newline. The
 // first starts after a UTF-8 byte order mark.
 func LineBlocks(r io.Reader, size int) *bufio.Scanner {
-	scanner, first := bufio.NewScanner(r), true
+	scanner := bufio.NewScanner(r)
+	first := true
 	scanner.Buffer(make([]byte, size), MaxLine)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		end := bytes.LastIndexByte(data, '\n') + 1
@@ -29,7 +30,8 @@ func LineBlocks(r io.Reader, size int) *bufio.Scanner {
 		}
 		block := data[:end]
 		if first {
-			block, first = bytes.TrimPrefix(block, []byte("\ufeff")), false
+			block = bytes.TrimPrefix(block, []byte("\ufeff"))
+			first = false
 		}
 		return end, block, nil
 	})

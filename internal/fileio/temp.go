@@ -5,6 +5,9 @@ import (
 	"os"
 )
 
+// StagingSuffix ends the name of the hidden folder in which an output is built.
+const StagingSuffix = ".tracecvt-tmp"
+
 // Temp is a scratch file that disappears when it is closed.
 type Temp struct {
 	*os.File

@@ -25,25 +25,26 @@ type side struct {
 // NewRanks prepares the communicators that the topology's definitions have now.
 func NewRanks(t *Topology) *Ranks {
 	defs := t.defs
-	sides, worlds := make([]*side, defs.Groups.Len()+1), map[model.Paradigm]*side{}
+	sides := make([]*side, defs.Groups.Len()+1)
 	for i := range sides {
 		g := defs.Groups.At(model.Ref[model.Group](i))
 		s := &side{isSelf: g.Type == model.GroupSelf, numbered: g.Locations}
 		s.members = sync.OnceValue(func() map[Loc]uint32 { return positions(g.Locations) })
-		s.rankOf, sides[i] = s.members, s
-		if g.Type == model.GroupWorld && g.State != model.Removed && worlds[g.Paradigm] == nil {
-			worlds[g.Paradigm] = s
-		}
+		s.rankOf = s.members
+		sides[i] = s
 	}
+	worlds := Worlds(defs)
 	for ref, g := range defs.Groups.All() {
-		if world := worlds[g.Paradigm]; g.Flags&model.GlobalRanks != 0 && world != nil {
-			sides[ref].numbered, sides[ref].rankOf = world.numbered, world.members
+		if world := worlds[g.Paradigm]; g.Flags&model.GlobalRanks != 0 && world != 0 {
+			sides[ref].numbered = sides[world].numbered
+			sides[ref].rankOf = sides[world].members
 		}
 	}
 	r := &Ranks{t, make([]commSides, defs.Comms.Len()+1)}
 	for i := range r.comms {
 		comm := defs.Comms.At(model.Ref[model.Comm](i))
-		if r.comms[i].local = sides[comm.Group]; comm.Remote != 0 {
+		r.comms[i].local = sides[comm.Group]
+		if comm.Remote != 0 {
 			r.comms[i].remote = sides[comm.Remote]
 		}
 	}

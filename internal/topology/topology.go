@@ -115,7 +115,8 @@ func (t *Topology) ThreadName(loc Loc) string {
 // UniqueNames returns a name for each location, indexed by reference, for formats with a flat
 // list of locations. Where the locations' own names do not tell them apart, their processes' are added.
 func (t *Topology) UniqueNames() []string {
-	names, all := make([]string, len(t.places)), t.Locations()
+	names := make([]string, len(t.places))
+	all := t.Locations()
 	uses := map[string]int{}
 	for _, loc := range all {
 		uses[t.defs.Text(t.defs.Locations.At(loc).Name)]++
@@ -134,7 +135,8 @@ func (t *Topology) UniqueNames() []string {
 		for taken[name] {
 			name = fmt.Sprintf("%s (%d.%d)", name, t.Rank(loc), t.Thread(loc))
 		}
-		names[loc], taken[name] = name, true
+		names[loc] = name
+		taken[name] = true
 	}
 	return names
 }

@@ -12,10 +12,9 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-)
 
-// Suffix ends the name of every staging folder.
-const Suffix = ".tracecvt-tmp"
+	"github.com/tracecvt/tracecvt/internal/fileio"
+)
 
 var errBusy = errors.New("another tracecvt is writing this output")
 
@@ -29,15 +28,17 @@ type Area struct {
 }
 
 // For returns the area for the output at path. It touches no file.
-func For(path string) (a *Area, err error) {
+func For(path string) (*Area, error) {
 	if base := filepath.Base(path); base == "." || base == ".." {
-		if path, err = filepath.Abs(path); err != nil {
+		absolute, err := filepath.Abs(path)
+		if err != nil {
 			return nil, err
 		}
+		path = absolute
 	}
 	path = filepath.Clean(path)
-	a = &Area{parent: filepath.Dir(path), name: filepath.Base(path), rename: os.Rename}
-	a.root = filepath.Join(a.parent, "."+a.name+Suffix)
+	a := &Area{parent: filepath.Dir(path), name: filepath.Base(path), rename: os.Rename}
+	a.root = filepath.Join(a.parent, "."+a.name+fileio.StagingSuffix)
 	return a, nil
 }
 
@@ -92,7 +93,8 @@ func (a *Area) clear() error {
 func (a *Area) Close() error {
 	if a.lock != nil {
 		err := errors.Join(a.clear(), a.lock.Close())
-		if a.lock = nil; err != nil {
+		a.lock = nil
+		if err != nil {
 			return err
 		}
 		if err := os.RemoveAll(a.root); err != nil {

@@ -64,15 +64,19 @@ func (a *Area) plan(earlier []string) (j journal, err error) {
 	}
 	replaced := map[string]bool{}
 	for _, path := range earlier {
-		if path, err = filepath.Abs(path); err == nil {
-			path, err = filepath.Rel(parent, path)
-		}
+		absolute, err := filepath.Abs(path)
 		if err != nil {
 			return j, err
 		}
-		j.Out, replaced[path] = append(j.Out, path), true
+		name, err := filepath.Rel(parent, absolute)
+		if err != nil {
+			return j, err
+		}
+		j.Out = append(j.Out, name)
+		replaced[name] = true
 	}
-	if j.In, err = a.entries(".", replaced); err != nil {
+	j.In, err = a.entries(".", replaced)
+	if err != nil {
 		return j, err
 	}
 	if i := slices.Index(j.Out, a.name); i >= 0 {
@@ -117,7 +121,8 @@ func (a *Area) rollBack() error {
 		return nil
 	}
 	var j journal
-	if err = errors.Join(err, gob.NewDecoder(bytes.NewReader(encoded)).Decode(&j)); err != nil {
+	err = errors.Join(err, gob.NewDecoder(bytes.NewReader(encoded)).Decode(&j))
+	if err != nil {
 		return err
 	}
 	for _, m := range slices.Backward(a.moves(j)) {

@@ -67,7 +67,8 @@ func TestAKilledCommitLosesNoEarlierOutput(t *testing.T) {
 		fresh.write(t, area.fresh())
 		left := allowed
 		area.rename = func(from, to string) error {
-			if left--; left < 0 {
+			left--
+			if left < 0 {
 				return killed
 			}
 			return os.Rename(from, to)
