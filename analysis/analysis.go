@@ -1,67 +1,115 @@
-// Package analysis answers questions about a trace in any format.
+// Package analysis answers questions about a trace in any format, as the verbs info, stats, check,
+// diff and dump do. The answers are the types of package result.
+//
+// A source is usually what formats.Open returns, and the results then name its path. The
+// convert.Options give the processors, the progress, and any handler tables, such as those of a cut.
 package analysis
 
 import (
 	"context"
+	"errors"
 	"io"
+	"os"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/analysis/internal/check"
-	"github.com/tracecvt/tracecvt/analysis/internal/diff"
 	"github.com/tracecvt/tracecvt/analysis/internal/dump"
 	"github.com/tracecvt/tracecvt/analysis/internal/stats"
 	"github.com/tracecvt/tracecvt/analysis/internal/summary"
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Info describes a trace from its events.
+// Info describes a trace. It counts the events, since the counts that traces declare are often wrong.
 func Info(ctx context.Context, source model.Source, options convert.Options) (*result.Summary, error) {
-	return summary.Counted(ctx, source, options)
+	s, err := summary.Counted(ctx, source, options)
+	if err != nil {
+		return nil, err
+	}
+	return complete(s, source), nil
 }
 
-// DeclaredInfo describes a trace without reading its events.
-func DeclaredInfo(source model.Source) *result.Summary { return summary.Declared(source) }
+// DeclaredInfo describes a trace as it declares itself, without reading its events.
+func DeclaredInfo(source model.Source) *result.Summary {
+	return complete(summary.Declared(source), source)
+}
 
-// Stats sums a trace up into a profile.
+func complete(s *result.Summary, source model.Source) *result.Summary {
+	s.Warnings = news(s.Warnings, model.AllKinds())
+	if trace, ok := source.(*formats.Trace); ok {
+		files := trace.Files()
+		s.Path = trace.Name
+		s.Files, s.Bytes = len(files), fileio.TotalSize(files)
+	}
+	return s
+}
+
+// Stats sums a trace up into a profile. The tables of the options must be fit to run more than once.
 func Stats(ctx context.Context, source model.Source, options convert.Options) (*result.Profile, error) {
-	return stats.Run(ctx, source, options)
+	profile, err := stats.Run(ctx, source, options)
+	if err != nil {
+		return nil, err
+	}
+	profile.Notes = news(profile.Notes, profiled)
+	return profile, nil
 }
 
-// Check finds the faults of a trace.
+// Check reads a whole trace and reports its faults. It goes on past damage among the events;
+// [CheckFiles] also takes a trace that is too damaged to open.
 func Check(ctx context.Context, source model.Source, options convert.Options) (*result.Check, error) {
-	return check.Run(ctx, source, options)
+	r, err := check.Run(ctx, source, options)
+	if err != nil {
+		return nil, err
+	}
+	r.OK = r.Errors == 0
+	if trace, ok := source.(*formats.Trace); ok {
+		r.Path, r.Format = trace.Name, trace.Format.Name
+	}
+	return r, nil
 }
 
-// Unreadable is the result of checking a trace that is too damaged to be opened.
-func Unreadable(damage *model.DamageError) *result.Check { return check.Unreadable(damage) }
+// CheckFiles opens the trace at paths and checks it. All damage is a finding. A path that does not
+// exist, or is no trace, is an error.
+func CheckFiles(ctx context.Context, open formats.OpenOptions, options convert.Options, paths ...string) (*result.Check, error) {
+	open.Salvage = true
+	trace, err := formats.Open(ctx, open, paths...)
+	if err == nil {
+		defer trace.Close()
+		return Check(ctx, trace, options)
+	}
+	damage, isDamage := errors.AsType[*model.DamageError](err)
+	if !isDamage || slices.ContainsFunc(paths, isMistyped) {
+		return nil, err
+	}
+	r := check.Unreadable(damage)
+	r.Path = paths[0]
+	return r, nil
+}
 
-// NewDump returns a sink that prints every record on one line.
-func NewDump(out io.Writer, asJSON bool) model.Sink { return dump.New(out, asJSON) }
+// isMistyped tells a wrong path from a trace with a missing file.
+func isMistyped(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil && path != "-"
+}
 
-// The types of a comparison.
-type (
-	DiffOptions = diff.Options
-	Comparison  = diff.Result
-	Records     = diff.Records
-	Verifier    = diff.Verifier
+// DumpStyle is how [Dump] spells a record.
+type DumpStyle int
+
+// The styles.
+const (
+	Text DumpStyle = iota
+	JSONLines
 )
 
-// NewVerifier returns the sink to use in the encoder's place.
-func NewVerifier(encoder model.Sink) *Verifier { return diff.NewVerifier(encoder) }
-
-// DiffClasses lists what DiffOptions.Ignore may name.
-func DiffClasses() []string { return diff.Classes() }
-
-// Diff compares the meaning of two traces.
-func Diff(ctx context.Context, a, b model.Source, options DiffOptions) (*Comparison, error) {
-	return diff.Compare(ctx, diffSide(a), diffSide(b), options)
-}
-
-func diffSide(source model.Source) diff.Trace {
-	if trace, ok := source.(*formats.Trace); ok {
-		return diff.Trace{Source: source, Holds: trace.Format.Holds}
+// Dump prints the definitions, and then the events in time order, one on each line. It returns
+// what was missing, mended or changed on the way.
+func Dump(ctx context.Context, out io.Writer, source model.Source, style DumpStyle, options convert.Options) ([]model.Note, error) {
+	ledger, err := convert.Copy(ctx, dump.New(out, style == JSONLines), source, options)
+	if err != nil {
+		return nil, err
 	}
-	return diff.Trace{Source: source, Holds: model.AllKinds()}
+	return news(ledger.Notes(), model.AllKinds()), nil
 }

@@ -2,6 +2,10 @@ package result
 
 // Check is the outcome of a check.
 type Check struct {
+	Path   string `json:"path"`
+	Format string `json:"format,omitempty"` // empty if the trace could not be opened
+	OK     bool   `json:"ok"`               // there are no errors
+
 	Locations int       `json:"locations"`
 	Events    int64     `json:"events"`
 	Errors    int       `json:"errors"`   // how many findings are errors

@@ -6,7 +6,7 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Summary describes one trace. Its JSON keys are a promise to scripts.
+// Summary describes one trace.
 type Summary struct {
 	Path        string            `json:"path"`
 	Format      string            `json:"format"`
@@ -36,5 +36,6 @@ type Summary struct {
 	EventKinds  map[model.Kind]int64 `json:"events_by_kind"`
 	Derived     map[model.Kind]int64 `json:"derived_by_kind"`
 	Definitions map[model.Kind]int64 `json:"definitions_by_kind"`
-	Warnings    []model.Note         `json:"warnings"`
+	// Warnings say what was odd, missing, mended or changed when the trace was read.
+	Warnings []model.Note `json:"warnings"`
 }

@@ -21,7 +21,8 @@ type Profile struct {
 	PeerCount   int64        `json:"peer_count"`
 	Collectives []Collective `json:"collectives"` // by time
 
-	Notes []model.Note `json:"-"` // of the run's ledger
+	// Notes say what was missing, mended, guessed or changed in the records that were summed.
+	Notes []model.Note `json:"notes"`
 }
 
 // MostPeers bounds Profile.Peers, which could otherwise grow with the square of the ranks.

@@ -16,10 +16,17 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/tracecvt/tracecvt"
+	"github.com/tracecvt/tracecvt/cmd/tracecvt/internal/batch"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/batch"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
+)
+
+// The statuses of the traces that a batch does not convert.
+const (
+	statusSkipped tracecvt.Status = "skipped"
+	statusPlanned tracecvt.Status = "planned"
 )
 
 type batchCommand struct {
@@ -30,12 +37,12 @@ type batchCommand struct {
 	exposed []string // the input files that lie among the outputs
 	bar     *progress
 	mutex   sync.Mutex // over the terminal and the counts
-	counts  map[status]int64
-	reports []*report
+	counts  map[tracecvt.Status]int64
+	reports []*tracecvt.Report
 }
 
 func newBatchCommand() *cobra.Command {
-	b := batchCommand{counts: map[status]int64{}}
+	b := batchCommand{counts: map[tracecvt.Status]int64{}}
 	cmd := &cobra.Command{
 		Use:   "batch --to FORMAT --out-dir DIR PATH...",
 		Short: "Convert every trace under some folders",
@@ -99,7 +106,8 @@ func (b *batchCommand) plan(paths []string) (tasks []batch.Task, unsearched []er
 	}
 	b.exposed = batch.Within(b.outDir, inputs)
 	tasks = slices.DeleteFunc(tasks, func(t batch.Task) bool { return !t.InShard(shard, shards) })
-	return tasks, unsearched, cmp.Or(b.checkEncoderFlags(format), checkReportPath(b.report, b.force, inputs, b.outDir))
+	options := b.asOptions()
+	return tasks, unsearched, cmp.Or(options.Validate(), checkReportPath(b.report, b.force, inputs, b.outDir))
 }
 
 // bytesPerJob is how much input earns a trace a further processor.
@@ -126,7 +134,7 @@ func (b *batchCommand) runAll(ctx context.Context, paths []string) error {
 	processors := semaphore.NewWeighted(int64(b.jobs))
 	var running sync.WaitGroup
 	for i, task := range tasks {
-		r := &report{Inputs: task.Paths, Output: task.Output, From: task.Format.Name, To: b.to, Status: statusPlanned}
+		r := &tracecvt.Report{Inputs: task.Paths, Output: task.Output, From: task.Format.Name, To: b.to, Status: statusPlanned}
 		b.reports = append(b.reports, r)
 		if b.dryRun {
 			b.preview(r)
@@ -153,7 +161,7 @@ func (b *batchCommand) runAll(ctx context.Context, paths []string) error {
 	return b.conclude(len(unsearched))
 }
 
-func (b *batchCommand) preview(r *report) {
+func (b *batchCommand) preview(r *tracecvt.Report) {
 	// A folder of rank files, like an anchor, appears only when it is complete.
 	if _, err := os.Stat(r.Output); err == nil && b.skipExisting {
 		r.Status = statusSkipped
@@ -161,16 +169,23 @@ func (b *batchCommand) preview(r *report) {
 	b.announce(r)
 }
 
-func (b *batchCommand) runOne(ctx context.Context, r *report, task batch.Task, jobs int, size int64) error {
-	one := b.conversion
-	one.jobs = jobs
+func (b *batchCommand) runOne(ctx context.Context, r *tracecvt.Report, task batch.Task, jobs int, size int64) error {
+	options := b.asOptions()
+	options.Jobs = jobs
+	options.Keep = b.exposed
 	// The bar counts bytes on disk, whatever the decoder counts.
 	var shown atomic.Int64
-	err := one.run(ctx, r, slices.Concat(task.Files(), b.exposed), func(read, total int64) {
-		share := max(min(int64(float64(read)/float64(max(total, 1))*float64(size)), size-shown.Load()), 0)
+	options.Progress = func(read, total int64) {
+		onDisk := int64(float64(read) / float64(max(total, 1)) * float64(size))
+		left := max(size-shown.Load(), 0)
+		share := min(onDisk, left)
 		shown.Add(share)
 		b.bar.add(share)
-	})
+	}
+	done, err := b.run(ctx, task.Paths, task.Output, options)
+	// The plan knows the formats even of a trace that failed before they were opened.
+	done.From, done.To = cmp.Or(done.From, r.From), cmp.Or(done.To, r.To)
+	*r = *done
 	b.bar.add(max(size-shown.Load(), 0))
 	if b.skipExisting && errors.Is(err, fs.ErrExist) {
 		r.Status, r.Error = statusSkipped, ""
@@ -179,7 +194,7 @@ func (b *batchCommand) runOne(ctx context.Context, r *report, task batch.Task, j
 }
 
 // announce prints the outcome of one trace.
-func (b *batchCommand) announce(r *report) {
+func (b *batchCommand) announce(r *tracecvt.Report) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.counts[r.Status]++
@@ -188,14 +203,14 @@ func (b *batchCommand) announce(r *report) {
 		_ = printJSON(os.Stdout, r, "") // a reader that has gone is no reason to stop converting
 	}
 	switch {
-	case r.Status == statusFailed && strings.Contains(r.Error, r.Inputs[0]):
+	case r.Status == tracecvt.Failed && strings.Contains(r.Error, r.Inputs[0]):
 		printError(errors.New(r.Error))
-	case r.Status == statusFailed:
+	case r.Status == tracecvt.Failed:
 		printError(fmt.Errorf("%s: %s", r.Inputs[0], r.Error))
 	case r.Status == statusPlanned && !b.asJSON:
 		fmt.Printf("%s -> %s\n", text.Printable(r.Inputs[0]), text.Printable(r.Output))
-	case r.Status == statusConverted && !b.quiet && !b.asJSON:
-		r.print(os.Stderr)
+	case r.Status == tracecvt.Converted && !b.quiet && !b.asJSON:
+		printReport(os.Stderr, r)
 	}
 }
 
@@ -203,12 +218,12 @@ func (b *batchCommand) conclude(unsearched int) error {
 	if b.dryRun {
 		b.report = ""
 	} else if !b.quiet {
-		fmt.Fprintf(os.Stderr, "%d converted, %d skipped, %d failed\n", b.counts[statusConverted], b.counts[statusSkipped], b.counts[statusFailed])
+		fmt.Fprintf(os.Stderr, "%d converted, %d skipped, %d failed\n", b.counts[tracecvt.Converted], b.counts[statusSkipped], b.counts[tracecvt.Failed])
 	}
 	if err := writeReport(b.report, b.reports); err != nil {
 		return err
 	}
-	if b.counts[statusFailed] > 0 || unsearched > 0 {
+	if b.counts[tracecvt.Failed] > 0 || unsearched > 0 {
 		return &exitError{status: exitFailed}
 	}
 	return nil

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math/big"
@@ -16,7 +15,6 @@ import (
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/text"
-	"github.com/tracecvt/tracecvt/model"
 )
 
 type checkCommand struct {
@@ -24,16 +22,8 @@ type checkCommand struct {
 	strict, asJSON bool
 }
 
-// checkReport is what `check --json` prints.
-type checkReport struct {
-	Path   string `json:"path"`
-	Format string `json:"format,omitempty"`
-	OK     bool   `json:"ok"`
-	*result.Check
-}
-
 func newCheckCommand() *cobra.Command {
-	c := checkCommand{inputFlags: inputFlags{salvage: true}}
+	var c checkCommand
 	cmd := &cobra.Command{
 		Use:   "check IN...",
 		Short: "Find the faults of a trace",
@@ -57,14 +47,15 @@ before their sends, undefined or duplicate definitions, wrong declared counts.`,
 }
 
 func (c *checkCommand) run(ctx context.Context, paths []string) error {
-	r := &checkReport{Path: paths[0]}
-	err := c.examine(ctx, r, paths)
-	if damage, ok := errors.AsType[*model.DamageError](err); ok && exists(paths) {
-		r.Check = analysis.Unreadable(damage)
-	} else if err != nil {
+	bar := newProgress("checking", 0, c.quiet)
+	r, err := analysis.CheckFiles(ctx, c.openOptions(), c.runOptions(bar), paths...)
+	bar.clear()
+	if err != nil {
 		return err
 	}
-	r.OK = r.Errors == 0 && (!c.strict || r.Warnings == 0)
+	if c.strict && r.Warnings > 0 {
+		r.OK = false
+	}
 	if c.asJSON {
 		err = printJSON(os.Stdout, r, "  ")
 	} else {
@@ -76,30 +67,7 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	return err
 }
 
-// exists tells a mistyped path from a trace with a missing file.
-func exists(paths []string) bool {
-	for _, path := range paths {
-		if _, err := os.Stat(path); err != nil && path != "-" {
-			return false
-		}
-	}
-	return true
-}
-
-func (c *checkCommand) examine(ctx context.Context, r *checkReport, paths []string) error {
-	in, err := c.open(ctx, paths...)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	bar := newProgress("checking", 0, c.quiet)
-	defer bar.clear()
-	r.Path, r.Format = in.Name, in.Format.Name
-	r.Check, err = analysis.Check(ctx, in, c.runOptions(bar))
-	return err
-}
-
-func (c *checkCommand) print(to io.Writer, r *checkReport) error {
+func (c *checkCommand) print(to io.Writer, r *result.Check) error {
 	w := bufio.NewWriter(to)
 	// Each damaged file is a finding, and a killed job can have thousands.
 	const mostAlike = 20

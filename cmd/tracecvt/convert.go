@@ -5,12 +5,11 @@ import (
 	"errors"
 	"math"
 	"os"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt"
 )
 
 func newConvertCommand() *cobra.Command {
@@ -32,29 +31,21 @@ The output appears whole or not at all. A closing summary says what was dropped 
   tracecvt convert traces.otf2 - --to csv --table messages | head`,
 		Args: needs(2, math.MaxInt, "an input and an output"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runConvert(cmd, &c, &report{Inputs: args[:len(args)-1], Output: args[len(args)-1]})
+			return runConvert(cmd, &c, args[:len(args)-1], args[len(args)-1])
 		},
 	}
 	c.register(cmd)
 	return cmd
 }
 
-func runConvert(cmd *cobra.Command, c *conversion, r *report) error {
-	keep := slices.Clone(r.Inputs)
-	for _, path := range r.Inputs {
-		if path == "-" { // it may be redirected from a file
-			keep = append(keep, os.Stdin.Name())
-		}
-		traces, _ := formats.Find(path) // opening the input reports any failure
-		for _, found := range traces {
-			keep = append(keep, found.Files()...)
-		}
-	}
-	if err := checkReportPath(c.report, c.force, keep, r.Output); err != nil {
+func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output string) error {
+	if err := checkReportPath(c.report, c.force, tracecvt.InputFiles(inputs...), output); err != nil {
 		return err
 	}
 	bar := newProgress("converting", 0, c.quiet)
-	err := c.run(cmd.Context(), r, keep, bar.follow())
+	options := c.asOptions()
+	options.Progress = bar.follow()
+	r, err := c.run(cmd.Context(), inputs, output, options)
 	bar.clear()
 	if errors.Is(err, syscall.EPIPE) { // the reader has seen enough, but the trace is not whole
 		return &exitError{status: exitFailed}
@@ -63,7 +54,7 @@ func runConvert(cmd *cobra.Command, c *conversion, r *report) error {
 		return err
 	}
 	if !c.quiet {
-		r.print(os.Stderr)
+		printReport(os.Stderr, r)
 	}
 	return cmp.Or(err, writeReport(c.report, r))
 }

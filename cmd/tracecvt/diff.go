@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt/analysis"
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -22,13 +22,6 @@ type diffCommand struct {
 	inputFlags
 	compare analysis.DiffOptions
 	asJSON  bool
-}
-
-// diffReport is what `diff --json` prints.
-type diffReport struct {
-	A string `json:"a"`
-	B string `json:"b"`
-	*analysis.Comparison
 }
 
 func newDiffCommand() *cobra.Command {
@@ -58,15 +51,10 @@ Within one format, all events are, with their attributes. The output says what w
 }
 
 func (c *diffCommand) checkFlags(a, b string) error {
-	for _, class := range c.compare.Ignore {
-		if !slices.Contains(analysis.DiffClasses(), class) {
-			return usagef("--ignore: there is no class %q: choose from %s", class, strings.Join(analysis.DiffClasses(), ", "))
-		}
+	if err := c.compare.Validate(); err != nil {
+		return usagef("%w", err)
 	}
-	switch {
-	case c.compare.Show < 0:
-		return usagef("--show must not be negative")
-	case a == "-" && b == "-":
+	if a == "-" && b == "-" {
 		return usagef("only one trace can come from standard input")
 	}
 	return nil
@@ -76,24 +64,25 @@ func (c *diffCommand) run(ctx context.Context, a, b string) error {
 	if err := c.checkFlags(a, b); err != nil {
 		return err
 	}
-	result, err := c.compareTraces(ctx, a, b)
+	r, err := c.compareTraces(ctx, a, b)
 	if _, damaged := errors.AsType[*model.DamageError](err); damaged {
 		return fmt.Errorf("%w (`tracecvt convert --salvage` makes a copy that can be compared)", err)
 	} else if err != nil {
 		return err
 	}
-	if r := (diffReport{a, b, result}); c.asJSON {
+	r.A, r.B = a, b // as they were typed, also for a folder
+	if c.asJSON {
 		err = printJSON(os.Stdout, r, "  ")
 	} else if !c.quiet {
-		err = r.print(os.Stdout)
+		err = printComparison(os.Stdout, r)
 	}
-	if !result.Equal {
+	if !r.Equal {
 		return &exitError{status: exitNo}
 	}
 	return err
 }
 
-func (c *diffCommand) compareTraces(ctx context.Context, paths ...string) (*analysis.Comparison, error) {
+func (c *diffCommand) compareTraces(ctx context.Context, paths ...string) (*result.Comparison, error) {
 	var traces []model.Source
 	for _, path := range paths {
 		in, err := c.open(ctx, path)
@@ -105,11 +94,12 @@ func (c *diffCommand) compareTraces(ctx context.Context, paths ...string) (*anal
 	}
 	bar := newProgress("comparing", 0, c.quiet)
 	defer bar.clear()
-	c.compare.Jobs, c.compare.Progress = c.jobs, bar.follow()
+	c.compare.Jobs = c.jobs
+	c.compare.Progress = bar.follow()
 	return analysis.Diff(ctx, traces[0], traces[1], c.compare)
 }
 
-func (r diffReport) print(to io.Writer) error {
+func printComparison(to io.Writer, r *result.Comparison) error {
 	w := bufio.NewWriter(to)
 	line := func(format string, args ...any) { fmt.Fprintln(w, text.Printable(fmt.Sprintf(format, args...))) }
 	for _, d := range r.First {
@@ -142,7 +132,7 @@ func (r diffReport) print(to io.Writer) error {
 	return w.Flush()
 }
 
-func listRecords(list []analysis.Records) string {
+func listRecords(list []result.Records) string {
 	var items []string
 	for _, r := range list {
 		number := humanize.Comma(r.A)

@@ -11,8 +11,8 @@ import (
 	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
-// tracecvt runs the command in dir, and returns what it printed as its result.
-func tracecvt(t *testing.T, dir string, args ...string) []byte {
+// runCommand runs the command in dir, and returns what it printed as its result.
+func runCommand(t *testing.T, dir string, args ...string) []byte {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.Command("tracecvt", args...)
@@ -37,7 +37,7 @@ func runPage(t *testing.T, dir, page, pattern string, atLeast int) {
 	}
 	for _, line := range lines {
 		args := strings.Fields(line[1])
-		printed := tracecvt(t, dir, args...)
+		printed := runCommand(t, dir, args...)
 		if args[0] == "convert" {
 			printed, _ = os.ReadFile(filepath.Join(dir, args[2]))
 		}
@@ -50,9 +50,9 @@ func runPage(t *testing.T, dir, page, pattern string, atLeast int) {
 func TestTheReplacementsOfOtherToolsRun(t *testing.T) {
 	t.Parallel()
 	dir, recording := t.TempDir(), testkit.Repo(t, "testdata", "eztrace", "mpi-blocking")
-	tracecvt(t, dir, "convert", recording, "traces.otf2")
-	tracecvt(t, dir, "convert", recording, "run.otf")
-	tracecvt(t, dir, "convert", recording, "ranks", "--to", "eztrace")
+	runCommand(t, dir, "convert", recording, "traces.otf2")
+	runCommand(t, dir, "convert", recording, "run.otf")
+	runCommand(t, dir, "convert", recording, "ranks", "--to", "eztrace")
 	runPage(t, dir, "docs/replacing.md", "\\| `tracecvt ([^`]+)` \\|", 20)
 }
 

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt/analysis"
-	"github.com/tracecvt/tracecvt/convert"
 )
 
 type dumpCommand struct {
@@ -45,13 +44,15 @@ func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 	}
 	defer in.Close()
 	options := d.runOptions(nil)
-	options.Tables, err = d.cut.tables(ctx, in, options)
+	options.Tables, err = d.cut.Tables(ctx, in, options)
 	if err != nil {
 		return err
 	}
-	ledger, err := convert.Copy(ctx, analysis.NewDump(os.Stdout, d.asJSON), in, options)
-	if err == nil {
-		d.warn(ledger.Notes())
+	style := analysis.Text
+	if d.asJSON {
+		style = analysis.JSONLines
 	}
+	notes, err := analysis.Dump(ctx, os.Stdout, in, style, options)
+	d.warn(notes)
 	return err
 }

@@ -16,7 +16,6 @@ import (
 
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/analysis/result"
-	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -64,8 +63,6 @@ func (c *infoCommand) run(ctx context.Context, paths []string) error {
 			return err
 		}
 	}
-	files := in.Files()
-	s.Path, s.Files, s.Bytes = in.Name, len(files), fileio.TotalSize(files)
 	if c.asJSON {
 		return printJSON(os.Stdout, s, "  ")
 	}

@@ -61,10 +61,12 @@ func (f *inputFlags) chooseJobs() error {
 	return nil
 }
 
+func (f *inputFlags) openOptions() formats.OpenOptions {
+	return formats.OpenOptions{Format: f.from, Options: f.options.given(), Jobs: f.jobs, Salvage: f.salvage, Shallow: f.shallow}
+}
+
 func (f *inputFlags) open(ctx context.Context, paths ...string) (*formats.Trace, error) {
-	return formats.Open(ctx, formats.OpenOptions{
-		Format: f.from, Options: f.options.given(), Jobs: f.jobs, Salvage: f.salvage, Shallow: f.shallow,
-	}, paths...)
+	return formats.Open(ctx, f.openOptions(), paths...)
 }
 
 // runOptions returns the options of a run that reports to bar, which may be nil.

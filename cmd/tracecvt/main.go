@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
@@ -64,12 +65,15 @@ func run() int {
 		err = errInterrupted
 	case hasStatus:
 		status = exit.status
+	case errors.Is(err, tracecvt.ErrLoss):
+		status = exitNo
 	case errors.Is(err, syscall.EPIPE): // the reader has seen enough
 		return 0
 	case isUsage(err):
 		status = exitUsage
 	case !*started:
-		status, err = exitUsage, fmt.Errorf("%s (see `%s --help`)", oneLine(err.Error()), cmd.CommandPath())
+		status = exitUsage
+		err = fmt.Errorf("%s (see `%s --help`)", oneLine(err.Error()), cmd.CommandPath())
 	}
 	printError(err)
 	return status

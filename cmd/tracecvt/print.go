@@ -58,9 +58,6 @@ func printNotes(w io.Writer, notes []model.Note) {
 
 // warn prints what a verb that only reads has to say about its input.
 func (f *inputFlags) warn(notes []model.Note) {
-	notes = slices.DeleteFunc(slices.Clone(notes), func(n model.Note) bool {
-		return n.Effect != model.Warning && n.Effect != model.Missing
-	})
 	if !f.quiet {
 		printNotes(os.Stderr, notes)
 	}

@@ -79,12 +79,12 @@ func TestJSONKeepsItsKeys(t *testing.T) {
 		{"convert", untidy, "t.vtf", "--report", "-"}, {"batch", "--json", "--to", "csv", "--out-dir", "out", untidy},
 	} {
 		var value any
-		if err := json.Unmarshal(tracecvt(t, dir, args...), &value); err != nil {
+		if err := json.Unmarshal(runCommand(t, dir, args...), &value); err != nil {
 			t.Fatalf("%s: %v", args[0], err)
 		}
 		lines = append(lines, jsonKeys(args[0]+" ", value)...)
 	}
-	for line := range bytes.Lines(tracecvt(t, dir, "dump", "--json", whole)) {
+	for line := range bytes.Lines(runCommand(t, dir, "dump", "--json", whole)) {
 		var record map[string]any
 		if err := json.Unmarshal(line, &record); err != nil {
 			t.Fatalf("%s: %v", line, err)
@@ -130,14 +130,14 @@ func TestReleasedFilesStillOpen(t *testing.T) {
 		t.Fatal("no release has left its files")
 	}
 	today := filepath.Join(t.TempDir(), "today.litl")
-	tracecvt(t, "", "convert", testkit.Repo(t, "testdata", "otf2", "every-record"), today)
+	runCommand(t, "", "convert", testkit.Repo(t, "testdata", "otf2", "every-record"), today)
 	for _, release := range releases {
-		if out := tracecvt(t, "", "diff", "--json", filepath.Join(release, "every-record.litl"), today); !bytes.Contains(out, []byte(`"equal": true`)) {
+		if out := runCommand(t, "", "diff", "--json", filepath.Join(release, "every-record.litl"), today); !bytes.Contains(out, []byte(`"equal": true`)) {
 			t.Errorf("the notes of %s read differently: %s", release, out)
 		}
 		for _, name := range []string{"t.otf2", "t.otf", "z.otf", "t.vtf", "t.bvt", "t.litl", "copy.litl", "ranks"} {
 			trace := filepath.Join(release, name)
-			if out := tracecvt(t, "", "check", "--json", trace); !bytes.Contains(out, []byte(`"errors": 0`)) {
+			if out := runCommand(t, "", "check", "--json", trace); !bytes.Contains(out, []byte(`"errors": 0`)) {
 				t.Errorf("%s has faults: %s", trace, out)
 			}
 			// The released tables say what the traces hold, in the columns that every format keeps.
@@ -149,7 +149,7 @@ func TestReleasedFilesStillOpen(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				got := tracecvt(t, "", "convert", trace, "-", "--to", "csv", "--table", table)
+				got := runCommand(t, "", "convert", trace, "-", "--to", "csv", "--table", table)
 				if !slices.Equal(columns(t, got, names), columns(t, want, names)) {
 					t.Errorf("the %s of %s have changed:\n%s", table, trace, got)
 				}

@@ -8,56 +8,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// status is how the conversion of one trace ended.
-type status string
-
-const (
-	statusConverted status = "converted"
-	statusFailed    status = "failed"
-	statusSkipped   status = "skipped"
-	statusPlanned   status = "planned"
-)
-
-// report describes the conversion of one trace. Its JSON keys are a promise to scripts.
-type report struct {
-	Inputs  []string      `json:"inputs"`
-	Output  string        `json:"output"`
-	From    string        `json:"from,omitempty"`
-	To      string        `json:"to,omitempty"`
-	Status  status        `json:"status"`
-	Error   string        `json:"error,omitempty"`
-	Seconds float64       `json:"seconds"`
-	Ledger  *ledgerReport `json:"ledger,omitempty"`
-}
-
-type ledgerReport struct {
-	EventsRead    int64           `json:"events_read"`
-	EventsWritten int64           `json:"events_written"`
-	Lossless      bool            `json:"lossless"`
-	Kinds         []model.Balance `json:"kinds"`
-	Notes         []model.Note    `json:"notes"`
-}
-
-func (r *report) account(ledger *model.Ledger) {
-	r.Ledger = &ledgerReport{Lossless: !ledger.HasLoss(), Kinds: ledger.Balances(), Notes: ledger.Notes()}
-	for _, b := range r.Ledger.Kinds {
-		if !b.Kind.IsDefinition() && !b.Kind.IsDerived() {
-			r.Ledger.EventsRead += b.Read
-			r.Ledger.EventsWritten += b.Written + b.Rewritten
-		}
-	}
-}
-
 // headline says in one line what was written.
-func (r *report) headline() string {
+func headline(r *tracecvt.Report) string {
 	events := count(r.Ledger.EventsRead, "event")
 	if r.Ledger.EventsWritten != r.Ledger.EventsRead {
 		events = humanize.Comma(r.Ledger.EventsWritten) + " of " + events
@@ -69,34 +31,28 @@ func (r *report) headline() string {
 	return line
 }
 
-// print writes the closing summary.
-func (r *report) print(w io.Writer) {
-	if r.Status == statusConverted {
-		fmt.Fprintln(w, r.headline())
+// printReport writes the closing summary.
+func printReport(w io.Writer, r *tracecvt.Report) {
+	if r.Status == tracecvt.Converted {
+		fmt.Fprintln(w, headline(r))
 	}
 	printNotes(w, brief(r.Ledger.Notes))
 }
 
-// brief keeps the summary to a few lines, by folding the reasons that matter least. The report has them all.
+// brief keeps the summary to a few lines, by folding the reasons that matter least into one. That
+// line lists their codes, under which the report has them all.
 func brief(notes []model.Note) []model.Note {
+	notes = slices.DeleteFunc(slices.Clone(notes), func(n model.Note) bool { return n.Effect == model.Rewritten && n.Kind.IsDefinition() })
+	// A rewrite that names fields has altered them, which its own words explain.
+	fold(notes, 0, "written in the form that the output has for them", func(n model.Note) bool {
+		return n.Effect == model.Rewritten && n.Fields == ""
+	})
 	const mostDefinitionReasons = 2
-	isDefinitionLoss := func(n model.Note) bool { return n.Kind.IsDefinition() && n.Effect.IsLoss() }
-	reasons := map[string]bool{}
-	for _, n := range notes {
-		if isDefinitionLoss(n) {
-			reasons[n.Reason] = true
-		}
-	}
+	fold(notes, mostDefinitionReasons, "the output cannot hold them whole; --report says why", func(n model.Note) bool {
+		return n.Kind.IsDefinition() && n.Effect.IsLoss()
+	})
 	var kept []model.Note
 	for _, n := range notes {
-		switch {
-		case n.Effect == model.Rewritten && n.Kind.IsDefinition():
-			continue
-		case n.Effect == model.Rewritten:
-			n.Reason = "written in the form that the output has for them"
-		case isDefinitionLoss(n) && len(reasons) > mostDefinitionReasons:
-			n.Reason = "the output cannot hold them whole (--report says why)"
-		}
 		if last := len(kept) - 1; last >= 0 && kept[last].Effect == n.Effect && kept[last].Kind == n.Kind && kept[last].Reason == n.Reason {
 			kept[last].Count += n.Count
 		} else {
@@ -104,6 +60,29 @@ func brief(notes []model.Note) []model.Note {
 		}
 	}
 	return kept
+}
+
+// fold gives the chosen notes one reason, if they have more than most, and the codes of those with
+// the same effect as their example.
+func fold(notes []model.Note, most int, reason string, isChosen func(model.Note) bool) {
+	reasons := map[string]bool{}
+	codes := map[model.Effect][]string{}
+	for _, n := range notes {
+		if isChosen(n) {
+			reasons[n.Reason] = true
+			codes[n.Effect] = append(codes[n.Effect], n.Code)
+		}
+	}
+	if len(reasons) <= most {
+		return
+	}
+	for i, n := range notes {
+		if isChosen(n) {
+			slices.Sort(codes[n.Effect])
+			codes[n.Effect] = slices.Compact(codes[n.Effect])
+			notes[i].Reason, notes[i].Example = reason, strings.Join(codes[n.Effect], ", ")
+		}
+	}
 }
 
 // checkReportPath refuses a --report that would overwrite anything but an earlier report.

@@ -98,7 +98,7 @@ func (c *statsCommand) profile(ctx context.Context, in *formats.Trace) (_ *resul
 	bar := newProgress("summing", 0, c.quiet)
 	defer bar.clear()
 	options := c.runOptions(bar)
-	options.Tables, err = c.cut.tables(ctx, in, options)
+	options.Tables, err = c.cut.Tables(ctx, in, options)
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +188,8 @@ func newStatsTable(title string, entries int, headings ...string) *statsTable {
 }
 
 func (t *statsTable) add(weight uint64, cells ...string) {
-	t.rows, t.weights = append(t.rows, cells), append(t.weights, weight)
+	t.rows = append(t.rows, cells)
+	t.weights = append(t.weights, weight)
 }
 
 func (t *statsTable) print(w io.Writer, bars bool) {

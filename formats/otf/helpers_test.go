@@ -120,7 +120,7 @@ func copied(t testing.TB, path string, flags map[string]string) string {
 func dumped(t testing.TB, path string) []string {
 	t.Helper()
 	var text strings.Builder
-	_, err := convert.Copy(t.Context(), analysis.NewDump(&text, false), open(t, path), convert.Options{})
+	_, err := analysis.Dump(t.Context(), &text, open(t, path), analysis.Text, convert.Options{})
 	must(t, err)
 	return strings.Split(strings.TrimSpace(text.String()), "\n")
 }

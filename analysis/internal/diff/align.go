@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -47,7 +48,7 @@ func (w *aligner) compareNames(p pair) {
 	if from == to || !w.compares(locations) {
 		return
 	}
-	d := Difference{Class: locations, What: "name", Location: w.locationName(), pair: w.pair}
+	d := difference{result.Difference{Class: locations, What: "name", Location: w.locationName()}, w.pair}
 	if p.a != 0 {
 		d.A = "Location " + strconv.Quote(from)
 	} else {
@@ -58,7 +59,7 @@ func (w *aligner) compareNames(p pair) {
 	} else {
 		d.What = onlyInA
 	}
-	w.add(d, []change{{d.What, model.DefLocation, from, to}}, func() Difference { return d })
+	w.add(d, []change{{d.What, model.DefLocation, from, to}}, func() difference { return d })
 }
 
 // align passes through both sequences. Unless they are ordered, records of one time may come in any order.
@@ -184,7 +185,7 @@ func (w *aligner) changed(sameTime bool) {
 // report records a difference in the current record of one side or of both.
 func (w *aligner) report(changes []change, inA, inB bool) {
 	d := w.place(changes[0].field, inA)
-	w.add(d, changes, func() Difference {
+	w.add(d, changes, func() difference {
 		var fields []string
 		for _, c := range changes {
 			fields = append(fields, c.field)
@@ -195,10 +196,10 @@ func (w *aligner) report(changes []change, inA, inB bool) {
 }
 
 // place starts a difference at the current record of A, or else of B.
-func (w *aligner) place(what string, inA bool) Difference {
+func (w *aligner) place(what string, inA bool) difference {
 	clock := &w.a.defs.Clock
 	origin := clock.Origin(w.a.earliest)
-	d := Difference{What: what, Location: w.locationName(), pair: w.pair}
+	d := difference{result.Difference{What: what, Location: w.locationName()}, w.pair}
 	if inA {
 		d.Class, d.Nanoseconds = w.x.at(0).Kind.Class(), between(clock, origin, w.x.at(0).Time)
 	} else {
@@ -215,7 +216,7 @@ func between(clock *model.Clock, from, to uint64) int64 {
 	return clock.Nanoseconds(to - from)
 }
 
-func (w *aligner) describe(d Difference, inA, inB bool) Difference {
+func (w *aligner) describe(d difference, inA, inB bool) difference {
 	if inA {
 		d.A = w.a.describe(w.x.at(0))
 	}
@@ -244,6 +245,6 @@ func (w *aligner) merge(other *aligner) {
 func (w *aligner) checkRounding() {
 	// A record that was paired with the wrong one would spread the lags too.
 	if d, found := w.rounding.culprit(); found && w.count == 0 {
-		w.add(d, []change{{field: "time"}}, func() Difference { return d })
+		w.add(d, []change{{field: "time"}}, func() difference { return d })
 	}
 }

@@ -88,23 +88,23 @@ type rounding struct{ least, most outlier }
 
 type outlier struct {
 	lag float64
-	Difference
+	difference
 }
 
 func (r *rounding) merge(other *rounding) {
-	if o := &other.least; o.lag < r.least.lag || o.lag == r.least.lag && earlier(o.Difference, r.least.Difference) < 0 {
+	if o := &other.least; o.lag < r.least.lag || o.lag == r.least.lag && earlier(o.difference, r.least.difference) < 0 {
 		r.least = *o
 	}
-	if o := &other.most; o.lag > r.most.lag || o.lag == r.most.lag && earlier(o.Difference, r.most.Difference) < 0 {
+	if o := &other.most; o.lag > r.most.lag || o.lag == r.most.lag && earlier(o.difference, r.most.difference) < 0 {
 		r.most = *o
 	}
 }
 
 // culprit returns the record that spreads the lags over a tick or more, if they are so spread.
-func (r *rounding) culprit() (Difference, bool) {
+func (r *rounding) culprit() (difference, bool) {
 	odd := r.most
 	if -r.least.lag > r.most.lag {
 		odd = r.least
 	}
-	return odd.Difference, r.most.lag-r.least.lag >= oneTick
+	return odd.difference, r.most.lag-r.least.lag >= oneTick
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -15,7 +16,7 @@ import (
 type Mismatch struct {
 	Found, Declared int64
 	What            string
-	First           Difference // A is the input and B the output
+	First           result.Difference // A is the input and B the output
 }
 
 func (m *Mismatch) Error() string {
@@ -61,9 +62,9 @@ func isAbout(reason, field string) bool {
 }
 
 // undeclared returns a *Mismatch for the first kind of difference that the notes do not cover.
-func undeclared(result *Result, notes []model.Note, defs *model.Definitions) error {
-	found := result.tallies
-	if result.Tolerance > 0 { // which covers the rounding to another clock, and nothing else may hide behind that
+func undeclared(r *outcome, notes []model.Note, defs *model.Definitions) error {
+	found := r.tallies
+	if r.Tolerance > 0 { // which covers the rounding to another clock, and nothing else may hide behind that
 		notes = slices.DeleteFunc(notes, func(n model.Note) bool { return aboutRounding.MatchString(n.Reason) })
 	}
 	order := func(x, y aspect) int {
@@ -71,7 +72,7 @@ func undeclared(result *Result, notes []model.Note, defs *model.Definitions) err
 	}
 	for _, a := range slices.SortedFunc(maps.Keys(found), order) {
 		t := found[a]
-		m := &Mismatch{Found: t.count, First: t.first, What: "with another " + a.field}
+		m := &Mismatch{Found: t.count, First: t.first.Difference, What: "with another " + a.field}
 		if what, ok := map[string]string{onlyInA: "missing from the output", onlyInB: "only in the output"}[a.field]; ok {
 			m.What = what
 		}

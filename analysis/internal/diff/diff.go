@@ -6,10 +6,12 @@ package diff
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -20,54 +22,19 @@ type Trace struct {
 	Holds  model.KindSet // what its format can hold
 }
 
-// Options adjust a comparison.
+// Options are those of analysis.Diff, which documents them.
 type Options struct {
-	// Portable compares only what it would between different formats, also within one.
 	Portable bool
-	// Ignore lists the classes to leave out; see Classes.
-	Ignore []string
-	// Show is how many differences to describe.
-	Show int
-	Jobs int // at least 1
-	// Progress, if set, is called with each amount read and the size of both traces.
+	Ignore   []string
+	Show     int
+	Jobs     int
 	Progress func(read, total int64)
 }
 
-// Result is the outcome of a comparison.
-type Result struct {
-	Equal bool  `json:"equal"`
-	Count int64 `json:"difference_count"`
-	// First has the earliest differences.
-	First []Difference `json:"differences"`
-	// Portable says that only calls, messages, collectives, metrics, reads and writes were compared.
-	Portable bool      `json:"portable"`
-	Compared []Records `json:"compared"`
-	Skipped  []Records `json:"not_compared"`
-	// Tolerance is the tick of the coarser clock in seconds, or 0 if the clocks are alike.
-	Tolerance float64 `json:"tolerance_seconds"`
-
+// outcome is a result with what a verification needs to know of it.
+type outcome struct {
+	result.Comparison
 	tallies
-}
-
-// Records counts some records of both traces.
-type Records struct {
-	What string `json:"what"`
-	A    int64  `json:"a"`
-	B    int64  `json:"b"`
-}
-
-// Difference is a record that one trace lacks, or has in another form.
-type Difference struct {
-	Class string `json:"class"`
-	// What is "only in A", "only in B", or the names of the fields that differ.
-	What     string `json:"what"`
-	Location string `json:"location"`
-	// Nanoseconds counts from the origin of A.
-	Nanoseconds int64  `json:"time_ns"`
-	A           string `json:"a,omitempty"`
-	B           string `json:"b,omitempty"`
-
-	pair int // orders the differences at one time
 }
 
 // The classes that are no class of events.
@@ -99,6 +66,9 @@ type scope struct {
 }
 
 func newScope(options Options) scope {
+	if options.Jobs <= 0 {
+		options.Jobs = runtime.GOMAXPROCS(0)
+	}
 	s := scope{Options: options, needs: model.Needs{Kinds: portableKinds}}
 	for k := range model.Kinds() {
 		switch {
@@ -118,12 +88,16 @@ func newScope(options Options) scope {
 func (s *scope) compares(class string) bool { return !s.Portable && !slices.Contains(s.Ignore, class) }
 
 // Compare reads both traces to their ends.
-func Compare(ctx context.Context, a, b Trace, options Options) (*Result, error) {
+func Compare(ctx context.Context, a, b Trace, options Options) (*result.Comparison, error) {
 	options.Portable = options.Portable || a.Holds != b.Holds
 	s := newScope(options)
 	s.narrow(a)
 	s.narrow(b)
-	return s.compare(ctx, a.Source, b.Source)
+	found, err := s.compare(ctx, a.Source, b.Source)
+	if err != nil {
+		return nil, err
+	}
+	return &found.Comparison, nil
 }
 
 // narrow leaves out of a portable comparison what one format has no place for.
@@ -137,7 +111,7 @@ func (s *scope) narrow(t Trace) {
 	}
 }
 
-func (s *scope) compare(ctx context.Context, sourceA, sourceB model.Source) (*Result, error) {
+func (s *scope) compare(ctx context.Context, sourceA, sourceB model.Source) (*outcome, error) {
 	options := convert.Options{Jobs: s.Jobs}
 	if s.Progress != nil {
 		total := size(sourceA) + size(sourceB)
@@ -164,7 +138,7 @@ func (s *scope) compare(ctx context.Context, sourceA, sourceB model.Source) (*Re
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return c.result(workers), nil
+	return c.conclude(workers), nil
 }
 
 func size(source model.Source) (total int64) {
@@ -174,22 +148,25 @@ func size(source model.Source) (total int64) {
 	return total
 }
 
-func (c *comparison) result(workers []*aligner) *Result {
+func (c *comparison) conclude(workers []*aligner) *outcome {
 	all := workers[0]
 	for _, other := range workers[1:] {
 		all.merge(other)
 	}
 	all.checkRounding()
-	r := &Result{
-		Equal: all.count == 0, Count: all.count, First: all.first, tallies: all.tallies,
-		Portable: c.Portable, Tolerance: c.clocks.tolerance(), Compared: []Records{}, Skipped: []Records{},
+	r := result.Comparison{
+		Equal: all.count == 0, Count: all.count, First: []result.Difference{},
+		Portable: c.Portable, Tolerance: c.clocks.tolerance(), Compared: []result.Records{}, Skipped: []result.Records{},
+	}
+	for _, d := range all.first {
+		r.First = append(r.First, d.Difference)
 	}
 	for k := range model.Kinds() {
 		r.Compared = addRecords(r.Compared, k.Class(), c.a.kept[k], c.b.kept[k])
 		r.Skipped = addRecords(r.Skipped, c.skippedAs(k), c.a.skipped[k], c.b.skipped[k])
 	}
 	r.Skipped = addRecords(r.Skipped, attributes, c.a.skippedAttributes, c.b.skippedAttributes)
-	return r
+	return &outcome{r, all.tallies}
 }
 
 // skippedAs names the records of a kind that is left out, where others of its class may be compared.
@@ -204,13 +181,13 @@ func (s *scope) skippedAs(k model.Kind) string {
 	}
 }
 
-func addRecords(list []Records, what string, a, b int64) []Records {
+func addRecords(list []result.Records, what string, a, b int64) []result.Records {
 	if a == 0 && b == 0 {
 		return list
 	}
-	i := slices.IndexFunc(list, func(r Records) bool { return r.What == what })
+	i := slices.IndexFunc(list, func(r result.Records) bool { return r.What == what })
 	if i < 0 {
-		return append(list, Records{what, a, b})
+		return append(list, result.Records{What: what, A: a, B: b})
 	}
 	list[i].A, list[i].B = list[i].A+a, list[i].B+b
 	return list

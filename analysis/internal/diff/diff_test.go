@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/analysis/internal/diff"
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -16,24 +17,24 @@ import (
 // sample returns a trace whose ticks are nanoseconds.
 func sample() *testkit.Trace { return testkit.Random(4, testkit.RandomOptions{Steps: 600}) }
 
-func compare(t *testing.T, a, b model.Source, options diff.Options) *diff.Result {
+func compare(t *testing.T, a, b model.Source, options diff.Options) *result.Comparison {
 	t.Helper()
 	options.Show, options.Jobs = 5, max(options.Jobs, 1)
-	result, err := diff.Compare(t.Context(), diff.Trace{Source: a, Holds: model.AllKinds()}, diff.Trace{Source: b, Holds: model.AllKinds()}, options)
+	found, err := diff.Compare(t.Context(), diff.Trace{Source: a, Holds: model.AllKinds()}, diff.Trace{Source: b, Holds: model.AllKinds()}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result
+	return found
 }
 
-func wantDifferences(t *testing.T, result *diff.Result, want ...string) {
+func wantDifferences(t *testing.T, found *result.Comparison, want ...string) {
 	t.Helper()
 	var got []string
-	for _, d := range result.First {
+	for _, d := range found.First {
 		got = append(got, d.Class+": "+d.What)
 	}
-	if !slices.Equal(got, want) || result.Count != int64(len(want)) || result.Equal != (want == nil) {
-		t.Errorf("want %q, got %d: %+v", want, result.Count, result.First)
+	if !slices.Equal(got, want) || found.Count != int64(len(want)) || found.Equal != (want == nil) {
+		t.Errorf("want %q, got %d: %+v", want, found.Count, found.First)
 	}
 }
 
@@ -88,12 +89,12 @@ func TestOneChangeIsOneDifference(t *testing.T) {
 func TestARenamedRegionShowsBothNames(t *testing.T) {
 	renamed := sample()
 	renamed.Defs.Regions.At(renamed.Region("main")).Name = renamed.Defs.Intern("Main")
-	result := compare(t, sample(), renamed, diff.Options{})
-	if d := result.First[0]; d.Nanoseconds != 0 || !strings.HasSuffix(d.A, `Enter region="main"`) || !strings.HasSuffix(d.B, `Enter region="Main"`) {
+	found := compare(t, sample(), renamed, diff.Options{})
+	if d := found.First[0]; d.Nanoseconds != 0 || !strings.HasSuffix(d.A, `Enter region="main"`) || !strings.HasSuffix(d.B, `Enter region="Main"`) {
 		t.Errorf("the first difference is %+v", d)
 	}
-	if other := compare(t, sample(), renamed, diff.Options{Jobs: 4}); other.Count != result.Count || !slices.Equal(other.First, result.First) {
-		t.Errorf("one job finds %+v, and four find %+v", result, other)
+	if other := compare(t, sample(), renamed, diff.Options{Jobs: 4}); other.Count != found.Count || !slices.Equal(other.First, found.First) {
+		t.Errorf("one job finds %+v, and four find %+v", found, other)
 	}
 }
 
@@ -106,12 +107,12 @@ func TestOnlyOneFormatComparesTheRest(t *testing.T) {
 	}
 	remove(b, model.IsendComplete)
 	wantDifferences(t, compare(t, a, b, diff.Options{Ignore: []string{"locations"}}), "calls: attributes", "messages: only in A")
-	if result := compare(t, a, b, diff.Options{Ignore: []string{"attributes", "messages"}}); result.Equal || result.First[0].Class != "locations" {
-		t.Errorf("the renamed process gives %+v", result.First)
+	if found := compare(t, a, b, diff.Options{Ignore: []string{"attributes", "messages"}}); found.Equal || found.First[0].Class != "locations" {
+		t.Errorf("the renamed process gives %+v", found.First)
 	}
-	result := compare(t, a, b, diff.Options{Portable: true})
-	wantDifferences(t, result)
-	if s := result.Skipped; len(s) != 2 || s[0].What != "requests" || s[0].A != s[0].B+1 || s[1] != (diff.Records{What: "attributes", A: 1, B: 1}) {
+	found := compare(t, a, b, diff.Options{Portable: true})
+	wantDifferences(t, found)
+	if s := found.Skipped; len(s) != 2 || s[0].What != "requests" || s[0].A != s[0].B+1 || s[1] != (result.Records{What: "attributes", A: 1, B: 1}) {
 		t.Errorf("not compared: %+v", s)
 	}
 }
@@ -216,8 +217,8 @@ func TestALongGapIsPassedOver(t *testing.T) {
 			b.Call(model.Point, 1, time, "tick")
 		}
 	}
-	if result := compare(t, a, b, diff.Options{}); result.Count != 6000 || result.First[0].Nanoseconds != 5000 {
-		t.Errorf("%d differences, first %+v", result.Count, result.First)
+	if found := compare(t, a, b, diff.Options{}); found.Count != 6000 || found.First[0].Nanoseconds != 5000 {
+		t.Errorf("%d differences, first %+v", found.Count, found.First)
 	}
 }
 

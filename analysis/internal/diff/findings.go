@@ -5,13 +5,20 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/model"
 )
+
+// difference is a result.Difference with the pair of locations, which orders those of one time.
+type difference struct {
+	result.Difference
+	pair int
+}
 
 // findings counts differences, and keeps the earliest in full.
 type findings struct {
 	count int64
-	first []Difference
+	first []difference
 	show  int
 	tallies
 }
@@ -24,7 +31,7 @@ type aspect struct{ class, field string }
 
 type tally struct {
 	count int64
-	first Difference
+	first difference
 	// For a field that refers to a definition: its kind, and the distinct changes.
 	target  model.Kind
 	renames map[rename]bool
@@ -36,15 +43,15 @@ type rename struct{ from, to string }
 const mostRenames = 1 << 16
 
 func newFindings(show int) findings {
-	return findings{first: []Difference{}, show: show, tallies: tallies{}}
+	return findings{first: []difference{}, show: show, tallies: tallies{}}
 }
 
-func earlier(x, y Difference) int {
+func earlier(x, y difference) int {
 	return cmp.Or(cmp.Compare(x.Nanoseconds, y.Nanoseconds), cmp.Compare(x.pair, y.pair))
 }
 
 // add counts the difference at a place. It calls describe only if the difference is to be shown.
-func (f *findings) add(place Difference, changes []change, describe func() Difference) {
+func (f *findings) add(place difference, changes []change, describe func() difference) {
 	f.count++
 	if len(f.first) < f.show || f.show > 0 && earlier(place, f.first[f.show-1]) < 0 {
 		f.keep(describe())
@@ -62,8 +69,8 @@ func (f *findings) add(place Difference, changes []change, describe func() Diffe
 }
 
 // keep puts d after those that are not later, which were found before it.
-func (f *findings) keep(d Difference) {
-	place, _ := slices.BinarySearchFunc(f.first, d, func(x, y Difference) int { return cmp.Or(earlier(x, y), -1) })
+func (f *findings) keep(d difference) {
+	place, _ := slices.BinarySearchFunc(f.first, d, func(x, y difference) int { return cmp.Or(earlier(x, y), -1) })
 	f.first = slices.Insert(f.first, place, d)
 	f.first = f.first[:min(len(f.first), f.show)]
 }

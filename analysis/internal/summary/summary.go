@@ -38,7 +38,9 @@ func Declared(source model.Source) *result.Summary {
 		}
 	}
 	countLocations(s, defs)
-	keepWarnings(s, source.Findings())
+	if findings := source.Findings(); findings != nil {
+		s.Warnings = findings.Notes()
+	}
 	return s
 }
 
@@ -56,7 +58,8 @@ func countLocations(s *result.Summary, defs *model.Definitions) {
 		before := s.Locations
 		for _, loc := range process.Locations {
 			if l := defs.Locations.At(loc); l.State != model.Undefined {
-				s.Locations, s.Events = s.Locations+1, s.Events+l.Events
+				s.Locations++
+				s.Events += l.Events
 				if l.Type <= model.LocationThread {
 					s.Threads++
 				}
@@ -69,18 +72,6 @@ func countLocations(s *result.Summary, defs *model.Definitions) {
 	}
 	delete(nodes, 0)
 	s.Nodes = len(nodes)
-}
-
-func keepWarnings(s *result.Summary, ledger *model.Ledger) {
-	s.Warnings = []model.Note{}
-	if ledger == nil {
-		return
-	}
-	for _, note := range ledger.Notes() {
-		if note.Effect == model.Warning || note.Effect == model.Missing {
-			s.Warnings = append(s.Warnings, note)
-		}
-	}
 }
 
 // span is the range of times at one location.
@@ -109,14 +100,16 @@ func Counted(ctx context.Context, source model.Source, options convert.Options) 
 		return nil, err
 	}
 	s := Declared(source)
-	s.Counted, s.Events, s.Duration = true, 0, 0
-	keepWarnings(s, ledger)
+	s.Counted = true
+	s.Events, s.Duration = 0, 0
+	s.Warnings = ledger.Notes()
 	for _, balance := range ledger.Balances() {
 		// What a decoder uses up itself is read, but is no event of the trace.
 		if balance.Kind.IsDerived() {
 			s.Derived[balance.Kind] = balance.Written
 		} else if !balance.Kind.IsDefinition() && balance.Written > 0 {
-			s.EventKinds[balance.Kind], s.Events = balance.Written, s.Events+uint64(balance.Written)
+			s.EventKinds[balance.Kind] = balance.Written
+			s.Events += uint64(balance.Written)
 		}
 	}
 	whole := span{first: math.MaxUint64}

@@ -1,4 +1,4 @@
-package selection
+package tracecvt
 
 import (
 	"errors"
@@ -67,7 +67,7 @@ func (c *candidates) matcher(item string) func(ref int) bool {
 	return func(ref int) bool { return slices.ContainsFunc(c.names[ref], matches) }
 }
 
-func (c *cut) chooseRegions(defs *model.Definitions, missed *misses) func(model.Ref[model.Region]) bool {
+func (c *parsedCut) chooseRegions(defs *model.Definitions, missed *misses) func(model.Ref[model.Region]) bool {
 	all := candidates{thing: "region", names: make([][]string, defs.Regions.Len()+1)}
 	for ref, region := range defs.Regions.All() {
 		all.names[ref] = []string{defs.Text(region.Name)}
@@ -75,16 +75,18 @@ func (c *cut) chooseRegions(defs *model.Definitions, missed *misses) func(model.
 			all.names[ref] = append(all.names[ref], defs.Text(region.CanonicalName))
 		}
 	}
-	included, excluded := all.choose("--regions", c.Regions, missed), all.choose("--exclude-regions", c.ExcludeRegions, missed)
+	included := all.choose("--regions", c.Regions, missed)
+	excluded := all.choose("--exclude-regions", c.ExcludeRegions, missed)
 	return func(ref model.Ref[model.Region]) bool {
 		return (included[ref] || len(c.Regions) == 0) && !excluded[ref]
 	}
 }
 
 // chooseLocations returns, by reference, the locations that both --ranks and --locations allow.
-func (c *cut) chooseLocations(defs *model.Definitions, missed *misses) ([]bool, error) {
+func (c *parsedCut) chooseLocations(defs *model.Definitions, missed *misses) ([]bool, error) {
 	layout := topology.New(defs)
-	ranks, named := c.chooseRanks(len(layout.Processes), missed), locationCandidates(defs, layout).choose("--locations", c.Locations, missed)
+	ranks := c.chooseRanks(len(layout.Processes), missed)
+	named := locationCandidates(defs, layout).choose("--locations", c.Locations, missed)
 	wanted := make([]bool, len(named))
 	for loc := range defs.Locations.All() {
 		wanted[loc] = (len(c.ranks) == 0 || ranks[layout.Rank(loc)]) && (len(c.Locations) == 0 || named[loc])
@@ -99,7 +101,7 @@ func (c *cut) chooseLocations(defs *model.Definitions, missed *misses) ([]bool, 
 	}
 }
 
-func (c *cut) chooseRanks(count int, missed *misses) []bool {
+func (c *parsedCut) chooseRanks(count int, missed *misses) []bool {
 	chosen := make([]bool, count)
 	for _, ranks := range c.ranks {
 		for rank := ranks.first; rank <= ranks.last && rank < uint64(count); rank++ {

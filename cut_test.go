@@ -1,4 +1,4 @@
-package selection
+package tracecvt
 
 import (
 	"slices"
@@ -28,7 +28,7 @@ func TestWindows(t *testing.T) {
 }
 
 func TestWrongSyntax(t *testing.T) {
-	for want, specs := range map[string][]Spec{
+	for want, specs := range map[string][]Cut{
 		"FROM..TO":         {{Time: "1s"}, {Time: "1s-2s"}, {Time: "1s...5s"}},
 		"with a unit":      {{Time: "1..2"}, {Time: "-1s..2s"}, {Time: "1s..2s..3s"}},
 		"between 0% and":   {{Time: "..101%"}, {Time: "NaN%.."}},
@@ -45,7 +45,7 @@ func TestWrongSyntax(t *testing.T) {
 	}
 }
 
-func copyCut(t *testing.T, trace model.Source, spec Spec) (*testkit.Trace, *model.Ledger) {
+func copyCut(t *testing.T, trace model.Source, spec Cut) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
 	tables, err := spec.Tables(t.Context(), trace, convert.Options{})
 	if err != nil {
@@ -60,7 +60,7 @@ func copyCut(t *testing.T, trace model.Source, spec Spec) (*testkit.Trace, *mode
 }
 
 // apply returns what a cut leaves of a trace, and the warnings.
-func apply(t *testing.T, trace model.Source, spec Spec) (result *testkit.Trace, warnings []string) {
+func apply(t *testing.T, trace model.Source, spec Cut) (result *testkit.Trace, warnings []string) {
 	t.Helper()
 	result, ledger := copyCut(t, trace, spec)
 	for _, note := range ledger.Notes() {
@@ -101,11 +101,11 @@ func TestRegionPatterns(t *testing.T) {
 		"main() [{*":                 {6},
 		"caf*,operator<":             {7, 8},
 	} {
-		if result, warnings := apply(t, trace, Spec{Regions: []string{list}}); !slices.Equal(times(result), want) || warnings != nil {
+		if result, warnings := apply(t, trace, Cut{Regions: []string{list}}); !slices.Equal(times(result), want) || warnings != nil {
 			t.Errorf("%s keeps %v, want %v; %v", list, times(result), want, warnings)
 		}
 	}
-	result, warnings := apply(t, trace, Spec{Regions: []string{"MPI_*", "MPI_Sned"}, ExcludeRegions: []string{"*Recv,x"}})
+	result, warnings := apply(t, trace, Cut{Regions: []string{"MPI_*", "MPI_Sned"}, ExcludeRegions: []string{"*Recv,x"}})
 	want := []string{`--exclude-regions "x" matches no region`, `--regions "MPI_Sned" matches no region`}
 	if !slices.Equal(times(result), []uint64{0}) || !slices.Equal(warnings, want) {
 		t.Errorf("kept %v with the warnings %q", times(result), warnings)
@@ -131,11 +131,11 @@ func TestRanksAndLocations(t *testing.T) {
 		{locations: []string{"rank [12]: main,gpu*"}, want: []uint64{2, 3}, warnings: 1},
 		{ranks: []string{"0-1"}, locations: []string{"main"}, want: []uint64{1, 2}},
 	} {
-		if result, warnings := apply(t, trace, Spec{Ranks: c.ranks, Locations: c.locations}); !slices.Equal(times(result), c.want) || len(warnings) != c.warnings {
+		if result, warnings := apply(t, trace, Cut{Ranks: c.ranks, Locations: c.locations}); !slices.Equal(times(result), c.want) || len(warnings) != c.warnings {
 			t.Errorf("%+v keeps %v; %q", c, times(result), warnings)
 		}
 	}
-	for _, spec := range []Spec{{Ranks: []string{"3"}}, {Ranks: []string{"0"}, Locations: []string{"worker"}}} {
+	for _, spec := range []Cut{{Ranks: []string{"3"}}, {Ranks: []string{"0"}, Locations: []string{"worker"}}} {
 		if _, err := spec.Tables(t.Context(), trace, convert.Options{}); err == nil || !strings.Contains(err.Error(), "nothing is left") {
 			t.Errorf("%+v: %v", spec, err)
 		}

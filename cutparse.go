@@ -1,4 +1,4 @@
-package selection
+package tracecvt
 
 import (
 	"errors"
@@ -77,8 +77,8 @@ func droppable(yield func(model.Kind) bool) {
 	}
 }
 
-// Classes lists the families of kinds that Spec.Drop can name.
-func Classes() []string {
+// DropClasses lists the families of kinds that Cut.Drop can name.
+func DropClasses() []string {
 	var classes []string
 	for k := range droppable {
 		if !slices.Contains(classes, k.Class()) {
@@ -97,7 +97,7 @@ func parseKinds(names []string) (kinds []model.Kind, err error) {
 			}
 		}
 		if len(kinds) == known {
-			return nil, fmt.Errorf("--drop %q: expected %s, or a kind of event as dump prints it", name, strings.Join(Classes(), ", "))
+			return nil, usagef("--drop %q: expected %s, or a kind of event as dump prints it", name, strings.Join(DropClasses(), ", "))
 		}
 	}
 	return kinds, nil
@@ -118,7 +118,8 @@ func split(lists ...string) (items []string) {
 				depth = max(depth-1, 0)
 			case ',':
 				if depth == 0 {
-					items, start = append(items, strings.TrimSpace(list[start:i])), i+1
+					items = append(items, strings.TrimSpace(list[start:i]))
+					start = i + 1
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package selection
+package tracecvt
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
-var typicalCuts = map[string]Spec{
+var typicalCuts = map[string]Cut{
 	"middle":    {Time: "40%..60%"},
 	"locations": {Locations: []string{"1-"}, CorrectClocks: true},
 	"all":       {Time: "..70%", Ranks: []string{"0,2-3"}, ExcludeRegions: []string{"*[aA]*"}, Drop: []string{"metrics,io"}},
@@ -31,7 +31,7 @@ func open(t *testing.T, path string) *formats.Trace {
 }
 
 // write returns the path of a cut of the trace, or "" if the cut holds nothing.
-func write(t *testing.T, in *formats.Trace, spec Spec, name string) string {
+func write(t *testing.T, in *formats.Trace, spec Cut, name string) string {
 	t.Helper()
 	tables, err := spec.Tables(t.Context(), in, convert.Options{})
 	if err != nil && (strings.Contains(err.Error(), "nothing is left") || strings.Contains(err.Error(), "holds no events")) {
@@ -73,7 +73,7 @@ func faults(t *testing.T, path string) map[string]int64 {
 // asked, that otf2-print accepts every cut.
 func expectSoundCuts(t *testing.T, path, output string, askOTF2 bool) {
 	in := open(t, path)
-	allowed := faults(t, write(t, in, Spec{}, output))
+	allowed := faults(t, write(t, in, Cut{}, output))
 	made := 0
 	for name, spec := range typicalCuts {
 		cut := write(t, in, spec, output)
@@ -142,7 +142,7 @@ func TestClocksAreCorrectedAsByTheConverter(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer in.Close()
-		_, ledger := copyCut(t, in, Spec{CorrectClocks: true})
+		_, ledger := copyCut(t, in, Cut{CorrectClocks: true})
 		var got []string
 		for _, note := range ledger.Notes() {
 			var rank int

@@ -1,0 +1,26 @@
+package analysis
+
+import "github.com/tracecvt/tracecvt/model"
+
+// profiled are the kinds, as read, that a profile is made of.
+var profiled = model.KindSet{}.With(
+	model.Enter, model.Leave, model.Point, model.ContextEnter, model.ContextLeave, model.ContextSample,
+	model.Send, model.Recv, model.Isend, model.Irecv,
+	model.Collective, model.CollectiveBegin, model.CollectiveEnd, model.CollectiveRequest, model.CollectiveComplete)
+
+// news keeps the notes that bear on an answer made from the given kinds. That other kinds were left
+// out or simplified is no news, and neither is what the caller has filtered.
+func news(notes []model.Note, used model.KindSet) []model.Note {
+	kept := []model.Note{}
+	for _, note := range notes {
+		switch note.Effect {
+		case model.Missing, model.Warning:
+			kept = append(kept, note)
+		case model.Dropped, model.FieldLost, model.Repaired:
+			if note.Kind == 0 || used.Has(note.Kind) {
+				kept = append(kept, note)
+			}
+		}
+	}
+	return kept
+}

@@ -1,0 +1,131 @@
+package tracecvt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracecvt/tracecvt/analysis"
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// The reasons for which [Convert] withholds an output that it has finished. Test them with errors.Is.
+var (
+	// ErrLoss says that the ledger has a loss, and Options.Strict is set.
+	ErrLoss = errors.New("not written: --strict forbids losing anything")
+	// ErrVerify says that the output did not read back as it should, and Options.Verify is set.
+	ErrVerify = errors.New("not written, because --verify failed")
+)
+
+// Convert converts the trace at inputs, which are as for [formats.Open], to output, which is as for
+// [formats.Create]. The output appears whole or not at all, and never replaces a file of the input.
+//
+// The report is never nil. After an error it says how far the conversion came.
+func Convert(ctx context.Context, inputs []string, output string, options Options) (*Report, error) {
+	report := &Report{Inputs: inputs, Output: output, Status: Converted}
+	start := time.Now()
+	err := options.run(ctx, report)
+	report.Seconds = time.Since(start).Seconds()
+	if err != nil {
+		report.Status, report.Error = Failed, err.Error()
+	}
+	return report, err
+}
+
+// InputFiles lists the files that reading the trace at inputs would use, so that a caller can keep
+// its own outputs away from them.
+func InputFiles(inputs ...string) []string {
+	files := slices.Clone(inputs)
+	for _, path := range inputs {
+		if path == "-" { // it may be redirected from a file
+			files = append(files, os.Stdin.Name())
+		}
+		traces, _ := formats.Find(path) // opening the input reports any failure
+		for _, found := range traces {
+			files = append(files, found.Files()...)
+		}
+	}
+	return files
+}
+
+func (o *Options) run(ctx context.Context, report *Report) (err error) {
+	if err := o.Validate(); err != nil {
+		return err
+	}
+	// The output comes first, so that a wrong one is refused before a long first pass.
+	out, err := formats.Create(report.Output, formats.CreateOptions{
+		Format: o.To, Options: o.WriteOptions, Jobs: o.Jobs, Force: o.Force,
+		Keep: append(InputFiles(report.Inputs...), o.Keep...), Hold: o.Strict || o.Verify,
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, out.Close()) }()
+	report.To, report.Output = out.Format.Name, out.Path
+	if err := o.checkOutput(out.Format); err != nil {
+		return err
+	}
+	in, err := formats.Open(ctx, formats.OpenOptions{Format: o.From, Options: o.ReadOptions, Jobs: o.Jobs, Salvage: o.Salvage}, report.Inputs...)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	report.From = in.Format.Name
+
+	ledger, err := o.copy(ctx, out, in)
+	if err != nil {
+		return err
+	}
+	report.Ledger = newAccount(ledger)
+	switch {
+	case o.Strict && ledger.HasLoss():
+		return fmt.Errorf("%s: %w", out.Path, ErrLoss)
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	default:
+		return out.Commit()
+	}
+}
+
+// copy cuts, copies and verifies.
+func (o *Options) copy(ctx context.Context, out *formats.Output, in *formats.Trace) (*model.Ledger, error) {
+	run := convert.Options{Jobs: o.Jobs, Salvage: o.Salvage, Progress: o.Progress}
+	cut, err := o.Cut.Tables(ctx, in, run)
+	if err != nil {
+		return nil, err
+	}
+	run.Tables = slices.Concat(cut, o.Tables)
+	if !o.Verify {
+		return convert.Copy(ctx, out, in, run)
+	}
+	verifier := analysis.NewVerifier(out)
+	defer verifier.Close()
+	ledger, err := convert.Copy(ctx, verifier, in, run)
+	if err != nil {
+		return nil, err
+	}
+	return ledger, o.verify(ctx, verifier, out)
+}
+
+func (o *Options) verify(ctx context.Context, verifier *analysis.Verifier, out *formats.Output) error {
+	written, err := formats.Open(ctx, formats.OpenOptions{Format: out.Format.Name, Jobs: o.Jobs}, out.Staged())
+	if err == nil {
+		defer written.Close()
+		err = verifier.Verify(ctx, written, o.Jobs)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	default:
+		// The cause is not wrapped: damage in the output is nothing that Salvage could mend.
+		return fmt.Errorf("%s: %w: %s", out.Path, ErrVerify, strings.ReplaceAll(err.Error(), out.Staged(), out.Path))
+	}
+}

@@ -1,0 +1,7 @@
+// Package tracecvt converts one trace as the command does: [Convert] opens it, cuts it, copies it,
+// verifies the result and moves it into place.
+//
+// The steps are public too. Package formats opens and creates traces, package convert copies them
+// through handlers, package analysis describes, checks and compares them, and package model has
+// their records.
+package tracecvt

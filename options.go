@@ -1,0 +1,69 @@
+package tracecvt
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Options adjust [Convert], as the flags of the same names adjust the command. The zero value
+// copies the whole trace, to the format that the output's ending selects.
+type Options struct {
+	// From and To name formats, instead of the input's content and the output's ending.
+	From, To string
+	// ReadOptions and WriteOptions are those of the decoder and the encoder, by the names in their model.Format.
+	ReadOptions, WriteOptions map[string]string
+
+	Cut Cut
+	// Tables see the records that the cut keeps.
+	Tables []*convert.Table
+
+	Salvage bool // keep what can be read of a damaged trace
+	Strict  bool // fail with ErrLoss if anything would be lost
+	Verify  bool // read the output back, and fail with ErrVerify if it differs by more than the ledger declares
+	Force   bool // replace an existing output
+	// Keep lists files beside those of the input that not even Force replaces.
+	Keep []string
+
+	Jobs int // 0 means GOMAXPROCS
+	// Progress, if set, is called from any goroutine with each amount read and the total to read.
+	Progress func(read, total int64)
+}
+
+// Validate checks all that depends on no file. Its errors match formats.ErrUsage.
+func (o *Options) Validate() error {
+	if o.Jobs < 0 {
+		return usagef("--jobs must not be negative")
+	}
+	if err := o.Cut.Validate(); err != nil || o.To == "" {
+		return err
+	}
+	format, err := formats.Named(o.To)
+	if err != nil {
+		return err
+	}
+	return o.checkOutput(format)
+}
+
+func (o *Options) checkOutput(format *model.Format) error {
+	for _, name := range slices.Sorted(maps.Keys(o.WriteOptions)) {
+		if !slices.ContainsFunc(format.Options, func(option model.Option) bool { return option.Name == name }) {
+			return usagef("--%s does not apply to the format %s", name, format.Name)
+		}
+	}
+	if o.Verify && format.Open == nil {
+		return usagef("--verify has to read the output back, and the format %s is only written", format.Name)
+	}
+	return nil
+}
+
+// usageError is a mistake of the caller's, and of no file.
+type usageError struct{ error }
+
+func (usageError) Is(target error) bool { return target == formats.ErrUsage }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

@@ -1,0 +1,46 @@
+package tracecvt
+
+import "github.com/tracecvt/tracecvt/model"
+
+// Report describes the conversion of one trace. As JSON it is what --report writes.
+type Report struct {
+	Inputs []string `json:"inputs"`
+	// Output has the ending that the format needs, even if the path given lacked it.
+	Output  string  `json:"output"`
+	From    string  `json:"from,omitempty"`
+	To      string  `json:"to,omitempty"`
+	Status  Status  `json:"status"`
+	Error   string  `json:"error,omitempty"`
+	Seconds float64 `json:"seconds"`
+	// Ledger is nil unless the whole trace was copied, and verified if that was asked for.
+	Ledger *Account `json:"ledger,omitempty"`
+}
+
+// Status is how the conversion of one trace ended.
+type Status string
+
+// The statuses that [Convert] gives. The reports of `tracecvt batch` also have "skipped" and "planned".
+const (
+	Converted Status = "converted"
+	Failed    Status = "failed"
+)
+
+// Account is the ledger of a finished copy.
+type Account struct {
+	EventsRead    int64           `json:"events_read"`
+	EventsWritten int64           `json:"events_written"` // as they were, or in another form
+	Lossless      bool            `json:"lossless"`
+	Kinds         []model.Balance `json:"kinds"`
+	Notes         []model.Note    `json:"notes"`
+}
+
+func newAccount(ledger *model.Ledger) *Account {
+	a := &Account{Lossless: !ledger.HasLoss(), Kinds: ledger.Balances(), Notes: ledger.Notes()}
+	for _, b := range a.Kinds {
+		if !b.Kind.IsDefinition() && !b.Kind.IsDerived() {
+			a.EventsRead += b.Read
+			a.EventsWritten += b.Written + b.Rewritten
+		}
+	}
+	return a
+}
