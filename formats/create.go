@@ -1,12 +1,10 @@
 package formats
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/internal/staging"
@@ -17,7 +15,7 @@ import (
 // CreateOptions adjust [Create]. The zero value takes the format from the path's ending.
 type CreateOptions struct {
 	Format  string            // the name of a format, instead of the ending
-	Options map[string]string // of the encoder, by the names in its model.Format
+	Options map[string]string // of the encoder, by the names in its model.Format; any other is an error
 	Jobs    int               // 0 means GOMAXPROCS
 	// Force replaces the files of a trace that is already at the path, once the new ones are complete.
 	Force bool
@@ -36,15 +34,22 @@ func Create(path string, options CreateOptions) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
+	if format.Create == nil {
+		return nil, usagef("the format %s can be read but not written", format.Name)
+	}
+	if err := checkEncoderOptions(format, options.Options); err != nil {
+		return nil, err
+	}
 	o := &Output{Format: format, Path: path, force: options.Force, keep: options.Keep}
-	jobs := cmp.Or(options.Jobs, runtime.GOMAXPROCS(0))
+	jobs := jobsOrAll(options.Jobs)
 	info, err := os.Stat(path)
 	isPipe := path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+	isFolder := err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1])
 	if isPipe && !hasEnding(format, plain) {
 		plain += format.Endings[0]
 	}
 	out := model.Output{Options: withDefaults(format, options.Options), Jobs: jobs}
-	switch isFolder := err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]); {
+	switch {
 	case format.IsStream != nil && format.IsStream(plain):
 		if isFolder {
 			return nil, fmt.Errorf("%s: is a folder, and a %s trace is one file", path, format.Name)
@@ -62,13 +67,18 @@ func Create(path string, options CreateOptions) (*Output, error) {
 
 	out.Path = plain
 	if !isPipe {
-		if o.area, err = staging.For(o.Path); err != nil {
+		o.area, err = staging.For(o.Path)
+		if err != nil {
 			return nil, pathError(o.Path, err)
 		}
 		out.Path, _ = fileio.CutCompression(o.area.Path())
 	}
-	if o.sink, err = format.Create(out); err != nil {
+	o.sink, err = format.Create(out)
+	if err != nil {
 		return nil, usageError{err}
+	}
+	if o.sink == nil {
+		return nil, usagef("the format %s returned neither a sink nor an error", format.Name)
 	}
 	if err := o.prepare(options.Hold); err != nil {
 		_ = o.Close() // the first failure says more
@@ -88,7 +98,7 @@ func outputFormat(path, name string) (*model.Format, error) {
 }
 
 // prepare claims the output's place.
-func (o *Output) prepare(hold bool) (err error) {
+func (o *Output) prepare(hold bool) error {
 	if o.area == nil {
 		return o.stream.toPipe(o.Path, hold)
 	}

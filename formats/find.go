@@ -90,7 +90,7 @@ func recognise(part model.Part) (Found, error) {
 }
 
 func probe(part model.Part) *model.Format {
-	for _, format := range list {
+	for _, format := range All() {
 		if format.Probe != nil && format.Probe(part) {
 			return format
 		}

@@ -1,15 +1,17 @@
 // Package formats lists the trace formats, recognises them by content, and opens and creates
-// traces by path. It adds what all formats share: compression, standard input and output, and
+// traces by path. [Register] adds a program's own format to the list.
+//
+// The package adds what all formats share: compression, standard input and output, and
 // output that appears whole or not at all.
 package formats
 
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tracecvt/tracecvt/formats/chrome"
 	"github.com/tracecvt/tracecvt/formats/eztrace"
@@ -22,7 +24,10 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-var list = []*model.Format{
+var registry = struct {
+	sync.RWMutex
+	list []*model.Format
+}{list: []*model.Format{
 	&otf2.Format,
 	&otf.Format,
 	&vtf3.ASCII,
@@ -33,25 +38,32 @@ var list = []*model.Format{
 	&paje.Format,
 	&table.CSV,
 	&table.Parquet,
-}
+}}
 
 // ErrUsage matches, with errors.Is, the errors that come from how a trace was asked for and not
-// from any file: an unknown format, a bad option, an output that the format cannot go to.
+// from any file: an unknown format, a bad option, an output that the format cannot go to,
+// calls in a wrong order, a registered format that breaks its contract.
 var ErrUsage = errors.New("formats: wrong usage")
 
 type usageError struct{ error }
 
 func (usageError) Is(target error) bool { return target == ErrUsage }
 
+func (e usageError) Unwrap() error { return e.error }
+
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// All returns every format.
-func All() []*model.Format { return slices.Clone(list) }
+// All returns every format: the built-in ones, and then those given to [Register].
+func All() []*model.Format {
+	registry.RLock()
+	defer registry.RUnlock()
+	return slices.Clone(registry.list)
+}
 
 // Named returns the format with the given name.
 func Named(name string) (*model.Format, error) {
 	var names []string
-	for _, format := range list {
+	for _, format := range All() {
 		if strings.EqualFold(format.Name, name) {
 			return format, nil
 		}
@@ -66,20 +78,12 @@ func hasEnding(format *model.Format, path string) bool {
 
 // byEnding returns the format that a path's ending selects, or nil.
 func byEnding(path string) *model.Format {
-	if i := slices.IndexFunc(list, func(f *model.Format) bool { return hasEnding(f, path) }); i >= 0 {
-		return list[i]
+	for _, format := range All() {
+		if hasEnding(format, path) {
+			return format
+		}
 	}
 	return nil
-}
-
-// withDefaults completes the options given for a format.
-func withDefaults(format *model.Format, given map[string]string) map[string]string {
-	options := map[string]string{}
-	for _, option := range format.Options {
-		options[option.Name] = option.Default
-	}
-	maps.Copy(options, given)
-	return options
 }
 
 // filesOf lists the existing files of the trace at path.

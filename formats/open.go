@@ -1,12 +1,10 @@
 package formats
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
@@ -16,7 +14,7 @@ import (
 // OpenOptions adjust [Open]. The zero value recognises the format by content.
 type OpenOptions struct {
 	Format  string            // the name of a format, instead of recognising it
-	Options map[string]string // of the decoder, by the names in its model.Format
+	Options map[string]string // of decoders, by the names in model.Format; one that no decoder has is an error
 	Jobs    int               // 0 means GOMAXPROCS
 	Salvage bool              // see model.Input
 	Shallow bool              // see model.Input
@@ -26,7 +24,8 @@ type OpenOptions struct {
 type Trace struct {
 	model.Source
 	Found
-	parts *parts
+	parts   *parts
+	streams int
 }
 
 // Open opens a trace and reads its definitions. The paths are a trace's file or anchor, the folder
@@ -44,9 +43,41 @@ func Open(ctx context.Context, options OpenOptions, paths ...string) (*Trace, er
 	return t, nil
 }
 
-func (t *Trace) open(ctx context.Context, options OpenOptions) (err error) {
-	if options.Format != "" {
-		if t.Format, err = Named(options.Format); err != nil {
+func (t *Trace) open(ctx context.Context, options OpenOptions) error {
+	if err := checkDecoderOptions(options.Options); err != nil {
+		return err
+	}
+	if err := t.locate(ctx, options.Format); err != nil {
+		return err
+	}
+	source, err := t.Format.Open(ctx, model.Input{
+		Parts: t.parts.list, Options: withDefaults(t.Format, options.Options),
+		Jobs: jobsOrAll(options.Jobs), Salvage: options.Salvage, Shallow: options.Shallow,
+	})
+	if err != nil {
+		return err
+	}
+	if source == nil {
+		return usagef("%s: the format %s returned neither a source nor an error", t.Name, t.Format.Name)
+	}
+	defs := source.Definitions()
+	if defs == nil || defs.Clock.Resolution == 0 {
+		_ = source.Close() // the broken contract says more
+		return usagef("%s: the format %s returned no definitions, or a clock without a resolution", t.Name, t.Format.Name)
+	}
+	if defs.Header.Format == "" {
+		defs.Header.Format = t.Format.Name
+	}
+	t.Source = source
+	t.streams = len(source.Streams())
+	return nil
+}
+
+// locate finds the trace's files, and its format unless that is named.
+func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
+	if formatName != "" {
+		t.Format, err = Named(formatName)
+		if err != nil {
 			return err
 		}
 		if t.Format.Open == nil {
@@ -54,7 +85,8 @@ func (t *Trace) open(ctx context.Context, options OpenOptions) (err error) {
 		}
 	}
 	if info, err := os.Stat(t.Name); err == nil && info.IsDir() && len(t.Paths) == 1 {
-		if t.Found, err = onlyTraceIn(t.Name, t.Format); err != nil {
+		t.Found, err = onlyTraceIn(t.Name, t.Format)
+		if err != nil {
 			return err
 		}
 	}
@@ -64,18 +96,15 @@ func (t *Trace) open(ctx context.Context, options OpenOptions) (err error) {
 		}
 	}
 	if t.Format == nil {
-		if t.Format, err = formatOf(t.parts.list[0]); err != nil {
+		t.Format, err = formatOf(t.parts.list[0])
+		if err != nil {
 			return err
 		}
 	}
 	if len(t.Paths) > 1 && t.Format.SetOf == nil {
 		return usagef("%s is a whole %s trace, so no other input can go with it (`tracecvt batch` converts many traces)", t.Name, t.Format.Name)
 	}
-	t.Source, err = t.Format.Open(ctx, model.Input{
-		Parts: t.parts.list, Options: withDefaults(t.Format, options.Options),
-		Jobs: cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), Salvage: options.Salvage, Shallow: options.Shallow,
-	})
-	return err
+	return nil
 }
 
 func onlyTraceIn(folder string, format *model.Format) (Found, error) {
@@ -109,6 +138,18 @@ func formatOf(part model.Part) (*model.Format, error) {
 		return nil, fmt.Errorf("%s: not a trace that can be read; the format %s is only written", part.Path, format.Name)
 	}
 	return nil, fmt.Errorf("%s: not a trace in any known format (`tracecvt formats` lists them; --from forces one)", part.Path)
+}
+
+// Open implements model.Source.
+func (t *Trace) Open(stream int, options model.ReadOptions) (model.Reader, error) {
+	if stream < 0 || stream >= t.streams {
+		return nil, usagef("%s: there is no stream %d among %d", t.Name, stream, t.streams)
+	}
+	reader, err := t.Source.Open(stream, options)
+	if reader == nil && err == nil {
+		return nil, usagef("%s: the format %s returned neither a reader nor an error", t.Name, t.Format.Name)
+	}
+	return reader, err
 }
 
 // Findings implements model.Source.

@@ -16,12 +16,36 @@ type Output struct {
 	Format *model.Format
 	Path   string // where the trace will appear
 
-	sink   model.Sink
-	area   *staging.Area // nil for a pipe
-	stream *stream       // nil unless the format is one stream
-	force  bool
-	keep   []string
-	ended  bool
+	sink    model.Sink
+	area    *staging.Area // nil for a pipe
+	stream  *stream       // nil unless the format is one stream
+	force   bool
+	keep    []string
+	stage   stage
+	streams int // that Begin has asked for
+}
+
+// stage is how far an output has come. It only ever advances.
+type stage uint8
+
+const (
+	created stage = iota
+	begun
+	ended
+	committed
+	closed
+)
+
+// expect refuses a call that is out of order.
+func (o *Output) expect(want stage, call string) error {
+	if o.stage == want {
+		return nil
+	}
+	state := [...]string{
+		created: "has not been begun", begun: "is begun and not complete", ended: "is already complete",
+		committed: "is already committed", closed: "is closed",
+	}[o.stage]
+	return usagef("%s: %s of a trace that %s", o.Path, call, state)
 }
 
 // Needs implements model.Sink.
@@ -29,23 +53,45 @@ func (o *Output) Needs(defs *model.Definitions) model.Needs { return o.sink.Need
 
 // Begin implements model.Sink.
 func (o *Output) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
+	if err := o.expect(created, "Begin"); err != nil {
+		return nil, err
+	}
+	o.stage = begun
 	streams, err := o.sink.Begin(defs, ledger)
+	o.streams = len(streams)
 	return streams, o.explain(err)
 }
 
 // Open implements model.Sink.
 func (o *Output) Open(stream, buffer int) (model.Writer, error) {
+	if err := o.expect(begun, "Open"); err != nil {
+		return nil, err
+	}
+	if stream < 0 || stream >= o.streams {
+		return nil, usagef("%s: there is no stream %d among %d", o.Path, stream, o.streams)
+	}
 	w, err := o.sink.Open(stream, buffer)
-	return outputWriter{w, o}, o.explain(err)
+	if err != nil {
+		return nil, o.explain(err)
+	}
+	if w == nil {
+		return nil, usagef("%s: the format %s returned neither a writer nor an error", o.Path, o.Format.Name)
+	}
+	return outputWriter{w, o}, nil
 }
 
 // End implements model.Sink.
 func (o *Output) End(ctx context.Context) error {
+	if err := o.expect(begun, "End"); err != nil {
+		return err
+	}
 	err := o.sink.End(ctx)
 	if err == nil && o.stream != nil {
 		err = o.stream.finish()
 	}
-	o.ended = err == nil
+	if err == nil {
+		o.stage = ended
+	}
 	return o.explain(err)
 }
 
@@ -58,11 +104,20 @@ func (o *Output) Staged() string {
 	return o.stream.heldAt
 }
 
-// Commit moves the finished trace into place.
+// Commit moves the finished trace into place. Before End has succeeded, or a second time, it
+// gives an error that matches [ErrUsage].
 func (o *Output) Commit() error {
-	if !o.ended {
-		return errors.New(o.Path + ": the trace is not complete")
+	if err := o.expect(ended, "Commit"); err != nil {
+		return err
 	}
+	if err := o.moveIntoPlace(); err != nil {
+		return err
+	}
+	o.stage = committed
+	return nil
+}
+
+func (o *Output) moveIntoPlace() error {
 	if o.area == nil {
 		return o.stream.release()
 	}
@@ -73,8 +128,12 @@ func (o *Output) Commit() error {
 	return o.explain(o.area.Commit(earlier))
 }
 
-// Close removes all temporary files.
+// Close removes all temporary files. A second call does nothing.
 func (o *Output) Close() error {
+	if o.stage == closed {
+		return nil
+	}
+	o.stage = closed
 	var failures []error
 	if closer, ok := o.sink.(io.Closer); ok {
 		failures = append(failures, closer.Close())

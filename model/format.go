@@ -10,17 +10,18 @@ import (
 type Format struct {
 	Name    string   // as given to --from and --to
 	Title   string   // for people
-	Endings []string // of an output path that selects the format, in lower case with the dot
+	Endings []string // of a path that selects the format, in lower case with the dot; outputs get the first
 	Holds   KindSet  // the kinds that the encoder can write
 	Options []Option
 
 	// Probe reports whether a file, judged by its content, is a trace of this format or the
 	// file that names one. A damaged or unsupported trace counts, so that Open can say why.
 	Probe func(part Part) bool
-	// Open reads a trace's definitions. It is nil if the format cannot be read.
+	// Open reads a trace's definitions, which include the clock's resolution. It is nil if the
+	// format cannot be read.
 	Open func(ctx context.Context, in Input) (Source, error)
 	// Create makes an encoder. It returns an error only for a bad option, and touches no
-	// file before the sink's Begin.
+	// file before the sink's Begin. It is nil if the format cannot be written.
 	Create func(out Output) (Sink, error)
 
 	// IsStream reports whether an output to this path is a single file written front to back,
