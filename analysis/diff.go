@@ -55,6 +55,13 @@ func Diff(ctx context.Context, a, b model.Source, options DiffOptions) (*result.
 		return nil, err
 	}
 	r.A, r.B = nameA, nameB
+	interpreted := profiled
+	for k := range model.Kinds() {
+		if slices.Contains(options.Ignore, k.Class()) {
+			interpreted = interpreted.Without(k)
+		}
+	}
+	r.NotesA, r.NotesB = news(r.NotesA, interpreted), news(r.NotesB, interpreted)
 	return r, nil
 }
 

@@ -1,5 +1,7 @@
 package result
 
+import "github.com/tracecvt/tracecvt/model"
+
 // Comparison is the outcome of comparing two traces.
 type Comparison struct {
 	// The paths of the traces.
@@ -16,6 +18,9 @@ type Comparison struct {
 	Skipped  []Records `json:"not_compared"`
 	// Tolerance is the tick of the coarser clock in seconds, or 0 if the clocks are alike.
 	Tolerance float64 `json:"tolerance_seconds"`
+	// What had to be mended or guessed in each trace, to compare what it means.
+	NotesA []model.Note `json:"notes_a,omitempty"`
+	NotesB []model.Note `json:"notes_b,omitempty"`
 }
 
 // Records counts some records of both traces.

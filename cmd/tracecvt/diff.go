@@ -75,6 +75,8 @@ func (c *diffCommand) run(ctx context.Context, a, b string) error {
 		err = printJSON(os.Stdout, r, "  ")
 	} else if !c.quiet {
 		err = printComparison(os.Stdout, r)
+		printNotesOn(a, r.NotesA)
+		printNotesOn(b, r.NotesB)
 	}
 	if !r.Equal {
 		return &exitError{status: exitNo}
@@ -142,4 +144,11 @@ func listRecords(list []result.Records) string {
 		items = append(items, fmt.Sprintf("%s (%s)", r.What, number))
 	}
 	return strings.Join(items, ", ")
+}
+
+func printNotesOn(path string, notes []model.Note) {
+	if len(notes) > 0 {
+		fmt.Fprintf(os.Stderr, "in reading %s:\n", text.Printable(path))
+		printNotes(os.Stderr, notes)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -16,7 +17,7 @@ type aligner struct {
 	findings
 	pair     int
 	x, y     cursor // in A and in B
-	scratch  []change
+	changed  []change
 	rounding rounding
 }
 
@@ -34,13 +35,32 @@ func (w *aligner) alignPairs(ctx context.Context) error {
 		p := w.pairs[w.pair]
 		w.compareNames(p)
 		for sequence := range sequencesPerLocation {
-			w.x.open(w.a.reduced, p.a, sequence, p.a != 0 || w.pair == 0)
-			w.y.open(w.b.reduced, p.b, sequence, p.b != 0 || w.pair == 0)
+			if sequence == messageSequence {
+				w.open(w.messageGroups[w.pair], sequence)
+			} else {
+				w.open([]pair{p}, sequence)
+			}
 			if err := w.align(ctx, sequence == callSequence); err != nil {
 				return err
 			}
 		}
 	}
+}
+
+// open starts both cursors at a sequence of some pairs.
+func (w *aligner) open(pairs []pair, sequence int) {
+	var inA, inB []topology.Loc
+	for _, p := range pairs {
+		isWholeTrace := p == pair{}
+		if p.a != 0 || isWholeTrace {
+			inA = append(inA, p.a)
+		}
+		if p.b != 0 || isWholeTrace {
+			inB = append(inB, p.b)
+		}
+	}
+	w.x.open(w.a.reduced, inA, sequence)
+	w.y.open(w.b.reduced, inB, sequence)
 }
 
 func (w *aligner) compareNames(p pair) {
@@ -93,8 +113,8 @@ func (w *aligner) lag(i, j int) float64 { return w.clocks.lag(moment{w.x.at(i).T
 func (w *aligner) sameTime(i, j int) bool { return math.Abs(w.lag(i, j)) < oneTick }
 
 func (w *aligner) sameArguments(i, j int) bool {
-	w.scratch = w.changes(w.scratch[:0], w.x.at(i), w.y.at(j))
-	return len(w.scratch) == 0
+	w.changed = w.changes(w.changed[:0], w.x.at(i), w.y.at(j))
+	return len(w.changed) == 0
 }
 
 func (w *aligner) equal(i, j int) bool { return w.sameTime(i, j) && w.sameArguments(i, j) }
@@ -114,26 +134,33 @@ func (w *aligner) passEqual() {
 // resolve passes at least one record where the current ones differ.
 func (w *aligner) resolve(ordered bool) {
 	inB, inA := w.findInB(), w.findInA()
-	sameTime, surplus := w.sameTime(0, 0), w.x.left-w.y.left
+	sameTime := w.sameTime(0, 0)
+	surplus := w.x.left - w.y.left
 	alike := sameTime && w.x.at(0).Kind == w.y.at(0).Kind
 	switch {
-	case inB > 0 && sameTime && !ordered:
+	case inB > 0 && sameTime && (!ordered || w.endTogether(&w.y, inB)):
 		w.y.pull(inB)
-	case inA > 0 && sameTime && !ordered:
+	case inA > 0 && sameTime && (!ordered || w.endTogether(&w.x, inA)):
 		w.x.pull(inA)
 	case alike && (surplus == 0 || w.x.simultaneous() == w.y.simultaneous()):
-		w.changed(true) // with as many records on both sides, one found further on is a namesake
+		w.differs(true) // with as many records on both sides, one found further on is a namesake
 	case inA > 0 && (inB == 0 || surplus >= 0):
 		w.onlyInA()
 	case inB > 0:
 		w.onlyInB()
 	case alike, surplus == 0 && (sameTime || w.sameArguments(0, 0)):
-		w.changed(sameTime)
+		w.differs(sameTime)
 	case sameTime && surplus > 0, !sameTime && w.lag(0, 0) > 0:
 		w.onlyInA()
 	default:
 		w.onlyInB()
 	}
+}
+
+// endTogether reports whether the records of one time, up to a later one, are calls that end. Their
+// order means nothing, and a format that can only nest has to put the inner call first.
+func (w *aligner) endTogether(c *cursor, ahead int) bool {
+	return w.needs.Calls != model.CallsAsRecorded && c.onlyLeaves(ahead)
 }
 
 // findInB returns how far ahead B has the current record of A, or 0.
@@ -172,12 +199,12 @@ func (w *aligner) onlyInB() {
 	w.y.advance()
 }
 
-func (w *aligner) changed(sameTime bool) {
+func (w *aligner) differs(sameTime bool) {
 	w.sameArguments(0, 0)
 	if !sameTime {
-		w.scratch = append(w.scratch, change{field: "time"})
+		w.changed = append(w.changed, change{field: "time"})
 	}
-	w.report(w.scratch, true, true)
+	w.report(w.changed, true, true)
 	w.x.advance()
 	w.y.advance()
 }
@@ -197,16 +224,26 @@ func (w *aligner) report(changes []change, inA, inB bool) {
 
 // place starts a difference at the current record of A, or else of B.
 func (w *aligner) place(what string, inA bool) difference {
-	clock := &w.a.defs.Clock
-	origin := clock.Origin(w.a.earliest)
-	d := difference{result.Difference{What: what, Location: w.locationName()}, w.pair}
+	s, r := w.b, &w.y
 	if inA {
-		d.Class, d.Nanoseconds = w.x.at(0).Kind.Class(), between(clock, origin, w.x.at(0).Time)
-	} else {
-		d.Class = w.y.at(0).Kind.Class()
-		d.Nanoseconds = between(clock, origin, w.clocks.anchor.a) + between(&w.b.defs.Clock, w.clocks.anchor.b, w.y.at(0).Time)
+		s, r = w.a, &w.x
+	}
+	e := r.at(0)
+	d := difference{result.Difference{Class: e.Kind.Class(), What: what, Location: w.locationName(), Nanoseconds: w.nanoseconds(s, e.Time)}, w.pair}
+	if p := w.pairs[w.pair]; inA && e.Location != p.a || !inA && e.Location != p.b { // a message of another thread
+		d.Location = s.name(e.Location.Value())
 	}
 	return d
+}
+
+// nanoseconds counts from the origin of A to a time of either side.
+func (c *comparison) nanoseconds(s *side, time uint64) int64 {
+	clock := &c.a.defs.Clock
+	origin := clock.Origin(c.a.earliest)
+	if s == c.a {
+		return between(clock, origin, time)
+	}
+	return between(clock, origin, c.clocks.anchor.a) + between(&s.defs.Clock, c.clocks.anchor.b, time)
 }
 
 func between(clock *model.Clock, from, to uint64) int64 {

@@ -31,8 +31,8 @@ func alignClocks(pairs []pair, a, b *reduced) clocks {
 			if x.length == y.length {
 				samples = &sure
 			}
-			for i := range x.marks {
-				*samples = append(*samples, moment{x.marks[i], y.marks[i]})
+			for i := range x.landmarks {
+				*samples = append(*samples, moment{x.landmarks[i], y.landmarks[i]})
 			}
 		}
 	}

@@ -1,6 +1,11 @@
 package diff
 
 import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -16,13 +21,22 @@ type cursor struct {
 	left         int64 // how many records have not been passed
 }
 
-// open starts at a sequence of a location, or at an empty one if the trace lacks that location.
-func (c *cursor) open(t *reduced, loc topology.Loc, sequence int, exists bool) {
+// open starts at a sequence of some locations, which are read as one in time order.
+func (c *cursor) open(t *reduced, locations []topology.Loc, sequence int) {
 	c.batch.Reset()
 	c.next, c.left = 0, 0
-	if exists {
+	var readers []model.Reader
+	for _, loc := range locations {
 		lane := laneOf(loc, sequence)
-		c.reader, c.left = t.Reader(lane), t.sequences[lane].length
+		if length := t.sequences[lane].length; length > 0 {
+			readers = append(readers, t.Reader(lane))
+			c.left += length
+		}
+	}
+	if len(readers) == 1 {
+		c.reader = readers[0]
+	} else {
+		c.reader = scratch.Merge(readers, blockEvents)
 	}
 }
 
@@ -30,7 +44,7 @@ func (c *cursor) open(t *reduced, loc topology.Loc, sequence int, exists bool) {
 func (c *cursor) inSight() int { return int(min(c.left, lookahead)) }
 
 // fill brings the records within the lookahead into memory.
-func (c *cursor) fill() (err error) {
+func (c *cursor) fill() error {
 	if len(c.batch.Events)-c.next >= c.inSight() {
 		return nil
 	}
@@ -38,16 +52,28 @@ func (c *cursor) fill() (err error) {
 	for i := c.next; i < len(c.batch.Events); i++ {
 		c.spare.Append(&c.batch, &c.batch.Events[i])
 	}
-	c.batch, c.spare, c.next = c.spare, c.batch, 0
-	for err == nil && len(c.batch.Events) < c.inSight() {
-		err = c.reader.Read(&c.batch)
+	c.batch, c.spare = c.spare, c.batch
+	c.next = 0
+	for len(c.batch.Events) < c.inSight() {
+		// The count of records says where the sequence ends, and the last of them may come with the error.
+		if err := c.reader.Read(&c.batch); err != nil && (!errors.Is(err, io.EOF) || len(c.batch.Events) < c.inSight()) {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 func (c *cursor) at(ahead int) record { return record{&c.batch.Events[c.next+ahead], &c.batch} }
 
-func (c *cursor) advance() { c.next, c.left = c.next+1, c.left-1 }
+func (c *cursor) advance() {
+	c.next++
+	c.left--
+}
+
+// onlyLeaves reports whether the current record and those up to a later one are all Leaves.
+func (c *cursor) onlyLeaves(ahead int) bool {
+	return !slices.ContainsFunc(c.batch.Events[c.next:][:ahead+1], func(e model.Event) bool { return e.Kind != model.Leave })
+}
 
 // pull makes a later record the current one, and keeps the order of the others.
 func (c *cursor) pull(ahead int) {

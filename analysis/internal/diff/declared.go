@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -24,58 +25,51 @@ func (m *Mismatch) Error() string {
 		m.First.Class, m.Found, m.What, m.Declared, m.First.Location, m.First.A, m.First.B)
 }
 
-// subjects tell from a reason's words which fields it is about, so that a clamped size does not
-// excuse a wrong peer. A reason that has none of them may be about any field.
-var subjects = []struct {
-	words  *regexp.Regexp
-	fields []string
-}{
-	{regexp.MustCompile(`\b(time|tick|duration)`), []string{"time", "duration", "stop"}},
-	// A record that has moved past others shows as missing in one place and as new in another.
-	{regexp.MustCompile(`\bmoved (to|forward)`), []string{"time", onlyInA, onlyInB}},
-	{regexp.MustCompile(`\b(size|byte|length)`), []string{"bytes", "sent", "received"}},
-	{regexp.MustCompile(`\btag`), []string{"tag"}},
-	{regexp.MustCompile(`\b(peer|root|rank|sender|receiver|communicator|group)`), []string{"peer", "root", "comm"}},
-	{regexp.MustCompile(`\b(operation|name)`), []string{"op", "name", "region", "metric"}},
-	{regexp.MustCompile(`\b(value|counter)`), []string{"value", onlyInA}},
+// wordings spell the differences that are no change of a field.
+var wordings = map[string]string{onlyInA: "missing from the output", onlyInB: "only in the output", unmatchedInB: "no longer matched in the output"}
+
+// shownAs says how a change to what a note names can show in a comparison, besides under its own
+// name. Records are compared in their lowered form, where some fields have another one.
+var shownAs = map[string][]string{
+	"order":    {onlyInA, onlyInB}, // missing in one place, and new in another
+	"location": {onlyInA, onlyInB},
+	"values":   {"value", onlyInA}, // each value of a sample is compared as a record
+	"data":     {"text"},
+	"context":  {"region"},
+	"name":     {"op"}, // an operation that a format does not know is told by its name
 }
 
-var (
-	aboutAttributes = regexp.MustCompile(`\b(attribute|key|source l)`)
-	aboutRounding   = regexp.MustCompile(`\btime.*\brounded`)
-)
-
-func isAbout(reason, field string) bool {
-	if aboutAttributes.MatchString(reason) {
-		return field == attributes
-	}
-	vague := true
-	for _, subject := range subjects {
-		if subject.words.MatchString(reason) {
-			vague = false
-			if slices.Contains(subject.fields, field) {
-				return true
-			}
+// concerns reports whether the fields of a note cover a difference in this field.
+func concerns(note model.Note, field string) bool {
+	for named := range strings.FieldsSeq(note.Fields) {
+		// A duration is compared by its end, which moves with its start or is a record of its own.
+		if named == field || slices.Contains(shownAs[named], field) || isTime(note.Kind, named) && isTime(note.Kind, field) {
+			return true
 		}
 	}
-	return vague && field != onlyInA && field != onlyInB
+	return false
 }
+
+func isTime(kind model.Kind, name string) bool {
+	field := relate.Field(kind, name)
+	return name == "time" || field != nil && (field.Use == model.UseTime || field.Use == model.UseDuration)
+}
+
+// timeRounded is the code of the notes about rounding to another clock.
+const timeRounded = "time-rounded"
 
 // undeclared returns a *Mismatch for the first kind of difference that the notes do not cover.
 func undeclared(r *outcome, notes []model.Note, defs *model.Definitions) error {
 	found := r.tallies
 	if r.Tolerance > 0 { // which covers the rounding to another clock, and nothing else may hide behind that
-		notes = slices.DeleteFunc(notes, func(n model.Note) bool { return aboutRounding.MatchString(n.Reason) })
+		notes = slices.DeleteFunc(notes, func(n model.Note) bool { return n.Code == timeRounded })
 	}
 	order := func(x, y aspect) int {
 		return cmp.Or(earlier(found[x].first, found[y].first), cmp.Compare(x.class, y.class), cmp.Compare(x.field, y.field))
 	}
 	for _, a := range slices.SortedFunc(maps.Keys(found), order) {
 		t := found[a]
-		m := &Mismatch{Found: t.count, First: t.first.Difference, What: "with another " + a.field}
-		if what, ok := map[string]string{onlyInA: "missing from the output", onlyInB: "only in the output"}[a.field]; ok {
-			m.What = what
-		}
+		m := &Mismatch{Found: t.count, First: t.first.Difference, What: cmp.Or(wordings[a.field], "with another "+a.field)}
 		for _, note := range notes {
 			if note.Kind.Class() == a.class && excuses(note, a.field) {
 				m.Declared += note.Count * recordsPer(note.Kind, defs)
@@ -93,10 +87,10 @@ func excuses(note model.Note, field string) bool {
 	switch note.Effect {
 	case model.Dropped:
 		return field == onlyInA
-	case model.FieldLost:
-		return isAbout(note.Reason, field)
-	case model.Repaired:
-		return field == onlyInB
+	case model.FieldLost, model.Rewritten:
+		return concerns(note, field)
+	case model.Repaired: // one that names no field has added a whole record
+		return concerns(note, field) || note.Fields == "" && field == onlyInB
 	default:
 		return false
 	}
@@ -130,12 +124,20 @@ func renamesDeclared(a aspect, t *tally, notes []model.Note) bool {
 	kinds := []model.Kind{t.target, model.DefString, namedAfter[t.target]}
 	var declared int64
 	for _, note := range notes {
-		if note.Effect.IsLoss() && note.Kind != 0 && slices.Contains(kinds, note.Kind) {
+		if note.Kind != 0 && slices.Contains(kinds, note.Kind) && renames(note) {
 			declared += note.Count
 		}
 	}
 	isPeer := t.target == model.DefLocation && a.class != locations
 	return t.target != 0 && !isPeer && int64(len(t.renames)) <= declared
+}
+
+// identifying are the fields of definitions by which a reference to them is compared.
+var identifying = []string{"name", "text", "file", "line", "region", "counters", "group", "remote", "process"}
+
+// renames reports whether a note on a definition can change what the references to it compare as.
+func renames(note model.Note) bool {
+	return note.Effect == model.Dropped || slices.ContainsFunc(identifying, func(field string) bool { return excuses(note, field) })
 }
 
 // namedAfter gives the kind of definition whose name another kind is compared by.
@@ -144,8 +146,16 @@ var namedAfter = map[model.Kind]model.Kind{model.DefMetric: model.DefCounter, mo
 // isMended reports whether a name is another with its awkward characters replaced, or cut to a limit.
 func isMended(from, to string) bool {
 	const shortestLimit = 200
-	plain := func(name string) string { return awkward.ReplaceAllString(name, "") }
-	return plain(from) == "" || plain(from) == plain(to) || len(to) >= shortestLimit && strings.HasPrefix(plain(from), plain(to))
+	whole, left := alphanumeric(from), alphanumeric(to)
+	return whole == "" || whole == left || len(to) >= shortestLimit && strings.HasPrefix(whole, left)
 }
 
-var awkward = regexp.MustCompile(`[^A-Za-z0-9]+`)
+// alphanumeric keeps the characters that every format can hold.
+func alphanumeric(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return r
+	}, name)
+}

@@ -1,6 +1,6 @@
 // Package diff compares the meaning of two traces, whatever their formats, ids and clocks.
 //
-// Each trace is reduced to a few sequences per location, which are parked in a scratch file and
+// Each trace is reduced to a few sequences per location, which are spilled to a scratch file and
 // then compared side by side. Memory therefore does not grow with the number of events.
 package diff
 
@@ -63,6 +63,8 @@ var portableKinds = model.KindSet{}.With(model.Enter, model.Leave, model.Send, m
 type scope struct {
 	Options
 	needs model.Needs
+	// verifies says that A is what an encoder was given, and B what it made of that.
+	verifies bool
 }
 
 func newScope(options Options) scope {
@@ -78,6 +80,8 @@ func newScope(options Options) scope {
 			s.needs.Kinds = s.needs.Kinds.With(k)
 		}
 	}
+	// A cancelled send is no message, whether a format records the cancellation or leaves the send out.
+	s.needs.Matchable = s.Portable
 	if s.compares(attributes) {
 		s.needs.Attributes = model.AllKinds()
 	}
@@ -91,6 +95,10 @@ func (s *scope) compares(class string) bool { return !s.Portable && !slices.Cont
 func Compare(ctx context.Context, a, b Trace, options Options) (*result.Comparison, error) {
 	options.Portable = options.Portable || a.Holds != b.Holds
 	s := newScope(options)
+	if s.Portable {
+		// Formats differ in what they can say of tasks, of open calls and of a leave under another name.
+		s.needs.Calls = model.CallsOneStack
+	}
 	s.narrow(a)
 	s.narrow(b)
 	found, err := s.compare(ctx, a.Source, b.Source)
@@ -130,15 +138,23 @@ func (s *scope) compare(ctx context.Context, sourceA, sourceB model.Source) (*ou
 
 	c := newComparison(s, a, b)
 	workers := make([]*aligner, max(min(s.Jobs, len(c.pairs)), 1))
-	group, ctx := errgroup.WithContext(ctx)
+	group, groupCtx := errgroup.WithContext(ctx)
 	for i := range workers {
 		workers[i] = newAligner(c)
-		group.Go(func() error { return workers[i].alignPairs(ctx) })
+		group.Go(func() error { return workers[i].alignPairs(groupCtx) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return c.conclude(workers), nil
+	all := workers[0]
+	for _, other := range workers[1:] {
+		all.merge(other)
+	}
+	all.checkRounding()
+	if err := all.compareMatching(ctx); err != nil {
+		return nil, err
+	}
+	return c.conclude(&all.findings), nil
 }
 
 func size(source model.Source) (total int64) {
@@ -148,12 +164,7 @@ func size(source model.Source) (total int64) {
 	return total
 }
 
-func (c *comparison) conclude(workers []*aligner) *outcome {
-	all := workers[0]
-	for _, other := range workers[1:] {
-		all.merge(other)
-	}
-	all.checkRounding()
+func (c *comparison) conclude(all *findings) *outcome {
 	r := result.Comparison{
 		Equal: all.count == 0, Count: all.count, First: []result.Difference{},
 		Portable: c.Portable, Tolerance: c.clocks.tolerance(), Compared: []result.Records{}, Skipped: []result.Records{},
@@ -166,6 +177,9 @@ func (c *comparison) conclude(workers []*aligner) *outcome {
 		r.Skipped = addRecords(r.Skipped, c.skippedAs(k), c.a.skipped[k], c.b.skipped[k])
 	}
 	r.Skipped = addRecords(r.Skipped, attributes, c.a.skippedAttributes, c.b.skippedAttributes)
+	if c.Portable {
+		r.NotesA, r.NotesB = c.a.notes, c.b.notes
+	}
 	return &outcome{r, all.tallies}
 }
 

@@ -7,22 +7,34 @@ import (
 	"sync/atomic"
 
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/relate"
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // comparison is what the goroutines that compare two traces share.
 type comparison struct {
 	*scope
-	a, b   *side
-	pairs  []pair
-	clocks clocks
-	next   atomic.Int64 // the first pair that no goroutine has taken
+	a, b          *side
+	pairs         []pair
+	partners      []topology.Loc // by location of A: that of B
+	messageGroups [][]pair       // by pair; see groupMessages
+	clocks        clocks
+	next          atomic.Int64 // the first pair that no goroutine has taken
 }
 
 func newComparison(s *scope, a, b *reduced) *comparison {
 	pairs := pairLocations(a, b)
 	inA, inB := numberProcesses(pairs, a, b)
-	return &comparison{scope: s, a: newSide(a, inA), b: newSide(b, inB), pairs: pairs, clocks: alignClocks(pairs, a, b)}
+	c := &comparison{scope: s, a: newSide(a, inA), b: newSide(b, inB), pairs: pairs, clocks: alignClocks(pairs, a, b)}
+	c.messageGroups = c.groupMessages()
+	c.partners = make([]topology.Loc, len(inA))
+	for _, p := range pairs {
+		if p.a != 0 {
+			c.partners[p.a] = p.b
+		}
+	}
+	return c
 }
 
 // record is an event with the batch that holds its payload.
@@ -35,7 +47,7 @@ type record struct {
 var meaningful = func() (fields [256][]model.Field) {
 	for k := range model.Kinds() {
 		fields[k] = slices.DeleteFunc(slices.Clone(k.Fields()), func(f model.Field) bool {
-			return f.Name == "rank" || f.Name == "request" || f.Name == "match"
+			return f.Use == model.UseRank || f.Name == "request" || f.Name == "match"
 		})
 	}
 	return fields
@@ -53,6 +65,10 @@ type change struct {
 func (c *comparison) changes(list []change, a, b record) []change {
 	if a.Kind != b.Kind {
 		return append(list, change{field: "kind"})
+	}
+	// It means the same on any thread of its rank, but an encoder has to say that it moved a message.
+	if c.verifies && c.partners[a.Location] != b.Location {
+		list = append(list, change{field: "location"})
 	}
 	for i := range meaningful[a.Kind] {
 		field := &meaningful[a.Kind][i]
@@ -93,9 +109,9 @@ func (c *comparison) sameField(field *model.Field, a, b record, x, y model.Value
 		return true // most formats have only the bytes that were moved, which the completion gives
 	case c.Portable && field.Target == model.DefHandle && (c.a.name(x) == "" || c.b.name(y) == ""):
 		return true
-	case field.Name == "duration":
-		return c.clocks.same(moment{a.Time + x.Bits, b.Time + y.Bits})
-	case field.Name == "stop":
+	case field.Use == model.UseDuration:
+		return c.clocks.same(moment{relate.End(a.Event), relate.End(b.Event)})
+	case field.Use == model.UseTime:
 		return c.clocks.same(moment{x.Bits, y.Bits})
 	default:
 		return c.sameValue(a, b, x, y)

@@ -63,7 +63,8 @@ func (f *findings) add(place difference, changes []change, describe func() diffe
 			t.first = describe()
 		}
 		if c.target != 0 && len(t.renames) < mostRenames {
-			t.target, t.renames[rename{c.from, c.to}] = c.target, true
+			t.target = c.target
+			t.renames[rename{c.from, c.to}] = true
 		}
 	}
 }
@@ -92,7 +93,8 @@ func (f *findings) merge(other *findings) {
 		if ours.count == 0 || earlier(theirs.first, ours.first) < 0 {
 			ours.first = theirs.first
 		}
-		ours.count, ours.target = ours.count+theirs.count, cmp.Or(ours.target, theirs.target)
+		ours.count += theirs.count
+		ours.target = cmp.Or(ours.target, theirs.target)
 		maps.Copy(ours.renames, theirs.renames)
 	}
 }

@@ -44,7 +44,8 @@ type pairing struct {
 }
 
 func (p *pairing) add(a, b topology.Loc) {
-	p.pairs, p.takenA[a], p.takenB[b] = append(p.pairs, pair{a, b}), true, true
+	p.pairs = append(p.pairs, pair{a, b})
+	p.takenA[a], p.takenB[b] = true, true
 }
 
 func (p *pairing) byName(a, b *topology.Topology) {

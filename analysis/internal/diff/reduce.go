@@ -41,8 +41,8 @@ var sequenceOf = func() (sequences [256]int) {
 type sequence struct {
 	length int64
 	// The times of the first, the second and the last record, by which the clocks are aligned.
-	marks [3]uint64
-	// The records that its writer holds, as a list through sorter.next.
+	landmarks [3]uint64
+	// The records that its writer holds, as a list through splitter.next.
 	head, tail int32
 }
 
@@ -54,6 +54,7 @@ type reduced struct {
 	sequences []sequence
 	needs     model.Needs
 	streams   []model.Stream
+	notes     []model.Note // of the run that reduced it
 	// single gives, for each counter, a metric of only that counter: formats group them differently.
 	single []model.Ref[model.Metric]
 
@@ -75,6 +76,7 @@ func reduce(ctx context.Context, source model.Source, needs model.Needs, options
 	if err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
+	t.notes = ledger.Notes()
 	for _, balance := range ledger.Balances() {
 		if k := balance.Kind; (!k.IsDefinition() || k == model.DefMarker) && !needs.Kinds.Has(k) {
 			t.skipped[k] = balance.Dropped
@@ -104,9 +106,13 @@ func (t *reduced) Begin(defs *model.Definitions, _ *model.Ledger) ([]model.Strea
 
 // Open implements model.Sink.
 func (t *reduced) Open(stream, _ int) (model.Writer, error) {
-	s := sorters.Get().(*sorter)
-	s.trace, s.earliest = t, math.MaxUint64
-	s.room = min(max(32*len(t.streams[stream].Locations), blockEvents), 32*blockEvents)
+	s := splitters.Get().(*splitter)
+	s.trace = t
+	s.earliest = math.MaxUint64
+	// A stream of many locations needs more room, or each would get blocks of a few events.
+	const eventsPerLocation, mostRoom = 32, 32 * blockEvents
+	wanted := eventsPerLocation * len(t.streams[stream].Locations)
+	s.room = min(max(wanted, blockEvents), mostRoom)
 	return s, nil
 }
 
@@ -118,8 +124,8 @@ const (
 	mostPayload = 4 << 20
 )
 
-// sorter collects the events of one stream, and appends them to their sequences in blocks.
-type sorter struct {
+// splitter collects the events of one stream, and appends them to their sequences in blocks.
+type splitter struct {
 	trace       *reduced
 	room        int
 	held, block model.Batch
@@ -130,9 +136,9 @@ type sorter struct {
 	attributes  int64
 }
 
-var sorters = sync.Pool{New: func() any { return new(sorter) }}
+var splitters = sync.Pool{New: func() any { return new(splitter) }}
 
-func (s *sorter) Write(b *model.Batch) error {
+func (s *splitter) Write(b *model.Batch) error {
 	for i := range b.Events {
 		e := &b.Events[i]
 		if e.HasPayload() && len(b.Attrs(e)) > 0 && !s.trace.needs.Attributes.Has(e.Kind) {
@@ -155,7 +161,7 @@ func (s *sorter) Write(b *model.Batch) error {
 }
 
 // holdValues makes a sample of each value.
-func (s *sorter) holdValues(b *model.Batch, e *model.Event) {
+func (s *splitter) holdValues(b *model.Batch, e *model.Event) {
 	counters, values := s.trace.defs.Metrics.At(e.Metric().Metric).Counters, b.Values(e)
 	for i := range values {
 		var counter model.Ref[model.Counter]
@@ -170,18 +176,19 @@ func (s *sorter) holdValues(b *model.Batch, e *model.Event) {
 }
 
 // link adds the last held event to its sequence.
-func (s *sorter) link() {
+func (s *splitter) link() {
 	e := &s.held.Events[len(s.next)]
 	lane := laneOf(e.Location, sequenceOf[e.Kind])
 	seq := &s.trace.sequences[lane]
 	s.next = append(s.next, 0)
 	if place := int32(len(s.next)); seq.head == 0 {
-		seq.head, seq.tail, s.lanes = place, place, append(s.lanes, lane)
+		seq.head, seq.tail = place, place
+		s.lanes = append(s.lanes, lane)
 	} else {
 		s.next[seq.tail-1], seq.tail = place, place
 	}
 	for i := min(seq.length, 2); i < 3; i++ {
-		seq.marks[i] = e.Time
+		seq.landmarks[i] = e.Time
 	}
 	seq.length++
 	s.kept[e.Kind]++
@@ -190,7 +197,7 @@ func (s *sorter) link() {
 	}
 }
 
-func (s *sorter) flush() error {
+func (s *splitter) flush() error {
 	for _, lane := range s.lanes {
 		seq := &s.trace.sequences[lane]
 		for seq.head != 0 {
@@ -208,7 +215,7 @@ func (s *sorter) flush() error {
 	return nil
 }
 
-func (s *sorter) Close() error {
+func (s *splitter) Close() error {
 	if err := s.flush(); err != nil {
 		return err
 	}
@@ -218,9 +225,11 @@ func (s *sorter) Close() error {
 	for k, n := range s.kept {
 		t.kept[k] += n
 	}
-	t.earliest, t.skippedAttributes = min(t.earliest, s.earliest), t.skippedAttributes+s.attributes
-	s.trace, s.kept, s.attributes = nil, [256]int64{}, 0
-	sorters.Put(s)
+	t.earliest = min(t.earliest, s.earliest)
+	t.skippedAttributes += s.attributes
+	s.trace = nil
+	s.kept, s.attributes = [256]int64{}, 0
+	splitters.Put(s)
 	return nil
 }
 
@@ -232,7 +241,8 @@ func sameStreams(source model.Source) []model.Stream {
 		var own []topology.Loc
 		for _, loc := range candidates {
 			if !taken[loc] {
-				own, taken[loc] = append(own, loc), true
+				own = append(own, loc)
+				taken[loc] = true
 			}
 		}
 		if own != nil {

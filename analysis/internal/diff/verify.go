@@ -33,14 +33,15 @@ func (v *Verifier) Needs(defs *model.Definitions) model.Needs {
 // Begin implements model.Sink.
 func (v *Verifier) Begin(defs *model.Definitions, ledger *model.Ledger) (streams []model.Stream, err error) {
 	// The record has the definitions as the encoder is given them, without what it adds.
-	v.ledger, v.given.defs = ledger, defs.Clone()
+	v.ledger = ledger
+	v.given.defs = defs.Clone()
 	streams, err = v.encoder.Begin(defs, &v.declared)
 	if err != nil {
 		return nil, err
 	}
 	isAdded := func(loc topology.Loc) bool { return int(loc) > v.given.defs.Locations.Len() }
-	for _, stream := range streams {
-		v.given.streams = append(v.given.streams, model.Stream{Locations: slices.DeleteFunc(slices.Clone(stream.Locations), isAdded)})
+	for lane, stream := range streams {
+		v.given.add(lane, model.Stream{Locations: slices.DeleteFunc(slices.Clone(stream.Locations), isAdded)})
 	}
 	v.given.file, err = scratch.NewSpool(len(streams))
 	return streams, err
@@ -71,12 +72,13 @@ func (v *Verifier) Close() error {
 // has declared, the error is a *Mismatch.
 func (v *Verifier) Verify(ctx context.Context, output model.Source, jobs int) error {
 	s := newScope(Options{Jobs: jobs, Portable: v.given.defs.Header.Format != output.Definitions().Header.Format})
+	s.verifies = true
 	s.narrow(Trace{output, v.takes})
-	result, err := s.compare(ctx, &v.given, output)
+	found, err := s.compare(ctx, &v.given, output)
 	if err != nil {
 		return err
 	}
-	return undeclared(result, v.declared.Notes(), v.given.defs)
+	return undeclared(found, v.declared.Notes(), v.given.defs)
 }
 
 type recorder struct {
@@ -92,11 +94,17 @@ func (r recorder) Write(b *model.Batch) error {
 	return r.Writer.Write(b)
 }
 
-// recording is the model.Source that replays what an encoder was given.
+// recording is the model.Source that replays lanes of a scratch file.
 type recording struct {
 	defs    *model.Definitions
 	streams []model.Stream
+	lanes   []int // by stream
 	file    *scratch.Spool
+}
+
+func (r *recording) add(lane int, stream model.Stream) {
+	r.lanes = append(r.lanes, lane)
+	r.streams = append(r.streams, stream)
 }
 
 func (r *recording) Definitions() *model.Definitions { return r.defs }
@@ -105,7 +113,7 @@ func (r *recording) Streams() []model.Stream         { return r.streams }
 func (r *recording) Close() error                    { return nil }
 
 func (r *recording) Open(stream int, _ model.ReadOptions) (model.Reader, error) {
-	return replay{r.file.Reader(stream)}, nil
+	return replay{r.file.Reader(r.lanes[stream])}, nil
 }
 
 type replay struct{ model.Reader }

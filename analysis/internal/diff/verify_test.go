@@ -25,10 +25,15 @@ func (e faultyEncoder) Begin(defs *model.Definitions, ledger *model.Ledger) ([]m
 
 func verify(t *testing.T, spoil func(*testkit.Trace), declare func(*model.Ledger)) (*model.Ledger, error) {
 	t.Helper()
+	return verifyTrace(t, sample(), spoil, declare)
+}
+
+func verifyTrace(t *testing.T, in model.Source, spoil func(*testkit.Trace), declare func(*model.Ledger)) (*model.Ledger, error) {
+	t.Helper()
 	out := new(testkit.Trace)
 	verifier := diff.NewVerifier(faultyEncoder{out.Sink(consume.Everything()), declare})
 	defer verifier.Close()
-	ledger, err := convert.Copy(t.Context(), verifier, sample(), convert.Options{})
+	ledger, err := convert.Copy(t.Context(), verifier, in, convert.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,10 +45,20 @@ func verify(t *testing.T, spoil func(*testkit.Trace), declare func(*model.Ledger
 // excuses is a ledger full of losses, none of which is a reason for any of the faults.
 func excuses(ledger *model.Ledger) {
 	for k := range model.Kinds() {
-		ledger.Note(model.Note{Effect: model.FieldLost, Kind: k, Reason: "it has no place for attributes or their names", Count: 1000})
+		for _, cause := range []model.Cause{
+			{Code: "attributes-lost", Fields: "attributes", Reason: "it has no place for attributes"},
+			{Code: "vague", Reason: "the time, size, tag, peer, operation, name and value are changed and moved forward"},
+		} {
+			ledger.Note(cause.Note(model.FieldLost, k, 1000, ""))
+		}
 	}
-	ledger.Note(model.Note{Effect: model.FieldLost, Kind: model.DefRegion, Reason: "a quote in a name is replaced", Count: 1000})
-	ledger.Note(model.Note{Effect: model.FieldLost, Kind: model.DefLocation, Reason: "a thread becomes a CPU", Count: 1000})
+	ledger.Note(model.Cause{Code: "quote", Fields: "name"}.Note(model.FieldLost, model.DefRegion, 1000, ""))
+	ledger.Note(model.Cause{Code: "thread-as-cpu", Fields: "process"}.Note(model.FieldLost, model.DefLocation, 1000, ""))
+}
+
+// loses declares one change to a record.
+func loses(kind model.Kind, fields string) func(*model.Ledger) {
+	return func(l *model.Ledger) { l.Add(model.FieldLost, kind, model.Cause{Code: "test", Fields: fields}) }
 }
 
 func TestVerifyFailsForEverySilentFault(t *testing.T) {
@@ -60,7 +75,7 @@ func TestVerifyFailsForEverySilentFault(t *testing.T) {
 
 func TestRoundingExcusesOnlyRounding(t *testing.T) {
 	rounded := func(ledger *model.Ledger) {
-		ledger.Note(model.Note{Effect: model.FieldLost, Kind: model.Enter, Reason: "time rounded to microseconds", Count: 1e6})
+		ledger.Note(model.Note{Effect: model.FieldLost, Kind: model.Enter, Code: "time-rounded", Fields: "time", Count: 1e6})
 	}
 	for name, fault := range map[string]func(*testkit.Trace){
 		"": func(*testkit.Trace) {}, "missing": faults["calls: only in A"], "late": func(m *testkit.Trace) { m.Events[0].Time -= 2 },
@@ -77,9 +92,9 @@ func TestRoundingExcusesOnlyRounding(t *testing.T) {
 }
 
 func TestVerifyAllowsWhatIsDeclaredAndNoMore(t *testing.T) {
-	dropSend := func(l *model.Ledger) { l.Drop(&model.Event{Kind: model.Send}, "no room") }
-	clamp := func(l *model.Ledger) { l.Lose(model.Isend, "its size is clamped") }
-	mend := func(l *model.Ledger) { l.Lose(model.DefRegion, "a semicolon is replaced") }
+	dropSend := func(l *model.Ledger) { l.Refuse(&model.Event{Kind: model.Send}, model.Cause{Code: "no-room"}) }
+	clamp := loses(model.Isend, "bytes")
+	mend := loses(model.DefRegion, "name")
 	rename := func(to string) func(*testkit.Trace) {
 		return func(m *testkit.Trace) { m.Defs.Regions.At(m.Region("a;b,c")).Name = m.Defs.Intern(to) }
 	}
@@ -88,16 +103,21 @@ func TestVerifyAllowsWhatIsDeclaredAndNoMore(t *testing.T) {
 		declare func(*model.Ledger)
 		passes  bool
 	}{
-		"one dropped":          {faults["messages: only in A"], dropSend, true},
-		"two dropped":          {func(m *testkit.Trace) { remove(m, model.Send); remove(m, model.Send) }, dropSend, false},
-		"a call for a message": {faults["calls: only in A"], dropSend, false},
-		"changed, not dropped": {faults["messages: bytes"], dropSend, false},
-		"size":                 {faults["messages: bytes"], clamp, true},
-		"tag for size":         {faults["messages: tag"], clamp, false},
-		"dropped, not changed": {faults["messages: only in A"], clamp, false},
-		"mended name":          {rename("a_b,c"), mend, true},
-		"silently mended":      {rename("a_b,c"), clamp, false},
-		"another name":         {rename("a;b"), mend, false},
+		"one dropped":                     {faults["messages: only in A"], dropSend, true},
+		"two dropped":                     {func(m *testkit.Trace) { remove(m, model.Send); remove(m, model.Send) }, dropSend, false},
+		"a call for a message":            {faults["calls: only in A"], dropSend, false},
+		"changed, not dropped":            {faults["messages: bytes"], dropSend, false},
+		"size":                            {faults["messages: bytes"], clamp, true},
+		"tag for size":                    {faults["messages: tag"], clamp, false},
+		"dropped, not changed":            {faults["messages: only in A"], clamp, false},
+		"mended name":                     {rename("a_b,c"), mend, true},
+		"silently mended":                 {rename("a_b,c"), clamp, false},
+		"another field of its definition": {rename("a_b,c"), loses(model.DefRegion, "description"), false},
+		"one of two fields":               {faults["messages: tag"], loses(model.Irecv, "bytes tag"), true},
+		"no field":                        {faults["messages: tag"], loses(model.Irecv, ""), false},
+		"values":                          {faults["metrics: value"], loses(model.MetricSample, "values"), true},
+		"time":                            {faults["messages: time"], loses(model.Recv, "time"), true},
+		"another name":                    {rename("a;b"), mend, false},
 	} {
 		ledger, err := verify(t, test.spoil, test.declare)
 		if (err == nil) != test.passes || !ledger.HasLoss() {
