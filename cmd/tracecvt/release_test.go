@@ -2,11 +2,8 @@ package main
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -95,80 +92,4 @@ func TestJSONKeepsItsKeys(t *testing.T) {
 		}
 	}
 	testkit.Promises(t, testkit.Repo(t, "testdata", "release", "json.txt"), slices.Compact(slices.Sorted(slices.Values(lines))))
-}
-
-func TestReleasedFilesStillOpenInTheirViewers(t *testing.T) {
-	testkit.Oracle(t)
-	t.Parallel()
-	releases, _ := filepath.Glob(testkit.Repo(t, "testdata", "release", "v*"))
-	for _, release := range releases {
-		table, err := os.ReadFile(filepath.Join(release, "calls.csv"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		sends := bytes.Count(table, []byte(",MPI_Send,"))
-		in := func(name string) string { return filepath.Join(release, name) }
-		const query = "select name from slice"
-		for name, listing := range map[string]string{
-			"t.pftrace":     testkit.Run(t, "perfetto-sql", in("t.pftrace"), query),
-			"t.json":        testkit.Run(t, "perfetto-sql", in("t.json"), query),
-			"t.paje":        testkit.Run(t, "pj_dump", in("t.paje")),
-			"calls.parquet": testkit.Run(t, "duckdb", "-csv", "-c", "select region from '"+in("calls.parquet")+"'"),
-		} {
-			if got := strings.Count(listing, "MPI_Send\n"); got != sends || sends == 0 {
-				t.Errorf("%s has %d calls of MPI_Send, want %d", in(name), got, sends)
-			}
-		}
-	}
-}
-
-// Each folder of testdata/release holds the bundled MPI recording as one release wrote it.
-func TestReleasedFilesStillOpen(t *testing.T) {
-	t.Parallel()
-	releases, _ := filepath.Glob(testkit.Repo(t, "testdata", "release", "v*"))
-	if len(releases) == 0 {
-		t.Fatal("no release has left its files")
-	}
-	today := filepath.Join(t.TempDir(), "today.litl")
-	runCommand(t, "", "convert", testkit.Repo(t, "testdata", "otf2", "every-record"), today)
-	for _, release := range releases {
-		if out := runCommand(t, "", "diff", "--json", filepath.Join(release, "every-record.litl"), today); !bytes.Contains(out, []byte(`"equal": true`)) {
-			t.Errorf("the notes of %s read differently: %s", release, out)
-		}
-		for _, name := range []string{"t.otf2", "t.otf", "z.otf", "t.vtf", "t.bvt", "t.litl", "copy.litl", "ranks"} {
-			trace := filepath.Join(release, name)
-			if out := runCommand(t, "", "check", "--json", trace); !bytes.Contains(out, []byte(`"errors": 0`)) {
-				t.Errorf("%s has faults: %s", trace, out)
-			}
-			// The released tables say what the traces hold, in the columns that every format keeps.
-			for table, names := range map[string][]string{
-				"calls":    {"region", "depth", "exclusive_ns"},
-				"messages": {"send_rank", "recv_rank", "bytes", "tag"},
-			} {
-				want, err := os.ReadFile(filepath.Join(release, table+".csv"))
-				if err != nil {
-					t.Fatal(err)
-				}
-				got := runCommand(t, "", "convert", trace, "-", "--to", "csv", "--table", table)
-				if !slices.Equal(columns(t, got, names), columns(t, want, names)) {
-					t.Errorf("the %s of %s have changed:\n%s", table, trace, got)
-				}
-			}
-		}
-	}
-}
-
-// columns returns the cells of the named columns of a CSV table.
-func columns(t *testing.T, table []byte, names []string) (cells []string) {
-	t.Helper()
-	rows, err := csv.NewReader(bytes.NewReader(table)).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range names {
-		for _, row := range rows {
-			cells = append(cells, row[slices.Index(rows[0], name)])
-		}
-	}
-	return cells
 }

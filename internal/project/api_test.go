@@ -3,12 +3,9 @@ package project_test
 import (
 	"fmt"
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/types"
-	"io/fs"
-	"os"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,30 +14,53 @@ import (
 
 func TestExportedAPI(t *testing.T) {
 	var lines []string
-	repo := os.DirFS(testkit.Repo(t))
-	err := fs.WalkDir(repo, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.Name() == "internal" || entry.Name() == "testdata" || entry.Name() == ".git" && entry.IsDir():
-			return fs.SkipDir
-		case !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go"):
-			return nil
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), testkit.Repo(t, name), nil, parser.SkipObjectResolution)
-		if err == nil && file.Name.Name != "main" && ast.FileExports(file) {
-			for _, declaration := range file.Decls {
-				for _, line := range describe(declaration) {
-					lines = append(lines, path.Dir(name)+": "+line)
-				}
-			}
-		}
-		return err
-	})
-	if err != nil {
-		t.Fatal(err)
+	for _, file := range moduleFiles(t) {
+		lines = append(lines, exports(file)...)
 	}
 	testkit.Promises(t, testkit.Repo(t, "testdata", "release", "api.txt"), lines)
+}
+
+// A promise is broken when one of its lines is gone, so each break has to take a line away.
+func TestEveryBreakOfTheAPIIsNoticed(t *testing.T) {
+	const released = `package p
+type Options struct{ Base; Jobs int }
+type Sink interface{ End() error }
+type List[T any] struct{}
+const ( First Mode = iota; Second )
+var ErrUsage = errors.New("")
+func Open(path string) (*Trace, error)
+func (o Options) Check() error
+func (l *List[T]) Add(T)`
+	linesOf := func(source string) []string { return exports(parse("p/p.go", []byte(source))) }
+	for _, change := range []struct {
+		from, to string
+		breaks   bool
+	}{
+		{"Jobs int", "Jobs uint", true}, {"Jobs", "jobs", true}, {"Base;", "", true},
+		{"End() error", "End() error; Flush()", true}, {"; Second", "", true}, {"Mode = iota", "= iota", true},
+		{"ErrUsage", "ErrWrong", true}, {"path string", "path string, jobs int", true}, {"(*Trace, error)", "*Trace", true},
+		{"(o Options)", "(o *Options)", true}, {"Add(T)", "Add(*T)", true},
+		{"Jobs int", "Jobs int; Force bool", false}, {"path string", "name string", false},
+	} {
+		now := linesOf(strings.Replace(released, change.from, change.to, 1))
+		if isGone := func(line string) bool { return !slices.Contains(now, line) }; slices.ContainsFunc(linesOf(released), isGone) != change.breaks {
+			t.Errorf("%+v leaves %q", change, now)
+		}
+	}
+}
+
+// exports lists what a file offers to programs outside the module.
+func exports(file goFile) (lines []string) {
+	isInternal := slices.Contains(strings.Split(file.path, "/"), "internal")
+	if isInternal || file.isTest() || file.Name.Name == "main" || !ast.FileExports(file.File) {
+		return nil
+	}
+	for _, declaration := range file.Decls {
+		for _, line := range describe(declaration) {
+			lines = append(lines, path.Dir(file.path)+": "+line)
+		}
+	}
+	return lines
 }
 
 // describe gives one line for each exported name of a declaration.
@@ -102,11 +122,11 @@ func signature(expression ast.Expr) string {
 }
 
 func unnamed(list *ast.FieldList) *ast.FieldList {
-	plain := new(ast.FieldList)
+	bare := new(ast.FieldList)
 	for i := 0; list != nil && i < len(list.List); i++ {
 		for range max(len(list.List[i].Names), 1) {
-			plain.List = append(plain.List, &ast.Field{Type: list.List[i].Type})
+			bare.List = append(bare.List, &ast.Field{Type: list.List[i].Type})
 		}
 	}
-	return plain
+	return bare
 }
