@@ -47,15 +47,9 @@ func TestWrongSyntax(t *testing.T) {
 
 func copyCut(t *testing.T, trace model.Source, spec Cut) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
-	tables, err := spec.Tables(t.Context(), trace, convert.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	tables := testkit.Must(spec.Tables(t.Context(), trace, convert.Options{}))
 	result := new(testkit.Trace)
-	ledger, err := convert.Copy(t.Context(), result.Sink(consume.Everything()), trace, convert.Options{Tables: tables})
-	if err != nil {
-		t.Fatal(err)
-	}
+	ledger := testkit.Must(convert.Copy(t.Context(), result.Sink(consume.Everything()), trace, convert.Options{Tables: tables}))
 	return result, ledger
 }
 

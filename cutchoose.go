@@ -45,7 +45,8 @@ func (c *candidates) choose(flag string, lists []string, missed *misses) []bool 
 			items = []string{list} // one name, whatever commas it has
 		}
 		for _, item := range items {
-			matches, found := c.matcher(item), false
+			matches := c.matcher(item)
+			found := false
 			for ref := range chosen {
 				if c.names[ref] != nil && matches(ref) {
 					chosen[ref], found = true, true

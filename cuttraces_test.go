@@ -22,10 +22,7 @@ var typicalCuts = map[string]Cut{
 
 func open(t *testing.T, path string) *formats.Trace {
 	t.Helper()
-	trace, err := formats.Open(t.Context(), formats.OpenOptions{}, path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	trace := testkit.Must(formats.Open(t.Context(), formats.OpenOptions{}, path))
 	t.Cleanup(func() { _ = trace.Close() })
 	return trace
 }
@@ -39,10 +36,7 @@ func write(t *testing.T, in *formats.Trace, spec Cut, name string) string {
 	} else if err != nil {
 		t.Fatal(err)
 	}
-	out, err := formats.Create(filepath.Join(t.TempDir(), name), formats.CreateOptions{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	out := testkit.Must(formats.Create(filepath.Join(t.TempDir(), name), formats.CreateOptions{}))
 	_, err = convert.Copy(t.Context(), out, in, convert.Options{Tables: tables})
 	if err == nil {
 		err = out.Commit()
@@ -57,10 +51,7 @@ func write(t *testing.T, in *formats.Trace, spec Cut, name string) string {
 // faults returns what check finds, apart from the locations that a cut leaves without events.
 func faults(t *testing.T, path string) map[string]int64 {
 	t.Helper()
-	report, err := analysis.Check(t.Context(), open(t, path), convert.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	report := testkit.Must(analysis.Check(t.Context(), open(t, path), convert.Options{}))
 	counts := map[string]int64{}
 	for _, finding := range report.Findings {
 		counts[finding.Code] += finding.Count
@@ -137,10 +128,7 @@ func TestClocksAreCorrectedAsByTheConverter(t *testing.T) {
 		"mpi-hybrid":      nil,
 	} {
 		options := formats.OpenOptions{Options: map[string]string{"eztrace-align": "init"}}
-		in, err := formats.Open(t.Context(), options, testkit.Corpus(t, "eztrace/"+name)...)
-		if err != nil {
-			t.Fatal(err)
-		}
+		in := testkit.Must(formats.Open(t.Context(), options, testkit.Corpus(t, "eztrace/"+name)...))
 		defer in.Close()
 		_, ledger := copyCut(t, in, Cut{CorrectClocks: true})
 		var got []string

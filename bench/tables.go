@@ -58,7 +58,8 @@ var bothWays = []target{{"t.otf2", "", true}, {"t.otf", "", true}, {"t.vtf", "",
 // thereAndBack measures a load's conversion to the target, and from there to OTF2.
 func (b *bench) thereAndBack(load string, t target, limit string) (there, back any) {
 	defer func() { check(os.RemoveAll(filepath.Join(b.dir, "kept"))) }()
-	there, back = b.run(fmt.Sprintf("%s tracecvt convert %s kept/%s %s", limit, load, t.name, t.flags)), "-"
+	there = b.run(fmt.Sprintf("%s tracecvt convert %s kept/%s %s", limit, load, t.name, t.flags))
+	back = "-"
 	if t.readable {
 		back = b.run(fmt.Sprintf("%s tracecvt convert kept/%s out/back.otf2", limit, t.name))
 	}

@@ -121,7 +121,8 @@ func (b *batchCommand) runAll(ctx context.Context, paths []string) error {
 	for _, err := range unsearched {
 		printError(err)
 	}
-	sizes, total := make([]int64, len(tasks)), int64(0)
+	sizes := make([]int64, len(tasks))
+	total := int64(0)
 	for i, task := range tasks {
 		sizes[i] = fileio.TotalSize(task.Files())
 		total += sizes[i]

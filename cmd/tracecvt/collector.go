@@ -8,7 +8,7 @@ import (
 
 // tuneCollector allows 16 MiB of garbage, or a quarter of the live heap if that is more, and
 // runs again after each collection. By default a small heap is collected every few buffers,
-// which slows the hot loops, and a wide trace takes twice the memory it needs.
+// which slows the fast loops, and a wide trace takes twice the memory it needs.
 func tuneCollector() {
 	const allowance, smallestHeap = 16 << 20, 4 << 20
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}

@@ -27,10 +27,7 @@ func runCommand(t *testing.T, dir string, args ...string) []byte {
 // runPage runs, in order, the command lines that the pattern finds on a page.
 func runPage(t *testing.T, dir, page, pattern string, atLeast int) {
 	t.Helper()
-	content, err := os.ReadFile(testkit.Repo(t, page))
-	if err != nil {
-		t.Fatal(err)
-	}
+	content := testkit.Must(os.ReadFile(testkit.Repo(t, page)))
 	lines := regexp.MustCompile(pattern).FindAllStringSubmatch(string(content), -1)
 	if len(lines) < atLeast {
 		t.Fatalf("%s has only %d commands", page, len(lines))

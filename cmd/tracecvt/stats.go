@@ -124,7 +124,8 @@ func (c *statsCommand) print(to io.Writer, name string, p *result.Profile, bars 
 
 func (c *statsCommand) regionTable(p *result.Profile) *statsTable {
 	t := newStatsTable("Regions", len(p.Regions), "calls", "inclusive", "exclusive", "share", "max/mean", "region")
-	measure, whole := regionMeasures[c.sort], p.Time
+	measure := regionMeasures[c.sort]
+	whole := p.Time
 	if c.sort == "calls" {
 		whole = p.Calls
 	}
@@ -196,7 +197,8 @@ func (t *statsTable) print(w io.Writer, bars bool) {
 	if t.entries == 0 {
 		return
 	}
-	widths, heaviest := make([]int, len(t.rows[0])-1), slices.Max(t.weights)
+	widths := make([]int, len(t.rows[0])-1)
+	heaviest := slices.Max(t.weights)
 	for _, row := range t.rows {
 		for i := range widths {
 			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))

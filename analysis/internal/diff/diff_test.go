@@ -20,10 +20,7 @@ func sample() *testkit.Trace { return testkit.Random(4, testkit.RandomOptions{St
 func compare(t *testing.T, a, b model.Source, options diff.Options) *result.Comparison {
 	t.Helper()
 	options.Show, options.Jobs = 5, max(options.Jobs, 1)
-	found, err := diff.Compare(t.Context(), diff.Trace{Source: a, Holds: model.AllKinds()}, diff.Trace{Source: b, Holds: model.AllKinds()}, options)
-	if err != nil {
-		t.Fatal(err)
-	}
+	found := testkit.Must(diff.Compare(t.Context(), diff.Trace{Source: a, Holds: model.AllKinds()}, diff.Trace{Source: b, Holds: model.AllKinds()}, options))
 	return found
 }
 

@@ -24,7 +24,8 @@ const (
 // trace the first pair of a process stands for all its threads.
 func (c *comparison) groupMessages() [][]pair {
 	byProcess := c.Portable && isFlat(c.a.topology) != isFlat(c.b.topology)
-	groups, firstOf := make([][]pair, len(c.pairs)), map[int]int{}
+	groups := make([][]pair, len(c.pairs))
+	firstOf := map[int]int{}
 	for i, p := range c.pairs {
 		place := i
 		if byProcess && p.a != 0 && p.b != 0 {

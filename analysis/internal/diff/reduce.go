@@ -96,7 +96,8 @@ func (t *reduced) Needs(*model.Definitions) model.Needs {
 
 // Begin implements model.Sink.
 func (t *reduced) Begin(defs *model.Definitions, _ *model.Ledger) ([]model.Stream, error) {
-	t.defs, t.topology = defs, topology.New(defs)
+	t.defs = defs
+	t.topology = topology.New(defs)
 	t.single = make([]model.Ref[model.Metric], defs.Counters.Len()+1)
 	for counter := range t.single {
 		t.single[counter] = defs.Metrics.Add(model.Metric{Counters: []model.Ref[model.Counter]{model.Ref[model.Counter](counter)}})

@@ -33,10 +33,7 @@ func verifyTrace(t *testing.T, in model.Source, spoil func(*testkit.Trace), decl
 	out := new(testkit.Trace)
 	verifier := diff.NewVerifier(faultyEncoder{out.Sink(consume.Everything()), declare})
 	defer verifier.Close()
-	ledger, err := convert.Copy(t.Context(), verifier, in, convert.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	ledger := testkit.Must(convert.Copy(t.Context(), verifier, in, convert.Options{}))
 	out.Defs.Header.Format = "other"
 	spoil(out)
 	return ledger, verifier.Verify(t.Context(), out, 2)

@@ -48,7 +48,9 @@ func New(out io.Writer, asJSON bool) model.Sink {
 }
 
 func (p *printer) start(defs *model.Definitions, _ *model.Ledger) error {
-	p.defs, p.names, p.locations = defs, newNames(defs), make([]string, defs.Locations.Len()+1)
+	p.defs = defs
+	p.names = newNames(defs)
+	p.locations = make([]string, defs.Locations.Len()+1)
 	p.calls = make([][2]string, defs.Regions.Len()+1)
 	for k := range model.Kinds() {
 		p.kinds[k].name = p.eventKind(k.String())

@@ -155,7 +155,8 @@ func (s *search) in(path string) int {
 // where two would otherwise meet, on a file system that ignores case too. A folder counts as
 // taken, since some formats make one of the stem's name.
 func stems(tasks []Task) []string {
-	stems, claims := make([]string, len(tasks)), map[string]int{}
+	stems := make([]string, len(tasks))
+	claims := map[string]int{}
 	for i, task := range tasks {
 		stems[i], _ = fileio.CutCompression(task.place)
 		if task.Name == task.Paths[0] {
