@@ -249,7 +249,8 @@ func expectSalvage(t *testing.T, f files, message string, events int) {
 		t.Errorf("got %v, want damage with %q", err, message)
 	}
 	trace, ledger, err := read(t, path, formats.OpenOptions{Salvage: true})
-	if expectNote(t, ledger, model.Missing, message, 1); err != nil || len(trace.Events) != events {
+	expectNote(t, ledger, model.Missing, message, 1)
+	if err != nil || len(trace.Events) != events {
 		t.Errorf("%s: salvaged %d events, %v; want %d", message, len(trace.Events), err, events)
 	}
 }

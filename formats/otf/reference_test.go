@@ -66,7 +66,8 @@ func eventLines(t *testing.T, master string) (kept []string) {
 	paths, _ := filepath.Glob(strings.TrimSuffix(master, "otf") + "*.events*")
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
-		if must(t, err); strings.HasSuffix(path, ".z") {
+		must(t, err)
+		if strings.HasSuffix(path, ".z") {
 			r, err := zlib.NewReader(bytes.NewReader(text))
 			must(t, err)
 			text, _ = io.ReadAll(r) // it never ends
@@ -180,7 +181,8 @@ func TestTheLibraryReadsAndSeeksInCompressedFiles(t *testing.T) {
 		middle := source.Events[len(source.Events)*3/4].Time
 		for _, args := range [][]string{nil, {"--time", fmt.Sprint(middle), fmt.Sprint(middle + 100_000)}} {
 			want := otfprint(t, plain, args...)
-			if expectText(t, want, "Leave"); otfprint(t, path, args...) != want {
+			expectText(t, want, "Leave")
+			if otfprint(t, path, args...) != want {
 				t.Errorf("%d rounds, %v: the compressed trace prints differently", rounds, args)
 			}
 		}

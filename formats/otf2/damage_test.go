@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -53,21 +54,22 @@ func readWhole(t testing.TB, anchor string) error {
 
 func TestEveryTruncationOfEventsIsNoticed(t *testing.T) {
 	a := scratchCopy(t, "every-record")
-	path, source := a.location(1, eventFile), mustOpen(t, a.anchor)
+	path, source := a.Location(1, wire.EventFile), mustOpen(t, a.Anchor)
 	whole, err := readStream(source, 1, readOptions())
 	must(t, err)
 	// The last byte of a file is never read.
 	for size, kept := len(content(t, path))-2, len(whole.Events); size >= 0; size-- {
 		must(t, os.Truncate(path, int64(size)))
 		b, err := readStream(source, 1, readOptions())
-		if asDamage(t, err).Path != path || !errors.Is(err, errTruncated) {
+		if asDamage(t, err).Path != path || !errors.Is(err, wire.ErrTruncated) {
 			t.Fatalf("at %d bytes: %v", size, err)
 		}
 		if len(b.Events) < kept-1 {
 			t.Fatalf("at %d bytes: %d events, after %d", size, len(b.Events), kept)
 		}
 		kept = len(b.Events)
-		if whole.Events = whole.Events[:kept]; !sameEvents(b, whole) {
+		whole.Events = whole.Events[:kept]
+		if !sameEvents(b, whole) {
 			t.Fatalf("at %d bytes: other events than the first %d", size, kept)
 		}
 	}
@@ -76,14 +78,14 @@ func TestEveryTruncationOfEventsIsNoticed(t *testing.T) {
 func TestTruncatedFilesFailAndSalvage(t *testing.T) {
 	a := scratchCopy(t, "every-record/with-thumbnail")
 	const allEvents = 234
-	for _, path := range []string{a.anchor, a.definitions(), a.markers(), a.thumbnail(0), a.location(1, localFile), a.location(0, snapshotFile)} {
+	for _, path := range []string{a.Anchor, a.Definitions(), a.Markers(), a.Thumbnail(0), a.Location(1, wire.LocalFile), a.Location(0, wire.SnapshotFile)} {
 		whole := content(t, path)
-		for size := len(whole) - 4; size >= anchorMagicSize; size -= len(whole)/12 + 1 {
+		for size := len(whole) - 4; size >= wire.AnchorMagicSize; size -= len(whole)/12 + 1 {
 			must(t, os.Truncate(path, int64(size)))
-			if err := readWhole(t, a.anchor); asDamage(t, err).Path != path {
+			if err := readWhole(t, a.Anchor); asDamage(t, err).Path != path {
 				t.Fatalf("%s at %d bytes: %v", path, size, err)
 			}
-			output, ledger := salvage(t, a.anchor)
+			output, ledger := salvage(t, a.Anchor)
 			if eventsRead(ledger) != allEvents || len(notesOf(ledger, model.Missing)) != 1 {
 				t.Fatalf("%s at %d bytes: %d events, and missing: %v", path, size, eventsRead(ledger), notesOf(ledger, model.Missing))
 			}
@@ -96,20 +98,20 @@ func TestTruncatedFilesFailAndSalvage(t *testing.T) {
 func TestSalvagedDefinitionsAreValid(t *testing.T) {
 	testkit.Oracle(t)
 	a := scratchCopy(t, "every-record")
-	for size := len(content(t, a.definitions())) - 5; size > 0; size -= 263 {
-		must(t, os.Truncate(a.definitions(), int64(size)))
-		output, _ := salvage(t, a.anchor)
+	for size := len(content(t, a.Definitions())) - 5; size > 0; size -= 263 {
+		must(t, os.Truncate(a.Definitions(), int64(size)))
+		output, _ := salvage(t, a.Anchor)
 		passesWerror(t, output)
 	}
 }
 
 func TestSalvageWithoutDefinitions(t *testing.T) {
 	a := scratchCopy(t, "eztrace2-mpi")
-	must(t, os.Remove(a.definitions()))
-	if err := readWhole(t, a.anchor); !errors.Is(asDamage(t, err), fs.ErrNotExist) {
+	must(t, os.Remove(a.Definitions()))
+	if err := readWhole(t, a.Anchor); !errors.Is(asDamage(t, err), fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
-	output, ledger := salvage(t, a.anchor)
+	output, ledger := salvage(t, a.Anchor)
 	same(t, "events", eventsRead(ledger), 324)
 	defs := mustOpen(t, output).Definitions()
 	same(t, "the last location", defs.Text(defs.Locations.At(defs.Locations.Find(1610612733)).Name), "location 1610612733")
@@ -121,21 +123,21 @@ func TestSalvageWithoutDefinitions(t *testing.T) {
 
 func TestDefinitionsNeedNoEventFiles(t *testing.T) {
 	a := scratchCopy(t, "every-record")
-	must(t, os.Remove(a.location(3, eventFile)))
-	source := mustOpen(t, a.anchor)
+	must(t, os.Remove(a.Location(3, wire.EventFile)))
+	source := mustOpen(t, a.Anchor)
 	same(t, "locations", source.Definitions().Locations.Len(), 6)
 	_, err := source.Open(3, readOptions())
-	same(t, "the missing file", asDamage(t, err).Path, a.location(3, eventFile))
+	same(t, "the missing file", asDamage(t, err).Path, a.Location(3, wire.EventFile))
 }
 
 func TestSalvageResumesAtTheNextChunk(t *testing.T) {
-	anchor, _ := write(t, stencil(4000))
+	anchor, _ := written(t, stencil(4000))
 	whole, err := readStream(mustOpen(t, anchor), 0, readOptions())
 	must(t, err)
-	path := archiveAt(anchor).location(0, eventFile)
+	path := wire.ArchiveAt(anchor).Location(0, wire.EventFile)
 	data := content(t, path)
-	header := data[usualEventChunkSize:]
-	before, through := le.Uint64(header[2:])-1, le.Uint64(header[lastEventOffset:])
+	header := data[wire.UsualEventChunkSize:]
+	before, through := le.Uint64(header[2:])-1, le.Uint64(header[wire.LastEventOffset:])
 	header[0] = 0
 	must(t, os.WriteFile(path, data, 0o666))
 
@@ -149,7 +151,8 @@ func TestSalvageResumesAtTheNextChunk(t *testing.T) {
 			options.Workers = workers
 			b, err := readStream(source, 0, options)
 			same(t, "the place", asDamage(t, err).Place, "offset 1048576")
-			if whole.Events = want; !sameEvents(b, whole) {
+			whole.Events = want
+			if !sameEvents(b, whole) {
 				t.Errorf("salvage %v, %d workers: %d events, want %d", salvage, workers, len(b.Events), len(want))
 			}
 		}
@@ -165,9 +168,9 @@ func TestUnsupportedVariantsAreNamed(t *testing.T) {
 	}{{28, 2, "SION"}, {28, 3, "substrate 3"}, {29, 2, "zlib"}, {29, 7, "compression 7"}, {8, 3, "trace format 3"}, {3, 'X', "not an OTF2 anchor"}} {
 		data := content(t, bundled(t, "eztrace2-mpi"))
 		data[c.offset] = c.value
-		must(t, os.WriteFile(a.anchor, data, 0o666))
+		must(t, os.WriteFile(a.Anchor, data, 0o666))
 		// Salvaging cannot help here, so it must not be offered or tried.
-		_, err := tryOpen(t, a.anchor, true)
+		_, err := tryOpen(t, a.Anchor, true)
 		if _, isDamage := errors.AsType[*model.DamageError](err); err == nil || isDamage || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
@@ -176,8 +179,8 @@ func TestUnsupportedVariantsAreNamed(t *testing.T) {
 
 func TestFilesListsOnlyTheArchive(t *testing.T) {
 	a := scratchCopy(t, "every-record/with-thumbnail")
-	for _, path := range []string{a.folder + ".txt", a.folder + "2.def", filepath.Join(a.folder, "notes.evt")} {
+	for _, path := range []string{a.Folder + ".txt", a.Folder + "2.def", filepath.Join(a.Folder, "notes.evt")} {
 		must(t, os.WriteFile(path, nil, 0o666))
 	}
-	same(t, "files", len(Format.Files(a.anchor)), 4+3*6)
+	same(t, "files", len(Format.Files(a.Anchor)), 4+3*6)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -17,7 +18,7 @@ import (
 // rewrite returns a trace as it reads back from OTF2. Where otf2-print is at hand, it judges the
 // archive too.
 func rewrite(t *testing.T, trace model.Source, tables ...*convert.Table) (model.Source, *model.Ledger) {
-	anchor, ledger := write(t, trace, tables...)
+	anchor, ledger := written(t, trace, tables...)
 	t.Run("otf2-print", func(t *testing.T) { passesWerror(t, anchor) })
 	source := mustOpen(t, anchor)
 	same(t, "findings", source.Findings().Notes(), []model.Note{})
@@ -35,7 +36,7 @@ func TestReplayToolsGetRanksInOrder(t *testing.T) {
 
 	source, ledger := rewrite(t, trace)
 	same(t, "losses", lossesOf(ledger), noLosses)
-	same(t, "repairs", notesOf(ledger, model.Repaired), map[string]int64{reasonCommGiven: 2})
+	same(t, "repairs", notesOf(ledger, model.Repaired), map[string]int64{"comm-given": 2})
 	same(t, "clock", source.Definitions().Clock, model.Clock{
 		Resolution: 1000, Start: 10, Length: 20, HasRange: true, Wall: time.Unix(1e9, 0).Add(-10 * time.Millisecond),
 	})
@@ -64,10 +65,10 @@ func TestBothEndsOfAMessageAgree(t *testing.T) {
 	}{
 		"inside": {2, 3, pair, []string{"1 #1 Send peer=#2 rank=0 comm=#1", "2 #2 Recv peer=#1 rank=1 comm=#1"}, noLosses},
 		"outside its communicator": {
-			1, 3, pair, []string{"1 #0 Send peer=#2 rank=2 comm=#0", "2 #2 Recv peer=#0 rank=0 comm=#0"}, map[string]int64{reasonCommChanged: 2},
+			1, 3, pair, []string{"1 #0 Send peer=#2 rank=2 comm=#0", "2 #2 Recv peer=#0 rank=0 comm=#0"}, map[string]int64{"comm-changed": 2},
 		},
 		"from a thread": {
-			thread, 3, pair, []string{"2 #2 Recv peer=#1 rank=1 comm=#1", "1 #4 Send peer=#2 rank=0 comm=#1"}, map[string]int64{reasonThreadRank: 1},
+			thread, 3, pair, []string{"2 #2 Recv peer=#1 rank=1 comm=#1", "1 #4 Send peer=#2 rank=0 comm=#1"}, map[string]int64{"thread-as-rank": 1},
 		},
 		"outside the world": {1, outsider, 0, []string{"1 #0 Send peer=#3 rank=3 comm=#2", "2 #3 Recv peer=#0 rank=0 comm=#2"}, noLosses},
 	} {
@@ -104,7 +105,7 @@ func TestUntidyGroupsBecomeValid(t *testing.T) {
 	*trace.Add(model.RmaPut, 2, 2).Rma() = model.RmaArgs{Window: window, Peer: thread}
 
 	source, ledger := rewrite(t, trace)
-	same(t, "losses", lossesOf(ledger), map[string]int64{reasonGroupMoved: 2, reasonMembers: 1})
+	same(t, "losses", lossesOf(ledger), map[string]int64{"group-moved": 2, "members-unknown": 1})
 	for _, line := range eventsOf(t, source) {
 		if !strings.Contains(line, "peer=#2 ") {
 			t.Errorf("not to the thread: %s", line)
@@ -134,7 +135,7 @@ func TestValuesThatOTF2Lacks(t *testing.T) {
 
 	source, ledger := rewrite(t, trace)
 	same(t, "losses", lossesOf(ledger), map[string]int64{
-		reasonAttributeKey: 1, reasonAttributeType: 1, reasonOtherOp: 1, reasonOwner: 1, reasonPropertyDropped: 1, reasonTextChanged: 1,
+		"attribute-repeated": 1, "attribute-type": 1, "operation-replaced": 1, "property-owner": 1, "property-dropped": 1, "text-changed": 1,
 	})
 	same(t, "properties", source.Definitions().Header.Properties, []model.Setting{{Name: "OTF::MY_KEY", Value: "v"}})
 	same(t, "the I/O paradigm of a handle", source.Definitions().Handles.At(1).Paradigm, 1)
@@ -155,7 +156,7 @@ func TestCommentsAndRemarksBecomeMarkers(t *testing.T) {
 	trace.Defs.Remarks.Add(model.Remark{Text: "about all"})
 	trace.SetData(trace.Add(model.Comment, 0, 7), []byte("anywhere"))
 	trace.SetData(trace.Add(model.Comment, 2, 5), []byte("here"))
-	anchor, ledger := write(t, trace)
+	anchor, ledger := written(t, trace)
 	same(t, "losses", lossesOf(ledger), noLosses)
 	same(t, "markers", definitionsOf(mustOpen(t, anchor).Definitions(), model.DefMarker), []string{
 		"DefMarker 0 time=5 duration=0 class=#0 scope=0 text=about all",
@@ -174,8 +175,8 @@ func TestChunksGrowWithTheLargestDefinition(t *testing.T) {
 	e := trace.Add(model.ProgramBegin, 1, 1)
 	trace.SetValues(e, slices.Repeat([]model.Value{trace.Defs.Intern("main").Value()}, 1<<20))
 	source, ledger := rewrite(t, trace)
-	same(t, "losses", lossesOf(ledger), map[string]int64{reasonLargeEvent: 1})
-	same(t, "the chunk", source.Definitions().Header.Storage[1], model.Setting{Name: settingDefChunk, Value: "8388608"})
+	same(t, "losses", lossesOf(ledger), map[string]int64{"event-too-large": 1})
+	same(t, "the chunk", source.Definitions().Header.Storage[1], model.Setting{Name: schema.SettingDefChunk, Value: "8388608"})
 	same(t, "the string's length", len(source.Definitions().Text(ref)), len(long))
 }
 
@@ -185,7 +186,7 @@ func TestEmptyTraceGetsALocation(t *testing.T) {
 }
 
 func TestRandomTraceIsValid(t *testing.T) {
-	anchor, _ := write(t, randomTrace(rand.New(rand.NewPCG(5, 5)), 2, 300))
+	anchor, _ := written(t, randomTrace(rand.New(rand.NewPCG(5, 5)), 2, 300))
 	passesWerror(t, anchor)
 }
 

@@ -7,19 +7,20 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // FuzzArchive changes the files of an archive in which only location 1 has any. Whatever can be
 // salvaged must be written as an archive that reads without damage.
 func FuzzArchive(f *testing.F) {
-	paths := func(a archive) []string {
+	paths := func(a wire.Archive) []string {
 		return []string{
-			a.anchor, a.definitions(), a.markers(), a.thumbnail(0),
-			a.location(1, localFile), a.location(1, eventFile), a.location(1, snapshotFile),
+			a.Anchor, a.Definitions(), a.Markers(), a.Thumbnail(0),
+			a.Location(1, wire.LocalFile), a.Location(1, wire.EventFile), a.Location(1, wire.SnapshotFile),
 		}
 	}
-	seed := archiveAt(bundled(f, "every-record/with-thumbnail"))
+	seed := wire.ArchiveAt(bundled(f, "every-record/with-thumbnail"))
 	var files [][]byte
 	for _, path := range paths(seed) {
 		files = append(files, content(f, path))
@@ -27,23 +28,23 @@ func FuzzArchive(f *testing.F) {
 	modes := [][]*convert.Table{nil, {asCut}, {asForeign}}
 	for mode := range uint8(len(modes)) {
 		f.Add(mode, files[0], files[1], files[2], files[3], files[4], files[5], files[6])
-		f.Add(mode, files[0], files[1], files[2], files[3], content(f, seed.location(0, localFile)), content(f, seed.location(2, eventFile)), files[6])
+		f.Add(mode, files[0], files[1], files[2], files[3], content(f, seed.Location(0, wire.LocalFile)), content(f, seed.Location(2, wire.EventFile)), files[6])
 	}
 	f.Fuzz(func(t *testing.T, mode uint8, anchor, global, markers, thumbnail, local, events, snapshots []byte) {
 		folder := t.TempDir()
-		in, out := archiveAt(filepath.Join(folder, "in")), archiveAt(filepath.Join(folder, "out"))
-		must(t, os.Mkdir(in.folder, 0o777))
+		in, out := wire.ArchiveAt(filepath.Join(folder, "in")), wire.ArchiveAt(filepath.Join(folder, "out"))
+		must(t, os.Mkdir(in.Folder, 0o777))
 		for i, data := range [][]byte{anchor, global, markers, thumbnail, local, events, snapshots} {
 			must(t, os.WriteFile(paths(in)[i], data, 0o666))
 		}
-		source, err := tryOpen(t, in.anchor, true)
+		source, err := tryOpen(t, in.Anchor, true)
 		if _, isDamage := errors.AsType[*model.DamageError](err); isDamage {
 			t.Fatalf("salvaging stopped at %v", err)
 		} else if err != nil {
 			return
 		}
-		_, err = tryWrite(t, out.anchor, source, convert.Options{Tables: modes[int(mode)%len(modes)], Salvage: true, Jobs: 1})
+		_, err = tryWrite(t, out.Anchor, source, convert.Options{Tables: modes[int(mode)%len(modes)], Salvage: true, Jobs: 1})
 		must(t, err)
-		must(t, readWhole(t, out.anchor))
+		must(t, readWhole(t, out.Anchor))
 	})
 }

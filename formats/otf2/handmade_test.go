@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/read"
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
@@ -83,13 +85,13 @@ func (h handmade) archive(t *testing.T, definitions [][]byte, events ...[]byte) 
 	if h.anchorVersion >= 3 {
 		anchor = h.bytes(anchor, x(0))
 	}
-	a := archiveAt(filepath.Join(t.TempDir(), "handmade.otf2"))
+	a := wire.ArchiveAt(filepath.Join(t.TempDir(), "handmade.otf2"))
 	must(t, errors.Join(
-		os.Mkdir(a.folder, 0o777), os.WriteFile(a.anchor, h.bytes(anchor, 2, 1, 0), 0o666),
-		os.WriteFile(a.definitions(), h.file(definitions...), 0o666), os.WriteFile(a.location(7, localFile), h.file(), 0o666),
-		os.WriteFile(a.location(7, eventFile), h.file(append([][]byte{h.bytes(5, x(0x1234))}, events...)...), 0o666),
+		os.Mkdir(a.Folder, 0o777), os.WriteFile(a.Anchor, h.bytes(anchor, 2, 1, 0), 0o666),
+		os.WriteFile(a.Definitions(), h.file(definitions...), 0o666), os.WriteFile(a.Location(7, wire.LocalFile), h.file(), 0o666),
+		os.WriteFile(a.Location(7, wire.EventFile), h.file(append([][]byte{h.bytes(5, x(0x1234))}, events...)...), 0o666),
 	))
-	return a.anchor
+	return a.Anchor
 }
 
 func TestOldRecordsInBothByteOrders(t *testing.T) {
@@ -105,7 +107,7 @@ func TestOldRecordsInBothByteOrders(t *testing.T) {
 			h.record(14, c(0), c(0), c(0x10203), c(1<<40)),
 			h.bytes(5, x(0x1235), 5, x(0x1236), 13, c(0)),
 		)
-		copied, _ := write(t, mustOpen(t, anchor))
+		copied, _ := written(t, mustOpen(t, anchor))
 		for _, source := range []model.Source{mustOpen(t, anchor), mustOpen(t, copied)} {
 			defs := source.Definitions()
 			same(t, "findings", source.Findings().Notes(), []model.Note{})
@@ -138,12 +140,12 @@ func TestUnknownRecords(t *testing.T) {
 		))
 		events := []string{`4660 #7 Unrecognised type=none code=200 #0=none:5 "news\x00"`, "4660 #7 ProgramEnd exit_status=3"}
 		same(t, "events", eventsOf(t, source), events)
-		copied, ledger := write(t, source)
+		copied, ledger := written(t, source)
 		if bigEndian {
-			same(t, "losses", lossesOf(ledger), map[string]int64{reasonNewerFields: 1, reasonUnknownRecord: 2})
+			same(t, "losses", lossesOf(ledger), map[string]int64{"newer-fields": 1, "unknown-record": 2})
 			continue
 		}
-		same(t, "losses", lossesOf(ledger), map[string]int64{reasonNewerFields: 1})
+		same(t, "losses", lossesOf(ledger), map[string]int64{"newer-fields": 1})
 		same(t, "the copy's events", eventsOf(t, mustOpen(t, copied)), events)
 		kinds := []model.Kind{model.DefNative, model.DefAttribute}
 		same(t, "its definitions", definitionsOf(mustOpen(t, copied).Definitions(), kinds...), definitionsOf(source.Definitions(), kinds...))
@@ -152,10 +154,10 @@ func TestUnknownRecords(t *testing.T) {
 
 func TestSamplingOfVersion15IsNotTrusted(t *testing.T) {
 	h := handmade{anchorVersion: 3, library: []byte{1, 5, 1}}
-	source := mustOpen(t, h.archive(t, [][]byte{h.record(idContext, c(0), x(1))}, h.record(idContextSample, 9)))
+	source := mustOpen(t, h.archive(t, [][]byte{h.record(wire.IDContext, c(0), x(1))}, h.record(wire.IDContextSample, 9)))
 	same(t, "events", eventsOf(t, source), []string{`4660 #7 Unrecognised type=none code=68 "\t"`})
-	_, ledger := write(t, source)
-	same(t, "losses", lossesOf(ledger), map[string]int64{reasonUnknownRecord: 2})
+	_, ledger := written(t, source)
+	same(t, "losses", lossesOf(ledger), map[string]int64{"unknown-record": 2})
 }
 
 func TestUndefinedIDsSurviveACopy(t *testing.T) {
@@ -165,8 +167,8 @@ func TestUndefinedIDsSurviveACopy(t *testing.T) {
 	)
 	source := mustOpen(t, anchor)
 	same(t, "the placeholder", *source.Definitions().Strings.At(3), model.String{Def: model.Def{ID: 55, State: model.Undefined}})
-	copied, ledger := write(t, source)
-	same(t, "warnings", notesOf(ledger, model.Warning), map[string]int64{fault.Undefined.Reason: 6})
+	copied, ledger := written(t, source)
+	same(t, "warnings", notesOf(ledger, model.Warning), map[string]int64{fault.Undefined.Code: 6})
 	same(t, "losses", lossesOf(ledger), noLosses)
 	same(t, "strings", definitionsOf(mustOpen(t, copied).Definitions(), model.DefString), definitionsOf(source.Definitions(), model.DefString))
 	sameText(t, "events", testkit.Run(t, "otf2-print", copied), testkit.Run(t, "otf2-print", anchor))
@@ -177,7 +179,7 @@ func TestRepeatedIDsResolveAsInOTF2Print(t *testing.T) {
 	region := func(name c) []byte { return h.record(15, c(0), name, c(0), 1, c(0), c(0), c(0)) }
 	anchor := h.archive(t, [][]byte{region(0), region(1)}, h.bytes(12, c(0)))
 	source := mustOpen(t, anchor)
-	same(t, "warnings", notesOf(source.Findings(), model.Warning), map[string]int64{fault.Duplicate.Reason: 1})
+	same(t, "warnings", notesOf(source.Findings(), model.Warning), map[string]int64{fault.Duplicate.Code: 1})
 	b, err := readStream(source, 0, readOptions())
 	must(t, err)
 	defs := source.Definitions()
@@ -189,21 +191,21 @@ func TestRepeatedIDsResolveAsInOTF2Print(t *testing.T) {
 
 func TestCyclesAreBroken(t *testing.T) {
 	h := current
-	source := mustOpen(t, h.archive(t, [][]byte{h.record(idContext, c(0), 0xFF, 0xFF, c(1)), h.record(idContext, c(1), 0xFF, 0xFF, c(0))}))
+	source := mustOpen(t, h.archive(t, [][]byte{h.record(wire.IDContext, c(0), 0xFF, 0xFF, c(1)), h.record(wire.IDContext, c(1), 0xFF, 0xFF, c(0))}))
 	same(t, "contexts", definitionsOf(source.Definitions(), model.DefContext), []string{
 		"DefContext 0 region=none line=none parent=#1", "DefContext 1 region=none line=none parent=none",
 	})
-	same(t, "losses", lossesOf(source.Findings()), map[string]int64{reasonCycle: 1})
+	same(t, "losses", lossesOf(source.Findings()), map[string]int64{"cycle-broken": 1})
 }
 
 func TestCorruptEvents(t *testing.T) {
 	h := current
 	for cause, record := range map[error][]byte{
-		errWideInteger:    h.bytes(12, c(1<<40)),
-		errShortRecord:    h.record(idMetricSample, c(0), 200, 4, c(1)),
-		errManyAttributes: h.record(idAttributes, c(1<<31)),
-		errTruncated:      h.bytes(200, 0xFF, x(1<<62)),
-		errNoSuchRecord:   h.bytes(idChunkHeader),
+		wire.ErrWideInteger:    h.bytes(12, c(1<<40)),
+		wire.ErrShortRecord:    h.record(wire.IDMetricSample, c(0), 200, 4, c(1)),
+		read.ErrManyAttributes: h.record(wire.IDAttributes, c(1<<31)),
+		wire.ErrTruncated:      h.bytes(200, 0xFF, x(1<<62)),
+		wire.ErrNoSuchRecord:   h.bytes(wire.IDChunkHeader),
 	} {
 		// The padding lets the fast path see the record first.
 		anchor := h.archive(t, nil, h.record(25), record, bytes.Repeat(h.record(25), 200))

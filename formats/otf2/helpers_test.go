@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
@@ -50,11 +51,11 @@ func bundled(t testing.TB, name string) string {
 }
 
 // scratchCopy returns a copy of a bundled archive that the test may damage.
-func scratchCopy(t testing.TB, name string) archive {
+func scratchCopy(t testing.TB, name string) wire.Archive {
 	t.Helper()
 	anchor, folder := bundled(t, name), t.TempDir()
 	must(t, os.CopyFS(folder, os.DirFS(filepath.Dir(anchor))))
-	return archiveAt(filepath.Join(folder, filepath.Base(anchor)))
+	return wire.ArchiveAt(filepath.Join(folder, filepath.Base(anchor)))
 }
 
 func tryOpen(t testing.TB, anchor string, salvage bool) (model.Source, error) {
@@ -79,8 +80,8 @@ func tryWrite(t testing.TB, anchor string, source model.Source, options convert.
 	return convert.Copy(t.Context(), sink, source, options)
 }
 
-// write returns the anchor of a new archive made from source.
-func write(t testing.TB, source model.Source, tables ...*convert.Table) (string, *model.Ledger) {
+// written returns the anchor of a new archive made from source.
+func written(t testing.TB, source model.Source, tables ...*convert.Table) (string, *model.Ledger) {
 	t.Helper()
 	anchor := filepath.Join(t.TempDir(), "traces.otf2")
 	ledger, err := tryWrite(t, anchor, source, convert.Options{Tables: tables})
@@ -196,12 +197,12 @@ func definitionsOf(defs *model.Definitions, kinds ...model.Kind) []string {
 	return lines
 }
 
-// notesOf returns the counts of the notes with some effects, by reason.
+// notesOf returns the counts of the notes with some effects, by code.
 func notesOf(ledger *model.Ledger, effects ...model.Effect) map[string]int64 {
 	counts := map[string]int64{}
 	for _, note := range ledger.Notes() {
 		if slices.Contains(effects, note.Effect) {
-			counts[note.Reason] += note.Count
+			counts[note.Code] += note.Count
 		}
 	}
 	return counts

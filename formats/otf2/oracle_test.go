@@ -12,7 +12,8 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
@@ -39,7 +40,7 @@ func TestCorpusAgainstOTF2Print(t *testing.T) {
 	wholeArchives(t, func(t *testing.T, _, anchor string) {
 		printed, source := testkit.Run(t, "otf2-print", anchor), mustOpen(t, anchor)
 		readsAsPrinted(t, source, printed)
-		copied, ledger := write(t, source)
+		copied, ledger := written(t, source)
 		same(t, "losses", lossesOf(ledger), noLosses)
 		sameText(t, "the copy's events", testkit.Run(t, "otf2-print", copied), printed)
 	})
@@ -55,7 +56,8 @@ func readsAsPrinted(t *testing.T, source model.Source, printed string) {
 	defs, lines := source.Definitions(), strings.Split(printed, "\n")
 	next := func() (fields []string, line string) {
 		for len(lines) > 0 {
-			if line, lines = lines[0], lines[1:]; line != "" && line[0] >= 'A' && line[0] <= 'Z' {
+			line, lines = lines[0], lines[1:]
+			if line != "" && line[0] >= 'A' && line[0] <= 'Z' {
 				return strings.Fields(line[:min(len(line), 80)]), line
 			}
 		}
@@ -69,9 +71,9 @@ func readsAsPrinted(t *testing.T, source model.Source, printed string) {
 		}
 		fields, line := next()
 		agrees := len(fields) > 2 && fields[1] == fmt.Sprint(defs.Locations.At(e.Location).ID) && fields[2] == fmt.Sprint(e.Time)
-		if l := layoutsByKind[e.Kind]; l.rank != nil && strings.Contains(line, `("`) {
+		if l := schema.LayoutsByKind[e.Kind]; l.Rank != nil && strings.Contains(line, `("`) {
 			if peer := printedPeer.FindStringSubmatch(line); peer != nil {
-				agrees = agrees && peer[1] == fmt.Sprint(l.rank.Get(e).Bits) && "#"+peer[2] == spell(defs, l.peer.Get(e))
+				agrees = agrees && peer[1] == fmt.Sprint(l.Rank.Get(e).Bits) && "#"+peer[2] == spell(defs, l.Peer.Get(e))
 			}
 		}
 		if !agrees {
@@ -93,7 +95,7 @@ func readsAsPrinted(t *testing.T, source model.Source, printed string) {
 
 func TestEveryRecordAgainstTheTools(t *testing.T) {
 	anchor := bundled(t, "every-record")
-	copied, _ := write(t, mustOpen(t, anchor))
+	copied, _ := written(t, mustOpen(t, anchor))
 	passesWerror(t, copied)
 	for _, command := range [][]string{{"otf2-print"}, {"otf2-print", "-G"}, {"otf2-print", "-I"}, {"otf2-marker"}} {
 		want := testkit.Run(t, command[0], append(command[1:], anchor)...)
@@ -102,17 +104,17 @@ func TestEveryRecordAgainstTheTools(t *testing.T) {
 }
 
 func TestCorpusWarnings(t *testing.T) {
-	eztrace := []string{fault.WrongCount.Reason, fault.Duplicate.Reason}
+	eztrace := []string{fault.WrongCount.Code, fault.Duplicate.Code}
 	expected := map[string][]string{
-		"apex-hpx-phylanx": {fault.WrongCount.Reason}, "tau-mpi": {fault.WrongCount.Reason},
-		"scorep1.4-mpi-openmp-cuda": {reasonStrayFiles},
-		"casita-rewritten-opencl":   {fault.WrongCount.Reason, reasonNoLocalFile},
-		"otf2-1.1-integrity-test":   {fault.NoClock.Reason, fault.Undefined.Reason},
+		"apex-hpx-phylanx": {fault.WrongCount.Code}, "tau-mpi": {fault.WrongCount.Code},
+		"scorep1.4-mpi-openmp-cuda": {"stray-files"},
+		"casita-rewritten-opencl":   {fault.WrongCount.Code, "no-local-definitions"},
+		"otf2-1.1-integrity-test":   {fault.NoClock.Code, fault.Undefined.Code},
 		"eztrace2-mpi":              eztrace, "eztrace2-pthread": eztrace,
-		"eztrace2-posixio": {fault.WrongCount.Reason, fault.Duplicate.Reason, fault.Undefined.Reason},
+		"eztrace2-posixio": {fault.WrongCount.Code, fault.Duplicate.Code, fault.Undefined.Code},
 	}
 	wholeArchives(t, func(t *testing.T, name, anchor string) {
-		_, ledger := write(t, mustOpen(t, anchor))
+		_, ledger := written(t, mustOpen(t, anchor))
 		same(t, "warnings", slices.Sorted(maps.Keys(notesOf(ledger, model.Warning))), slices.Sorted(slices.Values(expected[name])))
 	})
 }
@@ -126,7 +128,7 @@ func TestCorpusAsACutAndAsAnotherFormat(t *testing.T) {
 			return nil
 		})
 		for _, table := range []*convert.Table{asCut, asForeign} {
-			made, _ := write(t, mustOpen(t, anchor), table, firstEvents)
+			made, _ := written(t, mustOpen(t, anchor), table, firstEvents)
 			// The role is newer than otf2-print.
 			definitions := strings.ReplaceAll(testkit.Run(t, "otf2-print", "-Werror", "-G", made), "Role: INVALID <40>", "")
 			same(t, "a reference to nothing", invalidReference.FindString(definitions), "")
@@ -143,7 +145,7 @@ func TestIncompleteArchives(t *testing.T) {
 		anchor := testkit.Corpus(t, "otf2/"+name+"/traces.otf2")[0]
 		output := filepath.Join(t.TempDir(), "traces.otf2")
 		_, err := tryWrite(t, output, mustOpen(t, anchor), convert.Options{})
-		if damage := asDamage(t, err); filepath.Ext(damage.Path) != eventFile || !errors.Is(err, fs.ErrNotExist) {
+		if damage := asDamage(t, err); filepath.Ext(damage.Path) != wire.EventFile || !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: %v", name, err)
 		}
 		output, ledger := salvage(t, anchor)
@@ -178,7 +180,7 @@ func TestRemovingDefinitionsLeavesAValidArchive(t *testing.T) {
 			continue
 		}
 		t.Run(kind.String(), func(t *testing.T) {
-			anchor, _ := write(t, source, removing(kind, 1))
+			anchor, _ := written(t, source, removing(kind, 1))
 			same(t, "findings", notesOf(mustOpen(t, anchor).Findings(), model.Warning), map[string]int64{})
 			same(t, "a reference to what was removed", invalidReference.FindString(passesWerror(t, anchor)), "")
 		})
@@ -187,7 +189,7 @@ func TestRemovingDefinitionsLeavesAValidArchive(t *testing.T) {
 
 func TestCutOfAFaultyArchiveIsValid(t *testing.T) {
 	source := mustOpen(t, bundled(t, "eztrace2-mpi"))
-	anchor, ledger := write(t, source, asCut)
+	anchor, ledger := written(t, source, asCut)
 	same(t, "losses", lossesOf(ledger), noLosses)
 	cut := mustOpen(t, anchor)
 	same(t, "findings", cut.Findings().Notes(), []model.Note{})

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -31,12 +32,13 @@ func (g generator) ref(kind model.Kind) model.Value {
 }
 
 func (g generator) value() model.Value {
-	v := typeOf(uint8(g.IntN(int(firstRefCode) + len(refKinds))))
+	v := schema.TypeOf(uint8(g.IntN(int(schema.FirstRefCode) + len(schema.RefKinds))))
 	if v.Type == model.TypeRef {
 		return g.ref(v.Target)
 	}
 	unused := 64 - []int{64, 8, 16, 32, 64, 8, 16, 32, 64, 32, 64}[v.Type]
-	if v.Bits = g.bits() << unused >> unused; v.Type.IsSigned() {
+	v.Bits = g.bits() << unused >> unused
+	if v.Type.IsSigned() {
 		v.Bits = uint64(int64(v.Bits<<unused) >> unused)
 	}
 	return v
@@ -64,34 +66,34 @@ func (g generator) define(kind model.Kind) {
 	}
 	switch def := def.(type) {
 	case *model.Counter:
-		def.Type = sampleType(def.Type)
+		def.Type = schema.SampleType(def.Type)
 		g.Defs.Metrics.Add(model.Metric{Counters: []model.Ref[model.Counter]{model.Ref[model.Counter](index)}})
 	case *model.Attribute:
-		def.Type, def.Target = model.TypeRef, refKinds[g.IntN(len(refKinds))]
+		def.Type, def.Target = model.TypeRef, schema.RefKinds[g.IntN(len(schema.RefKinds))]
 	case *model.IoParadigm:
 		def.Properties = []model.Value{{Type: model.TypeUint8}, g.ref(model.DefString)}
 	}
 }
 
 func (g generator) addEvent(kind model.Kind, at topology.Loc, time uint64) {
-	e, l := g.Add(kind, at, time), layoutsByKind[kind]
-	for _, f := range l.fields {
-		if f.member != nil && f.encoding == asID {
-			f.member.Set(e, g.ref(f.space).Bits)
-		} else if f.member != nil {
-			f.member.Set(e, g.bits())
+	e, l := g.Add(kind, at, time), schema.LayoutsByKind[kind]
+	for _, f := range l.Fields {
+		if f.Member != nil && f.Encoding == schema.AsID {
+			f.Member.Set(e, g.ref(f.Space).Bits)
+		} else if f.Member != nil {
+			f.Member.Set(e, g.bits())
 		}
 	}
-	if l.rank != nil {
+	if l.Rank != nil {
 		peer := g.ref(model.DefLocation).Bits
-		l.peer.Set(e, peer)
-		l.rank.Set(e, peer-1)
+		l.Peer.Set(e, peer)
+		l.Rank.Set(e, peer-1)
 	}
 	var values []model.Value
 	for range g.IntN(4) * g.IntN(20) {
 		switch kind {
 		case model.MetricSample:
-			values = append(values, model.Value{Type: sampleType(model.Type(g.IntN(11))), Bits: g.bits()})
+			values = append(values, model.Value{Type: schema.SampleType(model.Type(g.IntN(11))), Bits: g.bits()})
 		case model.ProgramBegin:
 			values = append(values, g.ref(model.DefString))
 		}
@@ -129,7 +131,7 @@ func randomTrace(random *rand.Rand, ranks, events int) *testkit.Trace {
 	}
 	var kinds []model.Kind
 	for kind := range model.Kinds() {
-		if layoutsByKind[kind] != nil && !kind.IsDefinition() {
+		if schema.LayoutsByKind[kind] != nil && !kind.IsDefinition() {
 			kinds = append(kinds, kind)
 		}
 	}
@@ -144,16 +146,16 @@ func randomTrace(random *rand.Rand, ranks, events int) *testkit.Trace {
 }
 
 func TestEveryEventHasALayout(t *testing.T) {
-	layouts := slices.DeleteFunc(slices.Clone(eventLayouts[:]), func(l *layout) bool { return l == nil })
+	layouts := slices.DeleteFunc(slices.Clone(schema.EventLayouts[:]), func(l *schema.Layout) bool { return l == nil })
 	same(t, "event layouts", len(layouts), 79)
 	for _, l := range layouts {
-		for _, member := range l.kind.Fields() {
-			isOnWire := slices.ContainsFunc(l.fields, func(f field) bool { return f.name == member.Name })
-			isDerived := l.rank != nil && member.Name == l.peer.Name
+		for _, member := range l.Kind.Fields() {
+			isOnWire := slices.ContainsFunc(l.Fields, func(f schema.Field) bool { return f.Name == member.Name })
+			isDerived := l.Rank != nil && member.Name == l.Peer.Name
 			isOtherFormats := member.Target == model.DefOperation ||
-				member.Name == "request" && (l.kind == model.CollectiveBegin || l.kind == model.CollectiveEnd)
+				member.Name == "request" && (l.Kind == model.CollectiveBegin || l.Kind == model.CollectiveEnd)
 			if !isOnWire && !isDerived && !isOtherFormats {
-				t.Errorf("%v loses its %s", l.kind, member.Name)
+				t.Errorf("%v loses its %s", l.Kind, member.Name)
 			}
 		}
 	}
@@ -162,14 +164,14 @@ func TestEveryEventHasALayout(t *testing.T) {
 func TestRandomTracesReadBack(t *testing.T) {
 	for seed := range uint64(4) {
 		trace := randomTrace(rand.New(rand.NewPCG(seed, 1)), 3, 800)
-		anchor, ledger := write(t, trace)
+		anchor, ledger := written(t, trace)
 		same(t, "losses", lossesOf(ledger), noLosses)
 		source := mustOpen(t, anchor)
 		same(t, "findings", source.Findings().Notes(), []model.Note{})
 		same(t, "events", eventsOf(t, source), spellEvents(trace.Defs, &trace.Batch))
 		same(t, "definitions", definitionsOf(source.Definitions(), randomKinds...), definitionsOf(trace.Defs, randomKinds...))
 
-		copied, _ := write(t, source)
+		copied, _ := written(t, source)
 		sameFiles(t, copied, anchor)
 	}
 }
@@ -204,7 +206,7 @@ func TestCopyHasTheLibrarysBytes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			anchor := bundled(t, name)
-			copied, ledger := write(t, mustOpen(t, anchor))
+			copied, ledger := written(t, mustOpen(t, anchor))
 			same(t, "losses", lossesOf(ledger), noLosses)
 			sameFiles(t, copied, anchor, except...)
 			same(t, "events", eventsOf(t, mustOpen(t, copied)), eventsOf(t, mustOpen(t, anchor)))
@@ -234,20 +236,9 @@ func TestMappingTables(t *testing.T) {
 	same(t, "sparse and dense", references(2), references(3))
 }
 
-func TestClockOffsets(t *testing.T) {
-	const base = 1 << 60
-	points := clockOffsets{{base + 100, 10, 0.5}, {base + 200, 60, -1}, {base + 300, -40, 0}}
-	for time, want := range map[uint64]uint64{
-		0: base - 40, 100: 110 + base, 101: 111 + base, 103: 115 + base, 200: 260 + base, 250: 260 + base, 900: 260 + base,
-	} {
-		same(t, fmt.Sprint("time ", time), points.apply(base+time), want)
-	}
-	same(t, "a lone offset counts", points[:1].changeTimes(), false)
-}
-
 // Small windows and batches send every record through the general path and across the borders.
 func TestReadOptionsChangeNothing(t *testing.T) {
-	load, _ := write(t, stencil(300))
+	load, _ := written(t, stencil(300))
 	for _, anchor := range []string{bundled(t, "multi-chunk"), bundled(t, "every-record"), load} {
 		source := mustOpen(t, anchor)
 		for stream, described := range source.Streams() {

@@ -90,8 +90,8 @@ func TestNoAllocationPerEvent(t *testing.T) {
 	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
-	load, _ := write(t, stencil(2000))
-	rare, _ := write(t, randomTrace(rand.New(rand.NewPCG(3, 4)), 1, 60_000))
+	load, _ := written(t, stencil(2000))
+	rare, _ := written(t, randomTrace(rand.New(rand.NewPCG(3, 4)), 1, 60_000))
 	for name, anchor := range map[string]string{"frequent kinds": load, "all kinds": rare} {
 		source := mustOpen(t, anchor)
 		for direction, step := range map[string]func() int{"decoding": decodeLoop(t, source), "encoding": encodeLoop(t, source)} {
@@ -104,7 +104,7 @@ func TestNoAllocationPerEvent(t *testing.T) {
 }
 
 func benchmark(b *testing.B, loop func(testing.TB, model.Source) func() int) {
-	anchor, _ := write(b, stencil(6000))
+	anchor, _ := written(b, stencil(6000))
 	step, events := loop(b, mustOpen(b, anchor)), 0
 	for b.Loop() {
 		events += step()

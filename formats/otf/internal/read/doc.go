@@ -1,0 +1,2 @@
+// Package read is the decoder of OTF.
+package read

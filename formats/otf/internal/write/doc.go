@@ -1,0 +1,2 @@
+// Package write is the encoder of OTF.
+package write

@@ -1,0 +1,2 @@
+// Package read is the decoder of OTF2.
+package read

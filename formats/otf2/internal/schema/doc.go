@@ -1,0 +1,2 @@
+// Package schema declares OTF2's records and values in the model's terms, for both directions.
+package schema

@@ -1,0 +1,2 @@
+// Package write is the encoder of OTF2.
+package write

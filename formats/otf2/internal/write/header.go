@@ -1,0 +1,63 @@
+package write
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// maxAnchorText leaves most of the anchor to the properties.
+const maxAnchorText = 32 << 10
+
+var notInPropertyName = regexp.MustCompile(`[^A-Z0-9_]`)
+
+// describe fills the anchor from the source's header.
+func (s *sink) describe(h *model.Header) {
+	a := &s.anchor
+	a.Machine, a.Creator = s.fit(0, h.Machine, maxAnchorText), s.fit(0, h.Creator, maxAnchorText)
+	a.Description = s.fit(0, h.Description, maxAnchorText)
+	a.TraceID = h.TraceID
+	room, taken := wire.MaxAnchorSize-len(a.Bytes())-1, map[string]bool{}
+	for _, property := range h.Properties {
+		name := propertyName(property.Name, h.Format)
+		size := len(name) + len(property.Value) + 2
+		if property.Value == "" || taken[name] || size > room {
+			s.ledger.Add(model.FieldLost, 0, propertyDropped)
+			continue
+		}
+		if name != property.Name {
+			s.ledger.Note(propertyRenamed.Note(model.Rewritten, 0, 1, name))
+		}
+		room = room - size
+		taken[name] = true
+		a.Properties = append(a.Properties, model.Setting{Name: name, Value: s.fit(0, property.Value, size)})
+	}
+}
+
+// propertyName returns two or more parts of capitals and digits: the library rejects an archive
+// with any other name.
+func propertyName(name, format string) string {
+	parts := slices.DeleteFunc(strings.Split(name, "::"), func(part string) bool { return part == "" })
+	for len(parts) < 2 {
+		parts = slices.Insert(parts, 0, format)
+	}
+	for i, part := range parts {
+		parts[i] = notInPropertyName.ReplaceAllString(strings.ToUpper(part), "_")
+		if part == "" {
+			parts[i] = "TRACE"
+		}
+	}
+	return strings.Join(parts, "::")
+}
+
+// fit is FitText with a note if the text changes.
+func (s *sink) fit(of model.Kind, text string, limit int) string {
+	fitted := wire.FitText(text, limit)
+	if fitted != text {
+		s.ledger.Add(model.FieldLost, of, textChanged)
+	}
+	return fitted
+}
