@@ -96,8 +96,7 @@ func TestTheReferenceToolsAcceptWhatIsSalvagedFromTangles(t *testing.T) {
 	seed := filesOf(t, everyRecord(t, "short"))
 	for i := range uint64(10) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			source, err := formats.Open(t.Context(), formats.OpenOptions{Salvage: true}, tangle(seed, rand.New(rand.NewPCG(i, 1))).write(t))
-			must(t, err)
+			source := testkit.Must(formats.Open(t.Context(), formats.OpenOptions{Salvage: true}, tangle(seed, rand.New(rand.NewPCG(i, 1))).write(t)))
 			defer source.Close()
 			path, _ := encode(t, source, "otf", nil, convert.Options{Salvage: true})
 			otfprint(t, path)

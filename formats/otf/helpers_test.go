@@ -39,12 +39,10 @@ func (f files) write(t testing.TB) string {
 
 func filesOf(t testing.TB, master string) files {
 	t.Helper()
-	paths, err := filepath.Glob(strings.TrimSuffix(master, "otf") + "*")
-	must(t, err)
+	paths := testkit.Must(filepath.Glob(strings.TrimSuffix(master, "otf") + "*"))
 	f := files{}
 	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		must(t, err)
+		text := testkit.Must(os.ReadFile(path))
 		f[strings.TrimPrefix(filepath.Base(path), "t.")] = string(text)
 	}
 	return f
@@ -63,8 +61,7 @@ func everyRecord(t testing.TB, form string) string {
 
 func open(t testing.TB, path string) model.Source {
 	t.Helper()
-	source, err := formats.Open(t.Context(), formats.OpenOptions{}, path)
-	must(t, err)
+	source := testkit.Must(formats.Open(t.Context(), formats.OpenOptions{}, path))
 	t.Cleanup(func() { must(t, source.Close()) })
 	return source
 }
@@ -87,11 +84,9 @@ func read(t testing.TB, path string, options formats.OpenOptions) (*testkit.Trac
 func encode(t testing.TB, source model.Source, ending string, flags map[string]string, options convert.Options) (string, *model.Ledger) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "t."+ending)
-	out, err := formats.Create(path, formats.CreateOptions{Options: flags, Jobs: options.Jobs})
-	must(t, err)
+	out := testkit.Must(formats.Create(path, formats.CreateOptions{Options: flags, Jobs: options.Jobs}))
 	defer out.Close()
-	ledger, err := convert.Copy(t.Context(), out, source, options)
-	must(t, err)
+	ledger := testkit.Must(convert.Copy(t.Context(), out, source, options))
 	must(t, out.Commit())
 	for _, b := range ledger.Balances() {
 		if b.Read != b.Written+b.Rewritten+b.Filtered+b.Dropped {
@@ -120,8 +115,7 @@ func copied(t testing.TB, path string, flags map[string]string) string {
 func dumped(t testing.TB, path string) []string {
 	t.Helper()
 	var text strings.Builder
-	_, err := analysis.Dump(t.Context(), &text, open(t, path), analysis.Text, convert.Options{})
-	must(t, err)
+	testkit.Must(analysis.Dump(t.Context(), &text, open(t, path), analysis.Text, convert.Options{}))
 	return strings.Split(strings.TrimSpace(text.String()), "\n")
 }
 

@@ -65,11 +65,9 @@ var corpusEvents = map[string]int64{
 func eventLines(t *testing.T, master string) (kept []string) {
 	paths, _ := filepath.Glob(strings.TrimSuffix(master, "otf") + "*.events*")
 	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		must(t, err)
+		text := testkit.Must(os.ReadFile(path))
 		if strings.HasSuffix(path, ".z") {
-			r, err := zlib.NewReader(bytes.NewReader(text))
-			must(t, err)
+			r := testkit.Must(zlib.NewReader(bytes.NewReader(text)))
 			text, _ = io.ReadAll(r) // it never ends
 		}
 		var time, process string

@@ -16,19 +16,15 @@ const batchSize = 600
 
 func newReader(t testing.TB, source model.Source) model.Reader {
 	options := model.ReadOptions{Events: batchSize, Buffer: 1 << 20, Workers: 1, Ledger: new(model.Ledger), Progress: func(int64) {}}
-	reader, err := source.Open(0, options)
-	must(t, err)
+	reader := testkit.Must(source.Open(0, options))
 	return reader
 }
 
 func newWriter(t testing.TB, defs *model.Definitions, isLong string) model.Writer {
 	options := map[string]string{"otf-streams": "0", "otf-long": isLong}
-	sink, err := otf.Format.Create(model.Output{Path: filepath.Join(t.TempDir(), "t.otf"), Options: options})
-	must(t, err)
-	_, err = sink.Begin(defs.Clone(), new(model.Ledger))
-	must(t, err)
-	writer, err := sink.Open(0, 1<<20)
-	must(t, err)
+	sink := testkit.Must(otf.Format.Create(model.Output{Path: filepath.Join(t.TempDir(), "t.otf"), Options: options}))
+	testkit.Must(sink.Begin(defs.Clone(), new(model.Ledger)))
+	writer := testkit.Must(sink.Open(0, 1<<20))
 	return writer
 }
 

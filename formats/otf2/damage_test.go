@@ -1,6 +1,7 @@
 package otf2
 
 import (
+	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
@@ -26,11 +27,9 @@ func asDamage(t testing.TB, err error) *model.DamageError {
 
 func salvage(t testing.TB, anchor string) (string, *model.Ledger) {
 	t.Helper()
-	source, err := tryOpen(t, anchor, true)
-	must(t, err)
+	source := testkit.Must(tryOpen(t, anchor, true))
 	output := filepath.Join(t.TempDir(), "traces.otf2")
-	ledger, err := tryWrite(t, output, source, convert.Options{Salvage: true})
-	must(t, err)
+	ledger := testkit.Must(tryWrite(t, output, source, convert.Options{Salvage: true}))
 	return output, ledger
 }
 
@@ -55,8 +54,7 @@ func readWhole(t testing.TB, anchor string) error {
 func TestEveryTruncationOfEventsIsNoticed(t *testing.T) {
 	a := scratchCopy(t, "every-record")
 	path, source := a.Location(1, wire.EventFile), mustOpen(t, a.Anchor)
-	whole, err := readStream(source, 1, readOptions())
-	must(t, err)
+	whole := testkit.Must(readStream(source, 1, readOptions()))
 	// The last byte of a file is never read.
 	for size, kept := len(content(t, path))-2, len(whole.Events); size >= 0; size-- {
 		must(t, os.Truncate(path, int64(size)))
@@ -132,20 +130,18 @@ func TestDefinitionsNeedNoEventFiles(t *testing.T) {
 
 func TestSalvageResumesAtTheNextChunk(t *testing.T) {
 	anchor, _ := written(t, stencil(4000))
-	whole, err := readStream(mustOpen(t, anchor), 0, readOptions())
-	must(t, err)
+	whole := testkit.Must(readStream(mustOpen(t, anchor), 0, readOptions()))
 	path := wire.ArchiveAt(anchor).Location(0, wire.EventFile)
 	data := content(t, path)
 	header := data[wire.UsualEventChunkSize:]
-	before, through := le.Uint64(header[2:])-1, le.Uint64(header[wire.LastEventOffset:])
+	before, through := binary.LittleEndian.Uint64(header[2:])-1, binary.LittleEndian.Uint64(header[wire.LastEventOffset:])
 	header[0] = 0
 	must(t, os.WriteFile(path, data, 0o666))
 
 	for salvage, want := range map[bool][]model.Event{
 		false: whole.Events[:before], true: slices.Concat(whole.Events[:before], whole.Events[through:]),
 	} {
-		source, err := tryOpen(t, anchor, salvage)
-		must(t, err)
+		source := testkit.Must(tryOpen(t, anchor, salvage))
 		for _, workers := range []int{1, 2} {
 			options := readOptions()
 			options.Workers = workers

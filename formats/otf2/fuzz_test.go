@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -43,8 +44,7 @@ func FuzzArchive(f *testing.F) {
 		} else if err != nil {
 			return
 		}
-		_, err = tryWrite(t, out.Anchor, source, convert.Options{Tables: modes[int(mode)%len(modes)], Salvage: true, Jobs: 1})
-		must(t, err)
+		testkit.Must(tryWrite(t, out.Anchor, source, convert.Options{Tables: modes[int(mode)%len(modes)], Salvage: true, Jobs: 1}))
 		must(t, readWhole(t, out.Anchor))
 	})
 }

@@ -180,8 +180,7 @@ func TestRepeatedIDsResolveAsInOTF2Print(t *testing.T) {
 	anchor := h.archive(t, [][]byte{region(0), region(1)}, h.bytes(12, c(0)))
 	source := mustOpen(t, anchor)
 	same(t, "warnings", notesOf(source.Findings(), model.Warning), map[string]int64{fault.Duplicate.Code: 1})
-	b, err := readStream(source, 0, readOptions())
-	must(t, err)
+	b := testkit.Must(readStream(source, 0, readOptions()))
 	defs := source.Definitions()
 	name := defs.Text(defs.Regions.At(b.Events[0].Call().Region).Name)
 	if printed := testkit.Run(t, "otf2-print", anchor); !bytes.Contains([]byte(printed), []byte(`Region: "`+name+`" <0>`)) {

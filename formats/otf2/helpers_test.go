@@ -35,8 +35,7 @@ func same[T any](t testing.TB, what string, got, want T) {
 
 func content(t testing.TB, path string) []byte {
 	t.Helper()
-	data, err := os.ReadFile(path)
-	must(t, err)
+	data := testkit.Must(os.ReadFile(path))
 	return data
 }
 
@@ -60,22 +59,19 @@ func scratchCopy(t testing.TB, name string) wire.Archive {
 
 func tryOpen(t testing.TB, anchor string, salvage bool) (model.Source, error) {
 	t.Helper()
-	part, err := fileio.Stat(anchor)
-	must(t, err)
+	part := testkit.Must(fileio.Stat(anchor))
 	return Format.Open(t.Context(), model.Input{Parts: []model.Part{part}, Jobs: 1, Salvage: salvage})
 }
 
 func mustOpen(t testing.TB, anchor string) model.Source {
 	t.Helper()
-	source, err := tryOpen(t, anchor, false)
-	must(t, err)
+	source := testkit.Must(tryOpen(t, anchor, false))
 	return source
 }
 
 func tryWrite(t testing.TB, anchor string, source model.Source, options convert.Options) (*model.Ledger, error) {
 	t.Helper()
-	sink, err := Format.Create(model.Output{Path: anchor, Jobs: 1})
-	must(t, err)
+	sink := testkit.Must(Format.Create(model.Output{Path: anchor, Jobs: 1}))
 	defer sink.(io.Closer).Close()
 	return convert.Copy(t.Context(), sink, source, options)
 }
@@ -84,8 +80,7 @@ func tryWrite(t testing.TB, anchor string, source model.Source, options convert.
 func written(t testing.TB, source model.Source, tables ...*convert.Table) (string, *model.Ledger) {
 	t.Helper()
 	anchor := filepath.Join(t.TempDir(), "traces.otf2")
-	ledger, err := tryWrite(t, anchor, source, convert.Options{Tables: tables})
-	must(t, err)
+	ledger := testkit.Must(tryWrite(t, anchor, source, convert.Options{Tables: tables}))
 	return anchor, ledger
 }
 
@@ -165,8 +160,7 @@ func eventsOf(t testing.TB, source model.Source) []string {
 	t.Helper()
 	var lines []string
 	for stream := range source.Streams() {
-		b, err := readStream(source, stream, readOptions())
-		must(t, err)
+		b := testkit.Must(readStream(source, stream, readOptions()))
 		lines = append(lines, spellEvents(source.Definitions(), b)...)
 	}
 	return lines

@@ -14,6 +14,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
@@ -86,8 +87,7 @@ func readsAsPrinted(t *testing.T, source model.Source, printed string) {
 		Start: func(*model.Definitions, *model.Ledger) error { return nil },
 		Take:  func(*model.Batch) error { return nil },
 	}
-	_, err := convert.Copy(t.Context(), nowhere, source, convert.Options{Tables: []*convert.Table{check}})
-	must(t, err)
+	testkit.Must(convert.Copy(t.Context(), nowhere, source, convert.Options{Tables: []*convert.Table{check}}))
 	if _, line := next(); line != "" {
 		t.Errorf("did not read %q", line)
 	}
@@ -201,8 +201,7 @@ func TestCutOfAFaultyArchiveIsValid(t *testing.T) {
 }
 
 func TestACopyMendsABrokenInterCommunicator(t *testing.T) {
-	source, err := tryOpen(t, bundled(t, "every-record"), false)
-	must(t, err)
+	source := testkit.Must(tryOpen(t, bundled(t, "every-record"), false))
 	var breaking convert.Table
 	breaking.On[model.DefComm] = func(r *convert.Record) error {
 		if comm := r.Def.(*model.Comm); comm.Remote != 0 {
@@ -211,8 +210,7 @@ func TestACopyMendsABrokenInterCommunicator(t *testing.T) {
 		return nil
 	}
 	anchor := filepath.Join(t.TempDir(), "traces.otf2")
-	_, err = tryWrite(t, anchor, source, convert.Options{Tables: []*convert.Table{&breaking}})
-	must(t, err)
+	testkit.Must(tryWrite(t, anchor, source, convert.Options{Tables: []*convert.Table{&breaking}}))
 	if printed := testkit.Run(t, "otf2-print", "-A", anchor); !strings.Contains(printed, `"bridge"`) {
 		t.Error("the inter-communicator is gone")
 	}

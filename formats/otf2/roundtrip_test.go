@@ -219,8 +219,7 @@ func TestCopyHasTheLibrarysBytes(t *testing.T) {
 func TestMappingTables(t *testing.T) {
 	source := mustOpen(t, bundled(t, "every-record"))
 	references := func(stream int) []string {
-		b, err := readStream(source, stream, readOptions())
-		must(t, err)
+		b := testkit.Must(readStream(source, stream, readOptions()))
 		for i := range b.Events {
 			e := &b.Events[i]
 			e.Time, e.Location = 0, 0
@@ -242,15 +241,13 @@ func TestReadOptionsChangeNothing(t *testing.T) {
 	for _, anchor := range []string{bundled(t, "multi-chunk"), bundled(t, "every-record"), load} {
 		source := mustOpen(t, anchor)
 		for stream, described := range source.Streams() {
-			want, err := readStream(source, stream, readOptions())
-			must(t, err)
+			want := testkit.Must(readStream(source, stream, readOptions()))
 			for _, o := range []struct{ events, buffer, workers int }{{1, 1, 1}, {7, 700, 2}, {1024, 1 << 20, 3}} {
 				var progress int64
 				options := model.ReadOptions{
 					Events: o.events, Buffer: o.buffer, Workers: o.workers, Ledger: new(model.Ledger), Progress: func(n int64) { progress += n },
 				}
-				got, err := readStream(source, stream, options)
-				must(t, err)
+				got := testkit.Must(readStream(source, stream, options))
 				if !sameEvents(got, want) || progress != described.Size || len(options.Ledger.Notes()) > 0 {
 					t.Errorf("%s, stream %d, %+v: %d events and %d bytes, want %d and %d; notes %v",
 						anchor, stream, o, len(got.Events), progress, len(want.Events), described.Size, options.Ledger.Notes())
@@ -271,8 +268,7 @@ func TestClosingStopsTheWorkers(t *testing.T) {
 	options.Workers, options.Events = 2, 1<<20
 	source := mustOpen(t, bundled(t, "multi-chunk"))
 	for stream := range source.Streams() {
-		r, err := source.Open(stream, options)
-		must(t, err)
+		r := testkit.Must(source.Open(stream, options))
 		must(t, r.Close())
 	}
 	same(t, "notes on streams that were not read", options.Ledger.Notes(), []model.Note{})
@@ -286,8 +282,7 @@ func TestOutputDoesNotDependOnJobs(t *testing.T) {
 	var anchors []string
 	for _, jobs := range []int{1, 4} {
 		anchors = append(anchors, filepath.Join(t.TempDir(), "traces.otf2"))
-		_, err := tryWrite(t, anchors[len(anchors)-1], trace, convert.Options{Jobs: jobs})
-		must(t, err)
+		testkit.Must(tryWrite(t, anchors[len(anchors)-1], trace, convert.Options{Jobs: jobs}))
 	}
 	sameFiles(t, anchors[1], anchors[0])
 }

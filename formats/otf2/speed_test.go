@@ -69,15 +69,11 @@ func decodeLoop(t testing.TB, source model.Source) func() int {
 // encodeLoop returns a function that writes the first batch of a source's stream once more.
 func encodeLoop(t testing.TB, source model.Source) func() int {
 	var b model.Batch
-	r, err := source.Open(0, readOptions())
-	must(t, err)
+	r := testkit.Must(source.Open(0, readOptions()))
 	must(t, r.Read(&b))
-	sink, err := Format.Create(model.Output{Path: filepath.Join(t.TempDir(), "traces.otf2")})
-	must(t, err)
-	_, err = sink.Begin(source.Definitions(), new(model.Ledger))
-	must(t, err)
-	w, err := sink.Open(0, 128<<10)
-	must(t, err)
+	sink := testkit.Must(Format.Create(model.Output{Path: filepath.Join(t.TempDir(), "traces.otf2")}))
+	testkit.Must(sink.Begin(source.Definitions(), new(model.Ledger)))
+	w := testkit.Must(sink.Open(0, 128<<10))
 	return func() int {
 		if err := w.Write(&b); err != nil {
 			t.Fatal(err)

@@ -248,7 +248,7 @@ func (b *builder) collective(d *rawDef) model.Value {
 func (b *builder) counter(d *rawDef) model.Value {
 	ref, properties := model.Ref[model.Counter](d.index), schema.CounterProperties(d.Number("properties"))
 	counter := b.defs.Counters.At(ref)
-	unit, base, exponent := schema.ParseUnit(string(d.Texts[1]))
+	unit, base, exponent := parseUnit(string(d.Texts[1]))
 	counter.Name, counter.Unit = b.defs.Intern(d.name()), b.defs.Intern(unit)
 	counter.Base, counter.Exponent = base, exponent
 	counter.Mode, counter.Type = properties.Mode(), properties.ValueType()

@@ -1,8 +1,6 @@
 package read
 
 import (
-	"slices"
-
 	"github.com/tracecvt/tracecvt/formats/otf/internal/schema"
 	"github.com/tracecvt/tracecvt/formats/otf/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fault"
@@ -134,21 +132,20 @@ func (r *reader) beginCollective(b *model.Batch) {
 	n, args := &r.record.Numbers, r.add(b, model.CollectiveBegin).Collective()
 	*args = r.collectiveArgs(n[0], n[2], n[3], n[4], n[5])
 	args.Request = n[1]
-	r.current.collectives = schema.Push(r.current.collectives, *args, schema.MaxOpen)
+	r.current.collectives.Begin(args.Request, r.current.location, *args)
 }
 
+// endCollective repeats the details of the begin, since the record has only the matching id.
 func (r *reader) endCollective(b *model.Batch) {
-	args, open := r.add(b, model.CollectiveEnd).Collective(), r.current.collectives
-	*args = model.CollectiveArgs{Op: model.OpOther, Rank: model.NoRank, Request: r.record.Numbers[0]}
-	for i := len(open) - 1; i >= 0; i-- {
-		if open[i].Request == args.Request {
-			*args = open[i]
-			r.current.collectives = slices.Delete(open, i, i+1)
-			return
-		}
+	match := r.record.Numbers[0]
+	args, hasBegun := r.current.collectives.End(match, r.current.location)
+	if !hasBegun {
+		args = model.CollectiveArgs{Op: model.OpOther, Rank: model.NoRank, Request: match}
 	}
+	*r.add(b, model.CollectiveEnd).Collective() = args
 }
 
+// beginProcess takes a process without a parent for a program, and any other for a thread.
 func (r *reader) beginProcess(b *model.Batch) {
 	if r.topology.Thread(r.current.location) == 0 {
 		r.add(b, model.ProgramBegin)

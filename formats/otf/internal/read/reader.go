@@ -37,8 +37,8 @@ type reader struct {
 type process struct {
 	token       uint32
 	location    loc
-	calls       relate.Regions         // only if the trace has a Leave without a function
-	collectives []model.CollectiveArgs // that have begun
+	calls       relate.Regions                               // only if the trace has a Leave without a function
+	collectives relate.Pending[uint64, model.CollectiveArgs] // by matching id
 }
 
 func newReader(s *source, file *streamFile, options model.ReadOptions) *reader {

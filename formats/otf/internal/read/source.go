@@ -61,6 +61,7 @@ type streamFile struct {
 	guests    map[uint32]loc // for processes that have events in another file too
 }
 
+// Open reads the definitions of the trace whose master file is given, and makes the first pass.
 func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	s := &source{
 		master: in.Parts[0], salvage: in.Salvage, hadFirstPass: !in.Shallow, locals: map[uint32]map[token]uint32{},

@@ -26,6 +26,7 @@ func (e enumeration[T]) Encode(value T) uint64 { return uint64(max(slices.Index(
 // Normalise returns the number that is written for what a number is read as.
 func (e enumeration[T]) Normalise(number uint64) uint64 { return e.Encode(e.Decode(number)) }
 
+// The enumerations of OTF.
 var (
 	CollectiveRoles = enumeration[model.Role]{
 		model.RoleOtherCollective, model.RoleBarrier, model.RoleOneToAll, model.RoleAllToOne, model.RoleAllToAll,
@@ -45,10 +46,12 @@ var (
 // CounterProperties has the kind in bits 0 and 1, the scope in 2 and 3, and the type in 5 to 8.
 type CounterProperties uint64
 
+// Mode returns the mode of the counter.
 func (p CounterProperties) Mode() model.CounterMode {
 	return model.CounterMode(min(p&3, 1) | p>>2&3<<4)
 }
 
+// ValueType returns the type of the values, which is uint64 if the bits name none.
 func (p CounterProperties) ValueType() model.Type {
 	if t := counterTypes.Decode(uint64(p >> 5 & 0xf)); t != model.TypeNone {
 		return t
@@ -56,6 +59,7 @@ func (p CounterProperties) ValueType() model.Type {
 	return model.TypeUint64
 }
 
+// PropertiesOf returns the properties that come closest to a counter's mode and type.
 func PropertiesOf(c *model.Counter) CounterProperties {
 	valueType := cmp.Or(c.Type, model.TypeUint64)
 	if valueType == model.TypeInt8 {
@@ -64,7 +68,7 @@ func PropertiesOf(c *model.Counter) CounterProperties {
 	return CounterProperties(uint64(min(c.Mode&0xf, 1)|c.Mode>>4&3<<2) | counterTypes.Encode(valueType)<<5)
 }
 
-// The low bits of a file operation are the model's FileOp, and the others its flags.
+// FileOpBits is how many low bits of a file operation are the model's FileOp. The others are its flags.
 const FileOpBits = 5
 
 // The attributes of processes and groups that the model can express.
@@ -73,6 +77,7 @@ const (
 	AttributeCudaThread   = 8
 )
 
+// DefaultResolution is the ticks per second of a trace that states none.
 const DefaultResolution = 1_000_000
 
 // FormatName is the Format of a header that was read from OTF.
@@ -81,6 +86,7 @@ const FormatName = "otf"
 // InlineFlag marks the native Code of a snapshot that stands in an events file.
 const InlineFlag = 1 << 8
 
+// The limits of key-value pairs.
 const (
 	MaxPairs     = 1024           // before one record
 	MaxPairBytes = fileio.MaxLine // in all their arrays

@@ -5,10 +5,11 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Detail says which detail an implied Native keeps: one that a copy needs and the model lacks.
-// It is the Code, and the first value refers to the definition that the detail is about.
+// Detail is the Code of an implied Native that keeps what a copy needs and the model lacks. Its
+// first value refers to the definition that it is about.
 type Detail uint32
 
+// The details, and what each is about.
 const (
 	DetailStream    Detail = 1<<16 + iota // of a location, unless it has the stream of its own number; 0 for none
 	DetailParent                          // of a location, unless that is its main thread
@@ -19,6 +20,7 @@ const (
 	DetailCode                            // a type or properties that the model reads differently
 )
 
+// DetailNames name the record types of the details.
 var DetailNames = map[Detail]string{
 	DetailStream: "Stream", DetailParent: "Parent", DetailGroup: "GroupAsProcess", DetailMembers: "Members",
 	DetailScl: "SourceLocation", DetailFileGroup: "FileGroup", DetailCode: "Code",
@@ -31,14 +33,15 @@ var (
 	PlaceInCode = "source location"
 )
 
+// Number returns n as a value.
 func Number(n uint64) model.Value { return model.Value{Type: model.TypeUint64, Bits: n} }
 
 // Flatten replaces the groups among members by their locations, each only once.
-func Flatten(defs *model.Definitions, members []model.Value) []loc {
-	var flat []loc
+func Flatten(defs *model.Definitions, members []model.Value) []topology.Loc {
+	var flat []topology.Loc
 	seen := map[model.Value]bool{}
 	for _, member := range members {
-		locations := []loc{loc(member.Bits)}
+		locations := []topology.Loc{topology.Loc(member.Bits)}
 		if member.Target == model.DefGroup {
 			locations = defs.Groups.At(groupRef(member.Bits)).Locations
 			if seen[member] {
@@ -57,16 +60,15 @@ func Flatten(defs *model.Definitions, members []model.Value) []loc {
 }
 
 type (
-	loc      = model.Ref[model.Location]
 	groupRef = model.Ref[model.Group]
 	lineRef  = model.Ref[model.SourceLine]
 )
 
-// lineIndex finds the first source location with a given file and line.
-type lineIndex map[model.SourceLine]lineRef
+// LineIndex finds the first source location with a given file and line.
+type LineIndex map[model.SourceLine]lineRef
 
-func IndexLines(defs *model.Definitions) lineIndex {
-	index := lineIndex{}
+func IndexLines(defs *model.Definitions) LineIndex {
+	index := LineIndex{}
 	for ref, line := range defs.SourceLines.All() {
 		if key := (model.SourceLine{File: line.File, Line: line.Line}); index[key] == 0 && line.State != model.Undefined {
 			index[key] = ref
@@ -75,11 +77,13 @@ func IndexLines(defs *model.Definitions) lineIndex {
 	return index
 }
 
+// BeginningOf returns the place at which a region begins.
 func BeginningOf(region *model.Region) model.SourceLine {
 	return model.SourceLine{File: region.File, Line: region.BeginLine}
 }
 
-func UsualParent(t *topology.Topology, location loc) loc {
+// UsualParent returns the main thread for any other thread, and 0 for itself.
+func UsualParent(t *topology.Topology, location topology.Loc) topology.Loc {
 	if t.Thread(location) == 0 {
 		return 0
 	}

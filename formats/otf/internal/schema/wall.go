@@ -11,6 +11,7 @@ import (
 // microseconds since 1970.
 var startComment = regexp.MustCompile(`^ Start: (.*?) *\((\d{1,17})\)$`)
 
+// TimesHeading is the comment that VampirTrace writes before the date.
 const TimesHeading = "Trace Times:"
 
 // ParseStart returns the zero time for any other comment.
@@ -26,6 +27,7 @@ func ParseStart(comment string) time.Time {
 	return time.UnixMicro(microseconds).UTC()
 }
 
+// FormatStart is the inverse of ParseStart.
 func FormatStart(wall time.Time) string {
 	return fmt.Sprintf(" Start: %s (%d)", wall.UTC().Format(time.RFC3339Nano), wall.UnixMicro())
 }

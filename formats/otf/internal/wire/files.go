@@ -17,6 +17,7 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
+// MasterEnding is that of the file that names a trace.
 const MasterEnding = ".otf"
 
 // StemOf returns what the names of a trace's files begin with, and whether path has the ending
@@ -35,6 +36,7 @@ type FileID struct {
 	Kind   FileKind
 }
 
+// Path returns the name of the uncompressed file.
 func (id FileID) Path(stem string) string {
 	return fmt.Sprintf("%s.%x.%s", stem, id.Stream, fileKinds[id.Kind].ending)
 }
@@ -80,6 +82,7 @@ func FindFiles(master model.Part) (map[FileID]string, error) {
 	return paths, err
 }
 
+// TraceFiles lists the existing files of the trace whose master file is at path.
 func TraceFiles(path string) []string {
 	stem, _ := StemOf(path)
 	rests, _ := siblings(model.Part{Path: path}) // a folder that cannot be read has no files to list
@@ -93,6 +96,7 @@ func TraceFiles(path string) []string {
 	return paths
 }
 
+// What is refused by name.
 var (
 	streamLine = regexp.MustCompile(`(?m)^[ \t]*0*[1-9a-f][0-9a-f]*[ \t]*:[ \t]*[0-9a-f]+[ \t]*(,|\r?$)`)
 	iofslLine  = regexp.MustCompile(`^i[0-9a-f]+:[0-9a-f]+:`)
@@ -133,6 +137,7 @@ func Probe(part model.Part) bool {
 // Master is the content of the master file: the stream of each process.
 type Master map[uint32]uint32
 
+// ReadMaster reads a master file, and refuses by name what only looks like one.
 func ReadMaster(part model.Part, findings *model.Ledger) (Master, error) {
 	switch {
 	case isFont(part):
@@ -185,6 +190,7 @@ func (m Master) ByStream() ([]uint32, map[uint32][]uint32) {
 	return slices.Sorted(maps.Keys(members)), members
 }
 
+// Text returns the content of the master file.
 func (m Master) Text() []byte {
 	var out []byte
 	streams, members := m.ByStream()

@@ -3,6 +3,7 @@ package wire
 // Code identifies a kind of record. It is the Code of the model's native records.
 type Code uint8
 
+// The records. Those of one kind of file follow each other.
 const (
 	RecUnknown Code = iota
 	RecPair
@@ -90,7 +91,7 @@ const (
 // A field is a number of 32 bits unless it is {x:64}, {x:size} (32 bits, but read in full),
 // {x:digits} (left as text), {"x"} (a string) or {x,} (a list). Its name says whether it is a
 // token; see fieldSpaces. What is in brackets may be missing, and A|B adds an older keyword.
-var Grammar = [CodeCount]syntax{
+var Grammar = [CodeCount]Syntax{
 	RecUnknown: {Name: "Unknown"},
 	RecPair:    row("KeyValue", `K{key}Y{type}V{value:digits}[L{left}]`, `KEY _ TYPE _ VALUE _LEN_`),
 

@@ -53,6 +53,7 @@ type Spelling struct {
 	length int
 }
 
+// AppendTo appends the text with one wide store.
 func (s Spelling) AppendTo(out []byte) []byte {
 	return binary.BigEndian.AppendUint64(out, s.word)[:len(out)+s.length]
 }
@@ -66,11 +67,13 @@ func SpellPadded(value uint32) Spelling {
 	return Spelling{x + '0'*ones + (x+6*ones)>>4&ones*('a'-'0'-10), 8}
 }
 
+// Spell returns the digits of a number without leading zeros.
 func Spell(value uint32) Spelling {
 	n := (bits.Len32(value|1) + 3) >> 2
 	return Spelling{SpellPadded(value).word << (uint(64-8*n) & 63), n}
 }
 
+// AppendHex appends the digits of a number without leading zeros.
 func AppendHex(out []byte, value uint64) []byte {
 	if high := uint32(value >> 32); high != 0 {
 		return SpellPadded(uint32(value)).AppendTo(Spell(high).AppendTo(out))

@@ -28,6 +28,7 @@ var (
 	errInflatesTooFar = errors.New("file inflates to more than the limit of 16 MiB plus 100 times its size")
 )
 
+// IsZipped reports whether a file is compressed, which only its name tells.
 func IsZipped(part model.Part) bool { return strings.HasSuffix(part.Path, zipEnding) }
 
 // InflateLimit bounds the text of a file whose content is held in memory.

@@ -35,6 +35,7 @@ type LineReader struct {
 	firstDamage *model.DamageError
 }
 
+// NewLineReader reads about buffer bytes at a time. The progress function may be nil.
 func NewLineReader(part model.Part, buffer int, progress func(int64)) *LineReader {
 	text, size := fileio.Reader(part, progress), part.Size
 	if IsZipped(part) {
@@ -45,6 +46,7 @@ func NewLineReader(part model.Part, buffer int, progress func(int64)) *LineReade
 	return &LineReader{path: part.Path, scanner: fileio.LineBlocks(text, buffer)}
 }
 
+// Rest returns the lines of the block that are not yet taken.
 func (l *LineReader) Rest() []byte { return l.Block[l.Next:] }
 
 // Fill makes sure that a line is waiting. Its error is io.EOF or a *model.DamageError.
@@ -125,6 +127,7 @@ func (l *LineReader) damageAt(line int, cause error) *model.DamageError {
 	return &model.DamageError{Path: l.path, Place: fmt.Sprint("line ", line), Err: cause}
 }
 
+// DamageAhead says that the file is damaged at the line after the one taken last.
 func (l *LineReader) DamageAhead(cause error) error { return l.damageAt(l.number()+1, cause) }
 
 // Reject deals with a fault in the line taken last. To salvage, it is only remembered.

@@ -36,11 +36,13 @@ func (c *Cursor) Skip(wanted byte) bool {
 	return true
 }
 
+// AtEnd skips blanks, and reports whether nothing remains.
 func (c *Cursor) AtEnd() bool {
 	c.skipBlanks()
 	return len(*c) == 0
 }
 
+// AtDigit skips blanks, and reports whether a number comes next.
 func (c *Cursor) AtDigit() bool { return !c.AtEnd() && DigitValues[(*c)[0]] != NotDigit }
 
 // keyword returns the keyword that comes next, without consuming it.

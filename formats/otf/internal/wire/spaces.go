@@ -3,6 +3,7 @@ package wire
 // Space is a set of tokens, the numbers by which records refer to definitions.
 type Space uint8
 
+// The spaces.
 const (
 	NoSpace Space = iota
 	Processes

@@ -9,13 +9,14 @@ import (
 // form is one of the two spellings of the format.
 type form uint8
 
+// The forms.
 const (
 	ShortForm form = iota
 	LongForm
 )
 
-// syntax is a compiled row of the grammar.
-type syntax struct {
+// Syntax is a compiled row of the grammar.
+type Syntax struct {
 	Name    string
 	Keyword [2]string // by form, with the blank that follows it
 	Fields  []Field
@@ -23,6 +24,7 @@ type syntax struct {
 
 type fieldType uint8
 
+// The types of fields.
 const (
 	AsNumber32 fieldType = iota
 	AsNumber64
@@ -32,6 +34,7 @@ const (
 	AsList
 )
 
+// Field is one field of a record.
 type Field struct {
 	Name      string
 	lead      [2]string // by form: what is written before the value
@@ -42,6 +45,7 @@ type Field struct {
 	Slot      int // the place of the value in record.numbers or record.texts
 }
 
+// IsNumber reports whether the value is among the record's numbers.
 func (f *Field) IsNumber() bool { return f.Typ <= AsSize32 }
 
 var (
@@ -50,9 +54,9 @@ var (
 	fieldTypes    = map[string]fieldType{"": AsNumber32, ":64": AsNumber64, ":size": AsSize32, ":digits": AsDigits, `"`: AsQuoted, ",": AsList}
 )
 
-func row(name, short, long string) syntax {
+func row(name, short, long string) Syntax {
 	leads := strings.Split(long, "_")
-	s := syntax{Name: name, Keyword: [2]string{recordKeyword.FindString(short), leads[0]}}
+	s := Syntax{Name: name, Keyword: [2]string{recordKeyword.FindString(short), leads[0]}}
 	leads[0] = ""
 	numberCount, textCount := 0, 0
 	for i, match := range fieldPattern.FindAllStringSubmatch(short[len(s.Keyword[ShortForm]):], -1) {
@@ -75,7 +79,7 @@ func row(name, short, long string) syntax {
 }
 
 // Field returns the field of that name, or nil.
-func (s *syntax) Field(name string) *Field {
+func (s *Syntax) Field(name string) *Field {
 	if i := slices.IndexFunc(s.Fields, func(f Field) bool { return f.Name == name }); i >= 0 {
 		return &s.Fields[i]
 	}
@@ -83,7 +87,7 @@ func (s *syntax) Field(name string) *Field {
 }
 
 // SclField returns the place in the source code, which is the last field of a record that has one.
-func (s *syntax) SclField() *Field {
+func (s *Syntax) SclField() *Field {
 	if n := len(s.Fields); n > 0 && s.Fields[n-1].Space == Scls {
 		return &s.Fields[n-1]
 	}
@@ -93,6 +97,7 @@ func (s *syntax) SclField() *Field {
 // FileKind says what a file of a stream holds. A keyword's meaning depends on it.
 type FileKind uint8
 
+// The kinds of files.
 const (
 	EventsFile FileKind = iota
 	SnapsFile
@@ -138,7 +143,8 @@ type Record struct {
 	hasExcess bool // the line goes on after the last field
 }
 
-func (r *Record) Syntax() *syntax { return &Grammar[r.Code] }
+// Syntax returns the record's row of the grammar.
+func (r *Record) Syntax() *Syntax { return &Grammar[r.Code] }
 
 // Number returns the field of that name, or 0 if the record has none.
 func (r *Record) Number(name string) uint64 {

@@ -257,7 +257,12 @@ func (w *defWriter) counters() {
 			p := schema.CounterProperties(read)
 			return uint64(schema.PropertiesOf(&model.Counter{Mode: p.Mode(), Type: p.ValueType()}))
 		})
-		w.put(ref.Value(), wire.DefCounter, wire.Numbers{w.id(ref.Value()), w.id(groupOf[ref].Value()), properties}, w.defs.Text(counter.Name), schema.FormatUnit(w.defs.Text(counter.Unit), counter.Base, counter.Exponent))
+		w.put(ref.Value(), wire.DefCounter, wire.Numbers{w.id(ref.Value()), w.id(groupOf[ref].Value()), properties}, w.defs.Text(counter.Name), relate.RecordedUnit(w.defs, counter))
+	}
+	for _, scoped := range w.scopedCounters {
+		counter := w.defs.Counters.At(scoped.of)
+		n := wire.Numbers{uint64(scoped.token), w.id(groupOf[scoped.of].Value()), uint64(schema.PropertiesOf(counter))}
+		w.put(model.Value{}, wire.DefCounter, n, scoped.name, relate.RecordedUnit(w.defs, counter))
 	}
 }
 

@@ -2,7 +2,6 @@ package write
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/otf/internal/schema"
 	"github.com/tracecvt/tracecvt/formats/otf/internal/wire"
@@ -106,7 +105,7 @@ func (w *writer) sample(b *model.Batch, e *model.Event, i int) bool {
 	if i >= min(len(members), len(values)) {
 		return false
 	}
-	w.set(wire.EvCounter, wire.Numbers{uint64(w.tokens[model.DefCounter][members[i]]), w.counterBits(members[i], values[i])})
+	w.set(wire.EvCounter, wire.Numbers{uint64(w.countersOf[e.Metric().Metric][i]), w.counterBits(members[i], values[i])})
 	return true
 }
 
@@ -184,7 +183,7 @@ func (w *writer) beginCollective(_ *model.Batch, e *model.Event) *model.Cause {
 	if !w.isOwn {
 		p.matches++
 		match = p.matches
-		p.collectives = schema.Push(p.collectives, openCollective{c.Request, p.matches}, schema.MaxOpen)
+		p.collectives.Begin(c.Request, p.location, match)
 	}
 	return w.set(wire.EvBeginCollective, wire.Numbers{w.operation(c), match, w.group(c.Comm), w.root(e), c.Sent, c.Received})
 }
@@ -194,11 +193,8 @@ func (w *writer) endCollective(b *model.Batch, e *model.Event) *model.Cause {
 	if w.isOwn {
 		return w.set(wire.EvEndCollective, wire.Numbers{request})
 	}
-	for i, open := range slices.Backward(p.collectives) {
-		if open.request == request {
-			p.collectives = slices.Delete(p.collectives, i, i+1)
-			return w.set(wire.EvEndCollective, wire.Numbers{open.match})
-		}
+	if match, hasBegun := p.collectives.End(request, p.location); hasBegun {
+		return w.set(wire.EvEndCollective, wire.Numbers{match})
 	}
 	w.Ledger.Add(model.FieldLost, e.ReadAs(), noBegin)
 	return w.wholeCollective(b, e)

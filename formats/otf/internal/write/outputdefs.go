@@ -20,13 +20,15 @@ type outputDefs struct {
 	details  details
 	topology *topology.Topology
 
-	tokens        [256][]uint32 // by kind and reference
-	processGroups []*processGroup
-	categoryOf    []groupRef // by region
-	sclOf         []lineRef  // by region
-	sclFiles      []model.Ref[model.String]
-	isSelfComm    []bool
-	leavesAreBare bool
+	tokens         [256][]uint32 // by kind and reference
+	processGroups  []*processGroup
+	categoryOf     []groupRef // by region
+	sclOf          []lineRef  // by region
+	sclFiles       []model.Ref[model.String]
+	scopedCounters []*scopedCounter
+	countersOf     [][]uint32 // the tokens of the values, by metric
+	isSelfComm     []bool
+	leavesAreBare  bool
 
 	// These are defined only if an event needs them.
 	noFunction onDemand
@@ -74,7 +76,9 @@ func newOutputDefs(defs *model.Definitions, ledger *model.Ledger) *outputDefs {
 	n := newNumbering(c.isOwn)
 	c.claimTokens(n)
 	sharers := c.groupProcesses(n)
+	separate := c.separateScopes(n)
 	n.settle()
+	c.listCounters(separate)
 	for sharer, owner := range sharers {
 		*c.slot(sharer) = c.token(owner)
 	}

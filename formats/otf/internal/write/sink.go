@@ -59,6 +59,7 @@ type outStream struct {
 	locations []loc
 }
 
+// Create makes an encoder.
 func Create(out model.Output) (model.Sink, error) {
 	s := &sink{path: out.Path, compress: out.Options[OptionCompress] == "true", first: math.MaxUint64}
 	s.stem, _ = wire.StemOf(out.Path)

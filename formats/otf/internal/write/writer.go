@@ -45,12 +45,10 @@ type outProcess struct {
 	begunBy  model.Kind // 0 before its first event
 	last     model.Kind
 
-	calls       relate.Regions // only if leaves may be bare
-	collectives []openCollective
-	matches     uint64 // how many matching ids have been given out
+	calls       relate.Regions                 // only if leaves may be bare
+	collectives relate.Pending[uint64, uint64] // the matching id of each request
+	matches     uint64                         // how many matching ids have been given out
 }
-
-type openCollective struct{ request, match uint64 }
 
 func newWriter(s *sink, stream outStream, buffer int) *writer {
 	w := &writer{sink: s, stream: stream, limit: min(buffer*3/4, maxBuffer), processes: map[loc]*outProcess{}}
@@ -162,8 +160,9 @@ func (w *writer) writeFast(b *model.Batch, e *model.Event) bool {
 			return false
 		}
 		out = events.stamp(p, e.Time)
+		tokens := w.countersOf[e.Metric().Metric]
 		for i, counter := range members {
-			out = wire.AppendHex(append(out, "CNT"...), uint64(w.tokens[model.DefCounter][counter]))
+			out = wire.AppendHex(append(out, "CNT"...), uint64(tokens[i]))
 			out = append(wire.AppendHex(append(out, 'V'), w.counterBits(counter, values[i])), '\n')
 		}
 		out = out[:len(out)-1]

@@ -11,6 +11,7 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
+// What can be wrong with the records before an event.
 var (
 	errNoTimestamp    = errors.New("an event comes before the first timestamp of its chunk")
 	ErrManyAttributes = fmt.Errorf("an event has more than %d attributes", schema.MaxAttributes)

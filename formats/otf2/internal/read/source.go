@@ -43,6 +43,7 @@ type streamFile struct {
 	corrected bool // its location has mapping tables or clock offsets
 }
 
+// Open reads the definitions of the archive whose anchor is given.
 func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	if len(in.Parts) != 1 {
 		return nil, errors.New("an OTF2 archive is named by one anchor file")

@@ -13,6 +13,7 @@ type DanglingIDs []byte
 
 const danglingEntrySize = 9
 
+// Add appends an entry.
 func (d *DanglingIDs) Add(in Space, id uint64) { *d = le.AppendUint64(append(*d, uint8(in)), id) }
 
 // Next takes the first entry. Past its end the id is undefined.

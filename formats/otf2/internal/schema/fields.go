@@ -55,6 +55,7 @@ func ReadField(c *wire.Cursor, values []model.Value, f *Field, resolve Resolver)
 	return values
 }
 
+// WriteScalar is the inverse of ReadScalar.
 func WriteScalar(p *wire.Payload, f *Field, v model.Value, identify Identifier) {
 	switch f.Encoding {
 	case AsID:

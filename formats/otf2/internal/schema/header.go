@@ -18,6 +18,7 @@ const (
 	ValueBigEndian    = "big-endian"
 )
 
+// HeaderOf returns what an anchor says about its trace.
 func HeaderOf(a *wire.Anchor) model.Header {
 	byteOrder := "little-endian"
 	if a.BigEndian {

@@ -31,6 +31,7 @@ func KindIn(in Space) model.Kind {
 	return in
 }
 
+// SpaceName names a space, for layouts and messages.
 func SpaceName(in Space) string {
 	for name, native := range nativeSpaces {
 		if native == in {
@@ -51,6 +52,7 @@ var spacesByName = func() map[string]Space {
 // encoding is how one field lies in a record.
 type encoding uint8
 
+// The encodings.
 const (
 	AsByte encoding = iota + 1
 	AsPacked32

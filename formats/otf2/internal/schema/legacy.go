@@ -68,6 +68,7 @@ var userRegionCodes = map[model.Role][4]uint8{
 	model.RoleCode:     {1, 28, 27, 29},
 }
 
+// OldRegionCode returns what the library writes into the old field of a region.
 func OldRegionCode(r *model.Region) uint8 {
 	t := regionType{Paradigm: r.Paradigm, Role: r.Role}
 	switch r.Paradigm {
@@ -84,6 +85,7 @@ type groupType struct {
 	Paradigm model.Paradigm
 }
 
+// OldGroupTypes gives what each old code reads as.
 var OldGroupTypes = [256]groupType{
 	1: {model.GroupLocations, model.ParadigmUnknown},
 	2: {model.GroupRegions, model.ParadigmUnknown},
@@ -93,6 +95,7 @@ var OldGroupTypes = [256]groupType{
 	6: {model.GroupWorld, model.ParadigmMPI},
 }
 
+// OldGroupCode returns what the library writes into the old field of a group.
 func OldGroupCode(g *model.Group) uint8 {
 	if g.Flags != 0 {
 		return 0

@@ -25,7 +25,11 @@ func BreakCycles(defs *model.Definitions, ledger *model.Ledger) {
 }
 
 // Where a CartCoordinate has its topology and rank, and a CartTopology its communicator.
-const coordinateTopology, CoordinateRank, topologyComm = 0, 1, 2
+const (
+	coordinateTopology = 0
+	CoordinateRank     = 1
+	topologyComm       = 2
+)
 
 // CommOfCoordinate returns the communicator in which the rank of a CartCoordinate counts.
 func CommOfCoordinate(defs *model.Definitions, coordinate *model.Native) model.Ref[model.Comm] {

@@ -65,6 +65,7 @@ func (r *Record) Set(name string, values ...model.Value) {
 	}
 }
 
+// Number returns n as a value.
 func Number[T ~uint8 | ~uint32 | ~uint64 | ~int](n T) model.Value {
 	return model.Value{Type: model.TypeUint64, Bits: uint64(n)}
 }

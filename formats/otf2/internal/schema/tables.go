@@ -8,6 +8,7 @@ import (
 // MaxAttributes bounds the attribute list of one event.
 const MaxAttributes = 4096
 
+// EventLayouts are the records of event files.
 var EventLayouts = byID(
 	event(10, model.BufferFlush, "stop:time"),
 	event(11, model.Measurement, "mode"),
@@ -95,6 +96,7 @@ const (
 	oldProperty     = " name old_value:@String + value:typed"
 )
 
+// SnapshotLayouts are the records of snapshot files.
 var SnapshotLayouts = byID(
 	declare(wire.IDSnapshotStart, "SnapshotStart", model.Snapshot, "records:c64"),
 	declare(11, "SnapshotEnd", model.Snapshot, "next_event:c64"),
@@ -164,11 +166,13 @@ var DefinitionLayouts = byID(
 // LocalLayouts are the local definitions apart from mapping tables and clock offsets.
 var LocalLayouts = DefinitionLayouts.Without(6, 7, 8)
 
+// MarkerLayouts are the records of the marker file.
 var MarkerLayouts = byID(
 	declare(5, "DefMarker", model.DefMarkerClass, "id group_name:text category_name:text severity"),
 	declare(wire.IDMarker, "Marker", model.DefMarker, "time duration class scope:marker_scope note:text"),
 )
 
+// ThumbnailLayouts are the records of thumbnail files.
 var ThumbnailLayouts = byID(
 	declare(wire.IDThumbnail, "Thumbnail", model.DefNative, "name:text description:text type:u8 samples:c32 subjects:c32[c64]"),
 	declare(wire.IDThumbnailSample, "ThumbnailSample", model.DefNative, "baseline:c64 values:c32[c64]"),

@@ -8,13 +8,14 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// The type codes of numbers are the model's own. The codes of references follow them, in the
+// FirstRefCode follows the type codes of numbers, which are the model's own. References have the
 // order of RefKinds, which also numbers the mapping tables.
 //
 // A value whose code is unknown, or whose reference stays unresolved, travels as TypeNone with
 // that code as its Target.
 const FirstRefCode = uint8(model.TypeRef)
 
+// RefKinds are the kinds that a value can refer to.
 var RefKinds = [...]model.Kind{
 	model.DefString, model.DefAttribute, model.DefLocation, model.DefRegion, model.DefGroup, model.DefMetric,
 	model.DefComm, model.DefParameter, model.DefWindow, model.DefSourceLine, model.DefContext, model.DefSampler,
@@ -144,6 +145,7 @@ func readSample(c *wire.Cursor) model.Value {
 	return v
 }
 
+// IsSampleType reports whether the values of a counter can have this type.
 func IsSampleType(t model.Type) bool {
 	return t == model.TypeUint64 || t == model.TypeInt64 || t == model.TypeFloat64
 }
@@ -171,6 +173,7 @@ func (identify Identifier) Of(v model.Value) uint64 {
 	return v.Bits
 }
 
+// WriteID is the inverse of ReadID.
 func WriteID(p *wire.Payload, in Space, id uint64) {
 	switch in {
 	case model.DefLocation:

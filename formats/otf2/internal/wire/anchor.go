@@ -9,6 +9,7 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
+// What an anchor may hold.
 const (
 	anchorMagic     = "OTF2\x00"
 	AnchorMagicSize = 2 + len(anchorMagic)
@@ -45,6 +46,7 @@ type Anchor struct {
 // writtenLibrary is the release of OTF2 whose records the encoder writes.
 var writtenLibrary = [3]uint8{3, 0, 2}
 
+// UsualAnchor returns the settings with which the library writes by default.
 func UsualAnchor() Anchor {
 	return Anchor{
 		format: traceFormat, Library: writtenLibrary, EventChunk: UsualEventChunkSize, DefChunk: usualDefChunkSize,
@@ -59,6 +61,7 @@ func isAnchor(head []byte) bool {
 // Probe reports whether a file is an anchor.
 func Probe(part model.Part) bool { return isAnchor(fileio.Head(part, AnchorMagicSize)) }
 
+// IsChunkSize reports whether the library takes chunks of this size.
 func IsChunkSize(size int64) bool { return size >= MinChunkSize && size <= MaxChunkSize }
 
 // ReadAnchor returns the usual values for what a damaged anchor does not tell.
@@ -131,6 +134,7 @@ func (a *Anchor) unsupported() error {
 // sampling have the ids of today's but other fields.
 func (a *Anchor) HasExperimentalSampling() bool { return a.Library[0] == 1 && a.Library[1] == 5 }
 
+// Bytes returns the content of the anchor file.
 func (a *Anchor) Bytes() []byte {
 	p := Payload{Data: append([]byte{IDChunkHeader, markLittleEndian}, anchorMagic...)}
 	p.Data = append(p.Data, anchorVersion, a.format, a.Library[0], a.Library[1], a.Library[2])

@@ -8,6 +8,7 @@ import (
 	"strings"
 )
 
+// ThumbnailChunkSize is fixed, whatever the anchor says.
 const ThumbnailChunkSize = 1 << 20
 
 // AnchorEnding is that of the file that names an archive.
@@ -27,10 +28,13 @@ func ArchiveAt(path string) Archive {
 	return Archive{path + AnchorEnding, path}
 }
 
+// Definitions returns the path of the global definitions.
 func (a Archive) Definitions() string { return a.Folder + ".def" }
 
+// Markers returns the path of the markers.
 func (a Archive) Markers() string { return a.Folder + ".marker" }
 
+// Thumbnail returns the path of thumbnail n.
 func (a Archive) Thumbnail(n int) string { return a.Folder + "." + strconv.Itoa(n) + ".thumb" }
 
 // The endings of a location's files.
@@ -40,6 +44,7 @@ const (
 	SnapshotFile = ".snap"
 )
 
+// Location returns the path of one of a location's files.
 func (a Archive) Location(id uint64, ending string) string {
 	return a.Folder + string(filepath.Separator) + strconv.FormatUint(id, 10) + ending
 }

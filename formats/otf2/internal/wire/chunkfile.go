@@ -15,6 +15,7 @@ type ChunkFile struct {
 	Time       uint64 // of the chunk's last timestamp; 0 before the first
 }
 
+// NewChunkFile starts a file, of which it holds about buffer bytes in memory.
 func NewChunkFile(path string, chunkSize int64, buffer int) *ChunkFile {
 	f := &ChunkFile{Appender: fileio.Appender{Path: path}, ChunkSize: chunkSize, FlushAt: buffer}
 	f.startChunk()
@@ -34,6 +35,7 @@ func (f *ChunkFile) countEvents() error {
 	return f.Patch(f.chunkStart+LastEventOffset, last[:])
 }
 
+// LeftInChunk returns how many bytes the current chunk can still take.
 func (f *ChunkFile) LeftInChunk() int64 { return f.chunkStart + f.ChunkSize - f.Size() }
 
 // FitsChunk reports whether records of this size fit in an empty chunk.
@@ -84,6 +86,7 @@ func (f *ChunkFile) Define(id uint8, data []byte) error {
 	return err
 }
 
+// Close ends the file and writes what is left of it.
 func (f *ChunkFile) Close() error {
 	if err := f.countEvents(); err != nil {
 		return err

@@ -11,17 +11,19 @@ import (
 
 var le = binary.LittleEndian
 
+// The two spellings of nothing.
 const (
 	AllOnes   = 0xFF           // as the size of a packed integer: all bits are set
 	Undefined = math.MaxUint64 // the id of no definition, whatever the width of its field
 )
 
+// What can be wrong with the fields of a record.
 var (
 	ErrShortRecord = errors.New("the record ends before its last field")
 	ErrWideInteger = errors.New("a packed integer is wider than its field")
 )
 
-// LowBytes[n] masks the n lowest bytes. Its length spares the fast paths a bounds check.
+// LowBytes has at n the mask of the n lowest bytes. Its length spares the fast paths a bounds check.
 var LowBytes = func() (masks [256]uint64) {
 	for n := range masks {
 		masks[n] = 1<<(8*n) - 1
@@ -37,6 +39,7 @@ type Cursor struct {
 	Err       error
 }
 
+// Left returns how many bytes are not yet read.
 func (c *Cursor) Left() int { return len(c.Data) - c.pos }
 
 func (c *Cursor) fail(err error) uint64 {
@@ -47,6 +50,7 @@ func (c *Cursor) fail(err error) uint64 {
 	return 0
 }
 
+// U8 reads a byte.
 func (c *Cursor) U8() uint8 {
 	if c.pos >= len(c.Data) {
 		return uint8(c.fail(ErrShortRecord))
@@ -86,6 +90,7 @@ func (c *Cursor) Packed(width uint8) uint64 {
 	}
 }
 
+// Text reads a text and the NUL byte that ends it.
 func (c *Cursor) Text() string {
 	text, _, ok := bytes.Cut(c.Data[c.pos:], []byte{0})
 	if !ok {
@@ -102,12 +107,16 @@ type Payload struct {
 	Saved int // by packing. The library reserves room as if nothing were saved.
 }
 
+// Reset empties the payload and keeps its memory.
 func (p *Payload) Reset() { p.Data, p.Saved = p.Data[:0], 0 }
 
+// WorstCase returns the size that the payload would have if packing saved nothing.
 func (p *Payload) WorstCase() int { return len(p.Data) + p.Saved }
 
+// U8 writes a byte.
 func (p *Payload) U8(v uint8) { p.Data = append(p.Data, v) }
 
+// Fixed writes the lowest size bytes of v.
 func (p *Payload) Fixed(v uint64, size int) {
 	p.Data = le.AppendUint64(p.Data, v)[:len(p.Data)+size]
 }
@@ -130,6 +139,7 @@ func (p *Payload) Signed(v uint64, width uint8) {
 	p.Saved += int(width) - size
 }
 
+// SignificantBytes returns how many bytes v takes when it is packed.
 func SignificantBytes(v uint64) int { return (bits.Len64(v) + 7) >> 3 }
 
 // Text writes a text that has passed through FitText.

@@ -27,6 +27,7 @@ const (
 	TimestampSize   = 9
 )
 
+// What ends a scan.
 var (
 	ErrEndOfChunk    = errors.New("end of chunk")
 	ErrTruncated     = errors.New("the file is truncated")
@@ -59,6 +60,7 @@ type Scanner struct {
 	Fields Cursor // its payload, valid until the next record
 }
 
+// Offset returns the place in the file that the scanner has reached.
 func (s *Scanner) Offset() int64 { return s.base + int64(s.Pos) }
 
 // Chunks returns how many chunks the file has begun. An empty file counts as a truncated one.

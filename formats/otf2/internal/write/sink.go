@@ -73,10 +73,12 @@ type streamResult struct {
 	snapshots        uint32
 }
 
+// Create makes an encoder.
 func Create(out model.Output) (model.Sink, error) {
 	return &sink{archive: wire.ArchiveAt(out.Path), anchor: wire.UsualAnchor()}, nil
 }
 
+// TakenKinds returns what the encoder takes from an OTF2 archive, or from any other trace.
 func TakenKinds(isOTF2 bool) model.KindSet {
 	kinds := model.KindSet{}.With(model.Comment, model.DefOperation, model.DefRemark)
 	for kind := range model.Kinds() {
