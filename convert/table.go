@@ -1,8 +1,11 @@
 package convert
 
 import (
-	"sync"
+	"errors"
+	"fmt"
 
+	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -17,6 +20,8 @@ type Handler func(r *Record) error
 // handlers of one table are never called at the same time unless Concurrent is set, so they may
 // share variables without locks. They see each location's events in order, but the locations in
 // no particular order unless InTimeOrder is set.
+//
+// A handler that leaves a reference to something that does not exist ends the run with an error.
 type Table struct {
 	// Name is the reason that the ledger gives for the records that this table drops.
 	Name string
@@ -34,9 +39,8 @@ type Table struct {
 	// event to any other location.
 	InTimeOrder bool
 
-	// reorders says that the handlers move locations against each other in time, so that a stream
-	// with several locations has to be sorted again.
-	reorders bool
+	filter  *flow.Table // set if it is one of ours
+	madeFor *madeFor    // set if that has made a first pass
 }
 
 // OnEvents sets the handler of every kind of event.
@@ -61,88 +65,59 @@ type Record struct {
 	Batch  *model.Batch
 	Ledger *model.Ledger
 
-	table   *Table
-	dropped bool
-	*pass   // nil for a definition
+	inner   *flow.Record
+	mistake error // of the handler at hand
 }
 
 // Drop removes the record, and counts it as filtered. Dropping a definition also removes what
 // cannot stand without it, such as the events of a location or the calls of a region.
-func (r *Record) Drop() {
-	if r.Def != nil {
-		r.Def.Identity().State = model.Removed
-	} else {
-		r.remove(model.Filtered, r.table.reason())
-	}
-}
-
-func (t *Table) reason() string {
-	if t.Name == "" {
-		return "removed by a handler"
-	}
-	return t.Name
-}
-
-// remove takes the event out of the stream, and accounts for it unless a handler had added it.
-func (r *Record) remove(effect model.Effect, reason string) {
-	if !r.dropped && r.Event.Origin != model.Added && r.Event.Kind != 0 {
-		r.tally.settle(effect, r.Event.ReadAs(), reason)
-	}
-	r.dropped = true
-}
-
-// note counts something that happened to the event at hand, or to the given kind.
-func (r *Record) note(effect model.Effect, kind model.Kind, reason string) {
-	r.tally.note(effect, kind, reason)
-}
+func (r *Record) Drop() { r.inner.Drop() }
 
 // Insert adds an event before the one at hand. It goes on to the next table, not to this one.
 // A payload must be in the record's Batch.
 func (r *Record) Insert(e model.Event) {
-	e.Origin = model.Added
-	r.emit(&e)
+	if r.canAdd("Insert", &e) {
+		r.inner.Insert(e)
+	}
 }
 
 // Schedule adds an event after the one at hand, where its time belongs in the stream: before
 // the next event that is not earlier.
 func (r *Record) Schedule(e model.Event) {
-	e.Origin = model.Added
-	r.stage.later.add(r.Batch, &e)
+	if r.canAdd("Schedule", &e) {
+		r.inner.Schedule(e)
+	}
 }
 
 // SkipRest ends the stream after the event at hand, so that the rest of it is not read. What
 // is not read is not in the ledger's balances.
-func (r *Record) SkipRest() { r.stage.skipping = true }
+func (r *Record) SkipRest() {
+	if r.isInStream("SkipRest") {
+		r.inner.SkipRest()
+	}
+}
 
 // Locations returns the locations whose events are in the stream at hand.
-func (r *Record) Locations() []model.Ref[model.Location] { return r.stage.locations }
-
-// running is a table during one run.
-type running struct {
-	*Table
-	mutex sync.Mutex
-}
-
-func (t *Table) handlesEvents() bool {
-	for k := range model.Kinds() {
-		if !k.IsDefinition() && t.On[k] != nil {
-			return true
-		}
+func (r *Record) Locations() []model.Ref[model.Location] {
+	if !r.isInStream("Locations") {
+		return nil
 	}
-	return t.Finish != nil
+	return r.inner.Locations()
 }
 
-// perLocation holds a handler's state for each location. The states are allocated apart, so
-// that goroutines on neighbouring locations share no cache line.
-type perLocation[T any] []*T
-
-func newPerLocation[T any](defs *model.Definitions) perLocation[T] {
-	return make(perLocation[T], defs.Locations.Len()+1)
-}
-
-func (p perLocation[T]) at(loc model.Ref[model.Location]) *T {
-	if p[loc] == nil {
-		p[loc] = new(T)
+func (r *Record) isInStream(method string) bool {
+	if r.inner.Def != nil {
+		r.mistake = fmt.Errorf("convert: %s is for events, and the record is a %v (Start can add definitions)", method, r.inner.Def.Kind())
 	}
-	return p[loc]
+	return r.inner.Def == nil
+}
+
+func (r *Record) canAdd(method string, e *model.Event) bool {
+	if !r.isInStream(method) {
+		return false
+	}
+	if e.HasPayload() {
+		r.mistake = errors.Join(r.mistake, fault.Payload(r.inner.Batch, e))
+	}
+	return r.mistake == nil
 }

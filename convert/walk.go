@@ -2,8 +2,9 @@ package convert
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
+	"github.com/tracecvt/tracecvt/convert/internal/cut"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -14,9 +15,12 @@ import (
 func Walk(ctx context.Context, source model.Source, visit func(*model.Event, *model.Batch) error, locations ...model.Ref[model.Location]) error {
 	wanted := make([]bool, source.Definitions().Locations.Len()+1)
 	for _, loc := range locations {
+		if int(loc) >= len(wanted) {
+			return fmt.Errorf("convert: Walk: the trace has no location %d", loc)
+		}
 		wanted[loc] = true
 	}
-	isWanted := func(loc location) bool { return wanted[loc] || len(locations) == 0 }
+	isWanted := func(loc model.Ref[model.Location]) bool { return wanted[loc] || len(locations) == 0 }
 	sink := &consume.InOrder{Takes: consume.Everything(), Take: func(b *model.Batch) error {
 		for i := range b.Events {
 			if e := &b.Events[i]; isWanted(e.Location) {
@@ -27,29 +31,6 @@ func Walk(ctx context.Context, source model.Source, visit func(*model.Event, *mo
 		}
 		return nil
 	}}
-	_, err := Copy(ctx, sink, streamsWith(source, isWanted), Options{})
+	_, err := Copy(ctx, sink, cut.StreamsWith(source, isWanted), Options{})
 	return err
-}
-
-type someStreams struct {
-	model.Source
-	streams []model.Stream
-	numbers []int
-}
-
-// streamsWith returns the source with only the streams that hold a wanted location.
-func streamsWith(source model.Source, isWanted func(location) bool) model.Source {
-	some := someStreams{Source: source}
-	for i, stream := range source.Streams() {
-		if slices.ContainsFunc(stream.Locations, isWanted) {
-			some.streams, some.numbers = append(some.streams, stream), append(some.numbers, i)
-		}
-	}
-	return some
-}
-
-func (s someStreams) Streams() []model.Stream { return s.streams }
-
-func (s someStreams) Open(stream int, options model.ReadOptions) (model.Reader, error) {
-	return s.Source.Open(s.numbers[stream], options)
 }

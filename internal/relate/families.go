@@ -20,6 +20,8 @@ type Family struct {
 	key string
 	// Local says that it ends where it began. Otherwise any thread of the process may end it.
 	Local bool
+	// handedOver says that a sink needs its begin and its end in one stream, even if another thread ends it.
+	handedOver bool
 	// global says that any location of the trace may end it.
 	global bool
 	// Repeats says that a second start under the same key adds to the first instead of replacing it.
@@ -35,6 +37,7 @@ var operations = []Family{
 	{
 		Starts: kinds{model.Isend, model.IrecvRequest, model.CollectiveRequest}, During: kinds{model.RequestTest},
 		Ends: kinds{model.IsendComplete, model.Irecv, model.RequestCancelled, model.CollectiveComplete}, key: "request",
+		handedOver: true,
 	},
 	{Starts: kinds{model.CollectiveBegin}, Ends: kinds{model.CollectiveEnd}, key: "request", Local: true},
 	{Starts: kinds{model.RmaCollectiveBegin}, Ends: kinds{model.RmaCollectiveEnd}, Local: true},
@@ -46,7 +49,7 @@ var operations = []Family{
 	{Starts: kinds{model.Transfer}, Ends: kinds{model.TransferEnd}, key: "window tag", Repeats: true},
 	{
 		Starts: kinds{model.IoOperationBegin}, During: kinds{model.IoOperationTest, model.IoOperationIssued},
-		Ends: kinds{model.IoOperationComplete, model.IoOperationCancelled}, key: "handle match",
+		Ends: kinds{model.IoOperationComplete, model.IoOperationCancelled}, key: "handle match", handedOver: true,
 	},
 	{Starts: kinds{model.FileBegin}, Ends: kinds{model.FileEnd}, key: "match", Local: true},
 	{Starts: kinds{model.ThreadCreate}, Ends: kinds{model.ThreadBegin}, key: "comm sequence", Anchored: kinds{model.ThreadBegin}},

@@ -21,7 +21,8 @@ func NewLanes(lanes, events int) (*Lanes, error) {
 // Add appends e, an event of the batch from, to a lane.
 func (d *Lanes) Add(lane int, from *model.Batch, e *model.Event) error {
 	b := &d.pending[lane]
-	if b.Append(from, e); len(b.Events) < d.full {
+	b.Append(from, e)
+	if len(b.Events) < d.full {
 		return nil
 	}
 	defer b.Reset()

@@ -5,7 +5,6 @@ package scratch
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -55,7 +54,9 @@ type coder struct {
 var coders = sync.Pool{New: func() any { return new(coder) }}
 
 // Write appends the events of b to a lane. They are read back as one batch.
-func (f *Spool) Write(index int, b *model.Batch) error {
+func (f *Spool) Write(index int, b *model.Batch) error { return f.write(&f.lanes[index], b) }
+
+func (f *Spool) write(l *lane, b *model.Batch) error {
 	if len(b.Events) == 0 {
 		return nil
 	}
@@ -72,14 +73,14 @@ func (f *Spool) Write(index int, b *model.Batch) error {
 	f.size += size
 	f.mutex.Unlock()
 
-	l := &f.lanes[index]
 	_, err := f.file.WriteAt(s.packed[:size], added[0].Offset)
 	if l.first.Size == 0 {
 		l.first = added[0]
 	} else if err == nil {
 		_, err = f.file.WriteAt(memory(added), l.last.Offset)
 	}
-	if l.last = added[0]; err != nil {
+	l.last = added[0]
+	if err != nil {
 		return fileio.ScratchError(err)
 	}
 	return nil
@@ -90,18 +91,32 @@ func (f *Spool) Reader(index int) model.Reader { return &reader{f, [1]block{f.la
 
 // Replay calls visit for each batch of a lane, until it fails or the context ends.
 func (f *Spool) Replay(ctx context.Context, index int, visit func(*model.Batch) error) error {
-	var b model.Batch
-	for reader := f.Reader(index); ctx.Err() == nil; b.Reset() {
-		if err := reader.Read(&b); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+	return Drain(f.Reader(index), func(b *model.Batch) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
-		if err := visit(&b); err != nil {
-			return err
-		}
-	}
-	return context.Cause(ctx)
+		return visit(b)
+	})
+}
+
+// Queue is a further lane of a spool, which is read while it is written.
+type Queue struct {
+	spool *Spool
+	lane
+}
+
+// NewQueue returns an empty queue. Different queues may be used at the same time.
+func (f *Spool) NewQueue() *Queue { return &Queue{spool: f} }
+
+// Push appends the events of b.
+func (q *Queue) Push(b *model.Batch) error { return q.spool.write(&q.lane, b) }
+
+// Pop reads the oldest batch into b. It returns io.EOF if there is none.
+func (q *Queue) Pop(b *model.Batch) error {
+	r := reader{q.spool, [1]block{q.first}}
+	err := r.Read(b)
+	q.first = r.next[0]
+	return err
 }
 
 type reader struct {
@@ -186,7 +201,8 @@ func (s *coder) decode(b *model.Batch) {
 		if private := bytes(); len(private) > 0 {
 			b.SetPrivate(e, private)
 		}
-		if s.attrs = take(&rest, s.attrs[:0]); len(s.attrs) > 0 {
+		s.attrs = take(&rest, s.attrs[:0])
+		if len(s.attrs) > 0 {
 			for j := range s.attrs {
 				if s.attrs[j].Type == model.TypeBytes {
 					s.attrs[j].Value = b.AddBytes(bytes())

@@ -1,0 +1,69 @@
+package convert
+
+import (
+	"context"
+	"time"
+
+	"github.com/tracecvt/tracecvt/convert/internal/cut"
+	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Moment is a point in a trace: its start, plus a fraction of its length, plus an offset. The
+// zero Moment is the start, and Moment{Fraction: 1} the end. Negative values count as zero.
+//
+// Start and length are those of all events as they were recorded, so that a moment is the same
+// whatever else is cut. The start is earlier if the trace's clock declares so.
+type Moment struct {
+	Offset   time.Duration
+	Fraction float64
+}
+
+// KeepTime returns a table that keeps the events from one moment to another, both included. Calls
+// and other states that are open at the window's start are opened there, and closed at its end. A
+// message, a request or a collective operation stays only if all of it lies within the window.
+// It is an error if the window holds nothing.
+//
+// KeepTime reads the source up to the window's end, through options.Tables. The table must follow
+// just those tables, in runs over the same source, one at a time. Tables that keep state have to
+// reset it in Start, as those of this package do.
+func KeepTime(ctx context.Context, source model.Source, options Options, from, to Moment) (*Table, error) {
+	return afterFirstPass("KeepTime", source, options, func(options flow.Options) (*flow.Table, error) {
+		return cut.KeepTime(ctx, source, options, cut.Moment(from), cut.Moment(to))
+	})
+}
+
+// KeepLocations returns a table that removes the locations that keep refuses, with the messages
+// to and from them, and the processes, groups and communicators that are then empty. The ranks
+// that remain close up. If a process loses its main thread, the next thread takes its rank. It is
+// an error if no location remains.
+//
+// KeepLocations reads the processes that remain, and no others. The rules of [KeepTime] for
+// options.Tables and for the use of the table apply.
+func KeepLocations(ctx context.Context, source model.Source, options Options, keep func(model.Ref[model.Location]) bool) (*Table, error) {
+	return afterFirstPass("KeepLocations", source, options, func(options flow.Options) (*flow.Table, error) {
+		return cut.KeepLocations(ctx, source, options, keep)
+	})
+}
+
+// CorrectClocks returns a table that delays each process until no message arrives before it was
+// sent, and no barrier is left before all have entered. A delay applies to all later events of its
+// process and never shrinks. The ledger notes for each process how often and how far it was shifted.
+//
+// CorrectClocks reads the whole source. The rules of [KeepTime] for options.Tables and for the use
+// of the table apply.
+func CorrectClocks(ctx context.Context, source model.Source, options Options) (*Table, error) {
+	return afterFirstPass("CorrectClocks", source, options, func(options flow.Options) (*flow.Table, error) {
+		return cut.CorrectClocks(ctx, source, options)
+	})
+}
+
+// KeepRegions returns a table that removes the calls of every region that keep refuses, with their
+// parameters. Whatever else happened inside such a call stays, and now belongs to its caller. The
+// regions' definitions stay too. keep is asked once for each region.
+func KeepRegions(keep func(model.Ref[model.Region]) bool) *Table { return wrap(cut.KeepRegions(keep)) }
+
+// DropKinds returns a table that removes the records of these kinds, together with the kinds that
+// make no sense without them: Leave goes with Enter, and all messages go with Send. Without
+// IsendComplete or IrecvRequest, non-blocking messages become blocking ones.
+func DropKinds(kinds ...model.Kind) *Table { return wrap(cut.DropKinds(kinds...)) }

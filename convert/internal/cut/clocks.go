@@ -1,0 +1,124 @@
+package cut
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/tracecvt/tracecvt/convert/internal/cut/causal"
+	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// CorrectClocks is convert.CorrectClocks.
+func CorrectClocks(ctx context.Context, source model.Source, options flow.Options) (*flow.Table, error) {
+	var survey causal.Survey
+	defer survey.Close()
+	var latest flow.PerLocation[uint64]
+	sieve := &flow.Table{Concurrent: true, Start: func(defs *model.Definitions) error {
+		latest = flow.NewPerLocation[uint64](defs)
+		return nil
+	}}
+	sieve.OnEvents(func(r *flow.Record) error {
+		time := latest.At(r.Event.Location)
+		*time = max(*time, r.Event.Time)
+		if !causal.Matters(r.Event.Kind) {
+			r.Discard()
+		}
+		return nil
+	})
+	sieve.On[model.Snapshot], sieve.On[model.Summary] = discard, discard
+	if err := firstPass(ctx, survey.Sink(), source, options, sieve); err != nil {
+		return nil, err
+	}
+	delays, err := survey.Solve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &correction{Delays: delays, mains: map[model.Ref[model.Process]]location{}}
+	for loc, time := range latest {
+		if time != nil { // a shift at that very tick counts too
+			c.end = max(c.end, delays.Corrected(location(loc), plus(*time, 1))-1)
+		}
+	}
+	return c.table(), nil
+}
+
+type correction struct {
+	*causal.Delays
+	end     uint64 // the corrected time of the latest event
+	mains   map[model.Ref[model.Process]]location
+	cursors []*causal.Cursor // by location
+}
+
+func (c *correction) table() *flow.Table {
+	t := &flow.Table{Concurrent: true, Start: c.start}
+	t.On[model.DefLocation] = c.report
+	for rank, p := range c.Topology.Processes {
+		count, _ := c.Shifts(rank)
+		t.Reorders, c.mains[p.Ref] = t.Reorders || count > 0, p.Locations[0]
+	}
+	if t.Reorders {
+		t.OnEvents(c.move)
+		t.On[model.DefMarker] = c.moveMarker
+		dropDerived(t)
+	}
+	return t
+}
+
+func (c *correction) start(defs *model.Definitions) error {
+	c.cursors = make([]*causal.Cursor, defs.Locations.Len()+1)
+	return nil
+}
+
+// report notes the shifts of each process when it meets its main thread.
+func (c *correction) report(r *flow.Record) error {
+	loc, clock := location(r.Index), &r.Defs.Clock
+	if c.Topology.Thread(loc) != 0 {
+		return nil
+	}
+	p := &c.Topology.Processes[c.Topology.Rank(loc)]
+	if p.Rank == 0 {
+		r.Ledger.Warn("messages and barriers that wait for one another in a cycle, which no delay can put in order", c.Cycles, "")
+	}
+	if count, total := c.Shifts(p.Rank); count > 0 {
+		r.Ledger.Note(model.Note{
+			Effect: model.Repaired, Count: int64(count),
+			Reason: fmt.Sprintf("the clock of rank %d (%s) was shifted forward, by %v in all", p.Rank, p.Name, elapsed(clock, total)),
+		})
+		if clock.HasRange {
+			clock.Length = max(clock.Length, c.end-min(clock.Start, c.end))
+		}
+	}
+	return nil
+}
+
+func (c *correction) move(r *flow.Record) error {
+	e := r.Event
+	if c.cursors[e.Location] == nil {
+		c.cursors[e.Location] = c.Cursor(e.Location)
+	}
+	cursor, recorded := c.cursors[e.Location], e.Time
+	e.Time = cursor.Next(e)
+	if length := duration(e); length != nil {
+		*length = cursor.End(plus(recorded, *length)) - e.Time
+	} else if e.Kind == model.BufferFlush {
+		e.Control().Stop = cursor.End(e.Control().Stop)
+	}
+	return nil
+}
+
+// moveMarker lets a marker follow the clock of the location or process that it is about.
+func (c *correction) moveMarker(r *flow.Record) error {
+	m := r.Def.(*model.Marker)
+	var at location
+	switch m.Scope.Target {
+	case model.DefLocation:
+		at = location(m.Scope.Bits)
+	case model.DefProcess:
+		at = c.mains[model.Ref[model.Process](m.Scope.Bits)]
+	}
+	end := c.Corrected(at, plus(m.Time, m.Duration))
+	m.Time = c.Corrected(at, m.Time)
+	m.Duration = end - min(m.Time, end)
+	return nil
+}
