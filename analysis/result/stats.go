@@ -56,8 +56,10 @@ type Rank struct {
 	Rank          int    `json:"rank"`
 	Name          string `json:"name"`
 	Calls         uint64 `json:"calls"`
-	Compute       uint64 `json:"compute_ns"` // exclusive time outside MPI
-	MPI           uint64 `json:"mpi_ns"`
+	Compute       uint64 `json:"compute_ns"` // the threads' time that is none of the next three
+	MPI           uint64 `json:"mpi_ns"`     // inside MPI calls, whatever runs beneath them
+	Waiting       uint64 `json:"waiting_ns"` // for threads, tasks, locks or a device
+	Device        uint64 `json:"device_ns"`  // of the rank's accelerator streams
 	Sent          uint64 `json:"messages_sent"`
 	SentBytes     uint64 `json:"bytes_sent"`
 	Received      uint64 `json:"messages_received"`

@@ -145,7 +145,20 @@ func (c *statsCommand) paradigmTable(p *result.Profile) *statsTable {
 
 func (c *statsCommand) rankTable(p *result.Profile) *statsTable {
 	title := fmt.Sprintf("Ranks: imbalance %.2f (the most compute time over the mean)", p.Imbalance)
-	t := newStatsTable(title, len(p.Ranks), "rank", "calls", "compute", "MPI", "sent", "bytes", "received", "bytes", "name")
+	// Most traces have neither, and their table is wide enough.
+	hasWaiting := slices.ContainsFunc(p.Ranks, func(r result.Rank) bool { return r.Waiting > 0 })
+	hasDevice := slices.ContainsFunc(p.Ranks, func(r result.Rank) bool { return r.Device > 0 })
+	shown := func(cells ...string) []string {
+		const waiting, device = 4, 5
+		if !hasDevice {
+			cells = slices.Delete(cells, device, device+1)
+		}
+		if !hasWaiting {
+			cells = slices.Delete(cells, waiting, waiting+1)
+		}
+		return cells
+	}
+	t := newStatsTable(title, len(p.Ranks), shown("rank", "calls", "compute", "MPI", "waiting", "device", "sent", "bytes", "received", "bytes", "name")...)
 	ranks := p.Ranks
 	if c.top > 0 && len(ranks) > c.top {
 		// The two ends say more about balance than the first few ranks would.
@@ -154,8 +167,8 @@ func (c *statsCommand) rankTable(p *result.Profile) *statsTable {
 		t.title += "; the busiest and the idlest"
 	}
 	for _, r := range ranks {
-		t.add(r.Compute, rankText(r.Rank), number(r.Calls), duration(r.Compute), duration(r.MPI),
-			number(r.Sent), humanize.IBytes(r.SentBytes), number(r.Received), humanize.IBytes(r.ReceivedBytes), r.Name)
+		t.add(r.Compute, shown(rankText(r.Rank), number(r.Calls), duration(r.Compute), duration(r.MPI), duration(r.Waiting), duration(r.Device),
+			number(r.Sent), humanize.IBytes(r.SentBytes), number(r.Received), humanize.IBytes(r.ReceivedBytes), r.Name)...)
 	}
 	return t
 }

@@ -15,10 +15,11 @@ func Everything() model.Needs {
 }
 
 // Lowered are the kinds that viewers, tables and profiles take. The pipeline rewrites the richer forms of calls,
-// messages and collectives to the plain ones.
+// messages and collectives to these.
 var Lowered = func() model.KindSet {
 	kinds := model.KindSet{}.With(model.Enter, model.Leave, model.Point, model.Send, model.Recv,
-		model.Collective, model.MetricSample, model.Comment)
+		model.Collective, model.MetricSample, model.Comment,
+		model.ArrowTail, model.ArrowHead, model.DetachedEnter, model.DetachedLeave)
 	for k := range model.Kinds() {
 		if slices.Contains([]string{"parameters", "threads", "rma", "io", "control", "definitions"}, k.Class()) {
 			kinds = kinds.With(k)
@@ -27,6 +28,16 @@ var Lowered = func() model.KindSet {
 	return kinds.Without(model.DefContext, model.DefSampler, model.DefProperty, model.DefRemark,
 		model.DefRecordType, model.DefNative)
 }()
+
+// Related adds what it takes to match receives in the order of their posting. Viewers, tables and
+// profiles all take these kinds, so that they count time from the same first event.
+var Related = Lowered.With(model.IrecvRequest, model.Irecv)
+
+// TimeClamped is the cause for a time that does not fit the nanoseconds of a viewer, a table or a profile.
+var TimeClamped = model.Cause{
+	Code: "time-clamped", Fields: "time duration stop",
+	Reason: "a time more than 292 years after the start does not fit, and counts as 2^63-1 ns",
+}
 
 // Writer is a model.Writer with nothing to close.
 type Writer func(b *model.Batch) error

@@ -77,6 +77,11 @@ func Classify(name, category string) (model.Paradigm, model.Role) {
 // IsMPI reports whether a name is that of an MPI call.
 func IsMPI(name string) bool { return strings.HasPrefix(name, "MPI_") }
 
+// IsNonBlockingCollective reports whether a name is that of a call such as MPI_Ibcast.
+func IsNonBlockingCollective(name string) bool {
+	return strings.HasPrefix(name, "MPI_I") && (CollectiveOp(name) != model.OpOther || strings.HasPrefix(name, "MPI_Ineighbor"))
+}
+
 // mpiCall returns "send" for MPI_Send, also when TAU has appended "()" or a signature.
 func mpiCall(name string) (string, bool) {
 	if end := strings.IndexAny(name, "( "); end >= 0 {

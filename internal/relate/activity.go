@@ -51,6 +51,8 @@ func Activities(defs *model.Definitions) []Activity {
 
 func activityOf(name string, region *model.Region) Activity {
 	switch {
+	case name == "PARALLEL": // no call: old Score-P puts it around all between MPI_Init and MPI_Finalize
+		return Computing
 	case region.Paradigm == model.ParadigmMPI || naming.IsMPI(name):
 		return InMPI
 	case waits(name, region.Role):

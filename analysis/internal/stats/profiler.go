@@ -3,11 +3,15 @@ package stats
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -21,9 +25,15 @@ type profiler struct {
 	// By reference: the totals that a region's calls go to.
 	regionOf   []*result.Region
 	paradigmOf []*result.Paradigm
+	activityOf []relate.Activity
+	ledger     *model.Ledger
+
+	hasClamped atomic.Bool
 
 	mutex       sync.Mutex
 	first, last uint64
+	hasDetached bool
+	detached    map[int]*sums    // by rank, once they are known
 	unfinished  map[int]*process // by rank
 	regions     map[string]*result.Region
 	paradigms   map[string]*result.Paradigm
@@ -38,28 +48,34 @@ type process struct {
 	ended int // locations
 }
 
-func (p *profiler) start(defs *model.Definitions, _ *model.Ledger) error {
-	p.defs, p.topology, p.origin = defs, topology.New(defs), defs.Clock.Origin(p.earliest)
+func (p *profiler) start(defs *model.Definitions, ledger *model.Ledger) error {
+	p.defs, p.ledger = defs, ledger
+	p.topology = topology.New(defs)
+	p.origin = defs.Clock.Origin(p.earliest)
+	p.activityOf = relate.Activities(defs)
 	for i, paradigm := range naming.Paradigms(defs) {
 		name := naming.Region(defs, model.Ref[model.Region](i))
 		region, total := entry(&p.regions, name), entry(&p.paradigms, paradigm)
-		region.Name, region.Paradigm, total.Name = name, cmp.Or(region.Paradigm, paradigm), paradigm
+		region.Name, region.Paradigm = name, cmp.Or(region.Paradigm, paradigm)
+		total.Name = paradigm
 		p.regionOf, p.paradigmOf = append(p.regionOf, region), append(p.paradigmOf, total)
 	}
 	return nil
 }
 
-func (p *profiler) collect(t *timer) {
+func (p *profiler) collect(t *locationSums) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.first, p.last = min(p.first, t.first), max(p.last, t.last)
+	p.hasDetached = p.hasDetached || t.hasDetached
 	rank := p.topology.Rank(t.location)
 	if rank < 0 {
 		p.fold(result.Rank{Rank: rank}, &t.sums)
 		return
 	}
 	whole, threads := &p.topology.Processes[rank], entry(&p.unfinished, rank)
-	if threads.ended++; threads.ended == 1 {
+	threads.ended++
+	if threads.ended == 1 {
 		threads.sums = t.sums
 	} else {
 		threads.add(&t.sums)
@@ -71,13 +87,19 @@ func (p *profiler) collect(t *timer) {
 }
 
 func (p *profiler) fold(rank result.Rank, s *sums) {
+	if detached := p.detached[rank.Rank]; detached != nil {
+		s.add(detached)
+	}
 	p.foldCalls(&rank, s)
+	rank.Compute, rank.MPI = s.spent[relate.Computing], s.spent[relate.InMPI]
+	rank.Waiting, rank.Device = s.spent[relate.Waiting], s.onDevice
 	rank.Received, rank.ReceivedBytes = s.received, s.receivedBytes
 	for to, peers := range s.peers {
 		add(&rank.Sent, peers.Messages)
 		add(&rank.SentBytes, peers.Bytes)
 		p.peerCount++
-		if p.peers = append(p.peers, result.Peers{From: rank.Rank, To: to, Messages: peers.Messages, Bytes: peers.Bytes}); len(p.peers) == 2*result.MostPeers {
+		p.peers = append(p.peers, result.Peers{From: rank.Rank, To: to, Messages: peers.Messages, Bytes: peers.Bytes})
+		if len(p.peers) == 2*result.MostPeers {
 			p.keepBusiestPeers()
 		}
 	}
@@ -99,17 +121,13 @@ func (p *profiler) foldCalls(rank *result.Rank, s *sums) {
 		add(&p.paradigmOf[ref].Calls, sums.calls)
 		add(&p.paradigmOf[ref].Exclusive, sums.exclusive)
 		add(&rank.Calls, sums.calls)
-		if p.defs.Regions.At(ref).Paradigm == model.ParadigmMPI {
-			add(&rank.MPI, sums.exclusive)
-		} else {
-			add(&rank.Compute, sums.exclusive)
-		}
 	}
 	for region, sums := range byName {
 		add(&region.Calls, sums.calls)
 		add(&region.Inclusive, sums.inclusive)
 		add(&region.Exclusive, sums.exclusive)
-		if region.Ranks++; region.Ranks == 1 || sums.exclusive < region.Least {
+		region.Ranks++
+		if region.Ranks == 1 || sums.exclusive < region.Least {
 			region.Least = sums.exclusive
 		}
 		// Ranks end in any order, so a tie goes to the lowest.
@@ -151,10 +169,37 @@ func (p *profiler) profile() *result.Profile {
 		add(&profile.Messages, rank.Sent)
 		add(&profile.Bytes, rank.SentBytes)
 		add(&compute, rank.Compute)
-		most, computing = max(most, rank.Compute), computing+int(min(rank.Calls, 1))
+		most = max(most, rank.Compute)
+		if rank.Calls > 0 {
+			computing++
+		}
 	}
 	profile.Imbalance = imbalance(most, compute, computing)
+	p.noteLimits(profile)
 	return profile
+}
+
+var sumClamped = model.Cause{Code: "sum-clamped", Reason: "a sum of times or sizes does not fit, and stops at 2^64-1"}
+
+// noteLimits looks at the sums that no other sum can exceed.
+func (p *profiler) noteLimits(profile *result.Profile) {
+	largest := []uint64{profile.Time, profile.Bytes}
+	for _, region := range profile.Regions {
+		largest = append(largest, region.Inclusive)
+	}
+	for _, rank := range profile.Ranks {
+		largest = append(largest, rank.ReceivedBytes)
+	}
+	for _, c := range profile.Collectives {
+		largest = append(largest, c.Time, c.Sent, c.Received)
+	}
+	if slices.Contains(largest, math.MaxUint64) {
+		p.ledger.Add(model.FieldLost, 0, sumClamped)
+	}
+	// Each location's times may fit, and the distance between two locations still not.
+	if profile.Duration == math.MaxInt64 && !p.hasClamped.Load() {
+		p.ledger.Add(model.FieldLost, 0, consume.TimeClamped)
+	}
 }
 
 // byTime lists the entries that have calls, the longest first and otherwise by name.

@@ -10,31 +10,44 @@ import (
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // needs are those of the table encoders, whose sums must agree with the profile.
-var needs = model.Needs{Kinds: consume.Lowered.Without(model.Point), Attributes: model.AllKinds(), Nested: true, Monotonic: true}
+var needs = model.Needs{
+	Kinds: consume.Related.Without(model.Point), Attributes: model.AllKinds(),
+	Monotonic: true, Calls: model.CallsPaired, Matchable: true,
+}
 
-// Run reads a trace, its locations in parallel. The tables of the options must be fit for a second run.
+// Run reads a trace, its locations in parallel. The tables of the options must be fit for further runs.
 func Run(ctx context.Context, source model.Source, options convert.Options) (*result.Profile, error) {
-	p := &profiler{first: math.MaxUint64}
-	var err error
+	p := new(profiler)
 	// Where a tick is not a whole number of nanoseconds, the rounding depends on the origin.
 	if clock := source.Definitions().Clock; 1e9%max(clock.Resolution, 1) != 0 {
-		if p.earliest, err = findEarliest(ctx, source, options); err != nil {
+		earliest, err := findEarliest(ctx, source, options)
+		if err != nil {
 			return nil, err
 		}
-		p.knowsEarliest = true
+		p.earliest, p.knowsEarliest = earliest, true
 	}
-	ledger, err := convert.Copy(ctx, &consume.ByLocation{Takes: needs, Start: p.start, Writer: p.newTimer}, source, options)
+	err := p.run(ctx, source, options)
+	if err == nil && p.hasDetached {
+		p, err = runWithDetached(ctx, source, options, p.first)
+	}
 	if err != nil {
 		return nil, err
 	}
 	profile := p.profile()
-	profile.Notes = ledger.Notes()
+	profile.Notes = p.ledger.Notes()
 	return profile, nil
+}
+
+func (p *profiler) run(ctx context.Context, source model.Source, options convert.Options) (err error) {
+	p.first = math.MaxUint64
+	p.ledger, err = convert.Copy(ctx, &consume.ByLocation{Takes: needs, Start: p.start, Writer: p.newLocation}, source, options)
+	return err
 }
 
 // findEarliest returns the time of the first event, and reads only the start of each stream for it.
@@ -46,7 +59,8 @@ func findEarliest(ctx context.Context, source model.Source, options convert.Opti
 			return nil
 		}
 	}
-	options.Tables, options.Progress = append(slices.Clip(options.Tables), firstOnly), nil
+	options.Tables = append(slices.Clip(options.Tables), firstOnly)
+	options.Progress = nil
 	var mutex sync.Mutex
 	earliest := uint64(math.MaxUint64)
 	note := consume.Writer(func(b *model.Batch) error {
@@ -60,4 +74,4 @@ func findEarliest(ctx context.Context, source model.Source, options convert.Opti
 }
 
 // add is a sum that cannot wrap around: real traces have sizes that are garbage.
-func add(sum *uint64, n uint64) { *sum += min(n, math.MaxUint64-*sum) }
+func add(sum *uint64, n uint64) { *sum = relate.Plus(*sum, n) }

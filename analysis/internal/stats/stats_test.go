@@ -39,7 +39,7 @@ func TestProfile(t *testing.T) {
 	m.Call(model.Leave, 1, 125, "MPI_Send")
 	m.Call(model.Leave, 1, 130, "fib")
 	m.Call(model.Leave, 1, 145, "fib")
-	// A second region of the same name, which is still open at the end.
+	// A second region of the same name, which is still open when the trace ends.
 	m.Add(model.Enter, 2, 100).Call().Region = m.Defs.Regions.Add(*m.Defs.Regions.At(m.Region("fib")))
 	m.Add(model.CollectiveBegin, 2, 101)
 	*m.Add(model.CollectiveEnd, 2, 104).Collective() = model.CollectiveArgs{Op: model.OpBcast, Received: 8}
@@ -49,15 +49,18 @@ func TestProfile(t *testing.T) {
 	m.Call(model.Leave, worker, 156, "fib")
 
 	want := &result.Profile{
-		Duration: 56, Calls: 5, Time: 55, Messages: 2, Bytes: 100, Imbalance: 1.6, PeerCount: 1,
+		Duration: 56, Calls: 5, Time: 107, Messages: 2, Bytes: 100, Imbalance: 62.0 / 51, PeerCount: 1,
 		Regions: []result.Region{
-			{Name: "fib", Paradigm: "Application", Calls: 4, Inclusive: 45 + 20 + 4 + 6, Exclusive: 50, Ranks: 2, Least: 10, Most: 40, Imbalance: 1.6},
+			{
+				Name: "fib", Paradigm: "Application", Calls: 4, Inclusive: 45 + 20 + 56 + 6, Exclusive: 102,
+				Ranks: 2, Least: 40, Most: 62, MostRank: 1, Imbalance: 62.0 / 51,
+			},
 			{Name: "MPI_Send", Paradigm: "MPI", Calls: 1, Inclusive: 5, Exclusive: 5, Ranks: 1, Least: 5, Most: 5, Imbalance: 1},
 		},
-		Paradigms: []result.Paradigm{{Name: "Application", Calls: 4, Exclusive: 50}, {Name: "MPI", Calls: 1, Exclusive: 5}},
+		Paradigms: []result.Paradigm{{Name: "Application", Calls: 4, Exclusive: 102}, {Name: "MPI", Calls: 1, Exclusive: 5}},
 		Ranks: []result.Rank{
 			{Rank: 0, Name: "rank 0", Calls: 3, Compute: 40, MPI: 5, Sent: 2, SentBytes: 100},
-			{Rank: 1, Name: "rank 1", Calls: 2, Compute: 10, Received: 1, ReceivedBytes: 64},
+			{Rank: 1, Name: "rank 1", Calls: 2, Compute: 62, Received: 1, ReceivedBytes: 64},
 		},
 		Peers:       []result.Peers{{From: 0, To: 1, Messages: 2, Bytes: 100}},
 		Collectives: []result.Collective{{Name: "MPI_Bcast", Calls: 1, Time: 3, Received: 8}},
@@ -175,7 +178,7 @@ func TestEventsDoNotAllocate(t *testing.T) {
 	if err := p.start(m.Defs, nil); err != nil {
 		t.Fatal(err)
 	}
-	timer := p.newTimer(1)
+	timer := p.newLocation(1)
 	if n := testing.AllocsPerRun(100, func() { _ = timer.Write(&m.Batch) }); n != 0 {
 		t.Errorf("%v allocations for four events", n)
 	}
