@@ -2,6 +2,7 @@ package paje
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/decimal"
@@ -14,48 +15,53 @@ type encoder struct {
 	*timeline.Trace
 	messages                  *timeline.Messages
 	tracks                    []timeline.Track
-	threads                   []string // by location
+	lanes                     *timeline.Lanes
+	threads                   timeline.Cache[timeline.Loc, string] // by track
+	hasArrowType              bool
 	names, states, eventTypes timeline.Cache[timeline.Name, string]
 	variables                 timeline.Cache[uint32, string] // by series
 	statePrefix               string
 	variableTypes             map[string]string
 	item                      timeline.Item
 	kind                      model.Kind // of the latest event
-	now                       int64
 }
 
 func (w *encoder) Begin(t *timeline.Trace) {
-	w.Trace, w.messages, w.variableTypes = t, timeline.NewMessages(t, w.unmatched), map[string]string{}
-	w.threads, w.statePrefix = make([]string, t.Defs.Locations.Len()+1), statePrefix(t.Defs)
+	w.Trace = t
+	w.messages = timeline.NewMessages(t, w)
+	w.variableTypes = map[string]string{}
+	w.statePrefix = statePrefix(t.Defs)
 	w.Out = appendHeader(w.Out)
-	for _, track := range t.Tracks() {
-		w.create(track)
-	}
+	w.lanes = timeline.NewLanes(t, math.MaxInt, w.create) // states nest to any depth
 }
 
 // create gives a thread a name that is unique in the trace, since pj_dump prints no more than that.
 func (w *encoder) create(track timeline.Track) {
 	if track.IsMain() {
-		w.Out = fmt.Appendf(w.start(createContainer, w.now, nil), " p%d P r \"%s\"\n", track.PID, w.name(track.Process))
+		w.Out = fmt.Appendf(w.start(createContainer, w.Now, nil), " p%d P r \"%s\"\n", track.PID, w.name(track.Process))
 	}
-	name := w.name(w.Intern(w.LocationName(track.At)))
-	w.threads[track.At], w.tracks = fmt.Sprint(" t", track.TID), append(w.tracks, track)
-	w.Out = fmt.Appendf(w.start(createContainer, w.now, nil), "%s T p%d \"%s\"\n", w.threads[track.At], track.PID, name)
-	w.Spill()
+	name := w.name(w.Intern(w.LocationName(track.Of) + track.Suffix))
+	*w.threads.At(track.At) = fmt.Sprint(" t", track.TID)
+	w.tracks = append(w.tracks, track)
+	w.Out = fmt.Appendf(w.start(createContainer, w.Now, nil), "%s T p%d \"%s\"\n", w.threads[track.At], track.PID, name)
 }
 
 func (w *encoder) End() {
+	for _, track := range w.lanes.End() {
+		w.finish(w.startState(popState, track, nil), nil)
+	}
+	w.CloseCurves(w.plot)
 	w.messages.End()
 	for _, track := range w.tracks {
-		w.Out = fmt.Appendf(w.start(destroyContainer, w.now, nil), " T%s\n", w.threads[track.At])
+		w.Out = fmt.Appendf(w.start(destroyContainer, w.Now, nil), " T%s\n", w.threads[track.At])
 		w.Spill()
 	}
 	for _, track := range w.tracks {
 		if track.IsMain() {
-			w.Out = fmt.Appendf(w.start(destroyContainer, w.now, nil), " P p%d\n", track.PID)
+			w.Out = fmt.Appendf(w.start(destroyContainer, w.Now, nil), " P p%d\n", track.PID)
 		}
 	}
-	w.Out = append(w.start(destroyContainer, w.now, nil), " R r\n"...)
+	w.Out = append(w.start(destroyContainer, w.Now, nil), " R r\n"...)
 }
 
 // start begins a line that has a time, and that will end in the given arguments.
@@ -69,16 +75,23 @@ func (w *encoder) start(number string, now int64, args []timeline.Arg) []byte {
 }
 
 func (w *encoder) Event(b *model.Batch, e *model.Event, now int64) {
-	if w.kind, w.now = e.Kind, now; w.threads[e.Location] == "" {
-		w.create(w.WholeTrace())
-	}
+	w.kind = e.Kind
+	w.lanes.Visit(e.Location)
 	switch e.Kind {
 	case model.Enter:
-		w.call(b, e, pushState, w.state(e.Call().Region))
+		w.call(b, e, pushState, w.lanes.Enter(e, now), w.state(e.Call().Region))
 	case model.Leave:
-		w.call(b, e, popState, "")
-	case model.Send, model.Recv:
-		w.message(w.messages.Add(b, e, now))
+		w.call(b, e, popState, w.lanes.Leave(e), "")
+	case model.DetachedEnter:
+		w.call(b, e, pushState, w.lanes.EnterDetached(e, now), w.state(e.Link().Region))
+	case model.DetachedLeave:
+		if track, found := w.lanes.LeaveDetached(e); found {
+			w.call(b, e, popState, track, "")
+		}
+	case model.Send, model.Recv, model.Irecv, model.IrecvRequest:
+		w.messages.Add(b, e, now)
+	case model.ArrowTail, model.ArrowHead:
+		w.messages.AddArrow(b, e, now)
 	case model.MetricSample:
 		w.sample(b, e)
 	default:
@@ -99,14 +112,17 @@ func (w *encoder) state(region model.Ref[model.Region]) string {
 	return *alias
 }
 
-func (w *encoder) call(b *model.Batch, e *model.Event, number, state string) {
+func (w *encoder) call(b *model.Batch, e *model.Event, number string, track timeline.Loc, state string) {
 	var args []timeline.Arg
 	if e.HasPayload() {
-		w.Describe(&w.item, b, e, w.now)
+		w.Describe(&w.item, b, e, w.Now)
 		args = w.item.Args
 	}
-	out := append(w.start(number, w.now, args), " S"...)
-	w.finish(append(append(out, w.threads[e.Location]...), state...), args)
+	w.finish(append(w.startState(number, track, args), state...), args)
+}
+
+func (w *encoder) startState(number string, track timeline.Loc, args []timeline.Arg) []byte {
+	return append(append(w.start(number, w.Now, args), " S"...), w.threads[track]...)
 }
 
 // finish ends a line, after its arguments if it has any.
@@ -129,8 +145,8 @@ func (w *encoder) event(item *timeline.Item) {
 	w.finish(append(append(append(out, ` "`...), w.text(item.Title)...), '"'), item.Args)
 }
 
-// message writes a link only once both ends are known: pj_dump rejects a trace with a loose end.
-func (w *encoder) message(this, other *timeline.Half) {
+// Pair writes a link only once both ends are known: pj_dump rejects a trace with a loose end.
+func (w *encoder) Pair(this, other *timeline.Half) {
 	switch {
 	case this.IsAlone:
 		w.messages.Describe(&w.item, this)
@@ -143,40 +159,68 @@ func (w *encoder) message(this, other *timeline.Half) {
 	}
 }
 
-// unmatched writes an event of a type of its own, since pj_dump wants each type in time order.
-func (w *encoder) unmatched(half *timeline.Half) {
+// Unmatched writes an event of a type of its own, since pj_dump wants each type in time order.
+func (w *encoder) Unmatched(half *timeline.Half) {
 	w.messages.DescribeUnmatched(&w.item, half)
 	w.event(&w.item)
 }
 
 func (w *encoder) link(send, recv *timeline.Half) {
+	linkType := messageType
+	if send.Name != 0 {
+		linkType = w.arrowType()
+	}
 	w.messages.Beyond(&w.item, send, send)
-	out := w.startLinkEnd(startLink)
+	out := w.startLinkEnd(startLink, linkType)
 	from := len(out)
-	out = decimal.AppendUint(append(out, ` "tag=`...), uint64(send.Tag))
-	out = decimal.AppendUint(append(out, ` bytes=`...), send.Bytes)
-	out = decimal.AppendUint(append(out, `" `...), send.Arrow)
+	out = decimal.AppendUint(append(w.appendLabel(out, send), `" `...), send.Arrow)
 	valueAndKey := out[from:]
 	w.finish(out, w.item.Args)
 
 	w.messages.Beyond(&w.item, recv, send)
 	w.messages.Forward(&w.item, send)
-	w.finish(append(w.startLinkEnd(endLink), valueAndKey...), w.item.Args)
+	w.finish(append(w.startLinkEnd(endLink, linkType), valueAndKey...), w.item.Args)
 }
 
-func (w *encoder) startLinkEnd(number string) []byte {
-	return append(append(w.start(number, w.item.Time, w.item.Args), " L r"...), w.threads[w.item.At]...)
+// The types of links, each with the container in which they lie.
+const (
+	messageType = " L r"
+	arrowType   = " A r"
+)
+
+func (w *encoder) arrowType() string {
+	if !w.hasArrowType {
+		w.hasArrowType = true
+		w.Out = append(w.Out, defineLinkType+" A R T T Arrow\n"...)
+	}
+	return arrowType
+}
+
+func (w *encoder) appendLabel(out []byte, send *timeline.Half) []byte {
+	if send.Name != 0 {
+		return append(append(out, ` "`...), w.name(send.Name)...)
+	}
+	out = decimal.AppendUint(append(out, ` "tag=`...), uint64(send.Tag))
+	return decimal.AppendUint(append(out, ` bytes=`...), send.Bytes)
+}
+
+func (w *encoder) startLinkEnd(number, linkType string) []byte {
+	return append(append(w.start(number, w.item.Time, w.item.Args), linkType...), w.threads[w.item.At]...)
 }
 
 func (w *encoder) sample(b *model.Batch, e *model.Event) {
 	values, series := w.Samples(b, e)
-	for i, value := range values {
-		if w.Plottable(value) {
-			variable := w.variable(series[i])
-			out := append(append(w.start(setVariable, w.now, nil), variable...), w.threads[e.Location]...)
-			w.Out = append(timeline.AppendNumber(append(out, ' '), value), '\n')
+	for i, recorded := range values {
+		if from, value, ok := w.Point(series[i], w.Now, recorded); ok {
+			w.plot(series[i], from, value)
 		}
 	}
+}
+
+func (w *encoder) plot(s *timeline.Series, now int64, value model.Value) {
+	variable := w.variable(s)
+	out := append(append(w.start(setVariable, now, nil), variable...), w.threads[s.At]...)
+	w.Out = append(timeline.AppendNumber(append(out, ' '), value), '\n')
 }
 
 func (w *encoder) variable(s *timeline.Series) string {

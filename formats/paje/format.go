@@ -13,6 +13,5 @@ var Format = model.Format{
 }
 
 func create(out model.Output) (model.Sink, error) {
-	target := timeline.Target{Kinds: timeline.Kinds, Attributes: timeline.Kinds.Without(model.MetricSample), IsViewer: true}
-	return timeline.NewSink(out.Stream, target, new(encoder)), nil
+	return timeline.NewSink(out.Stream, timeline.Viewer, new(encoder)), nil
 }

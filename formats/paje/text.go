@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -13,14 +14,22 @@ import (
 // longestInViTE is the longest text that is known to fit its buffer for a line.
 const longestInViTE = 4000
 
+var (
+	charactersReplaced = model.Cause{
+		Code: "characters-replaced", Fields: "text data attributes",
+		Reason: "Paje cannot hold double quotes and control characters: they are replaced",
+	}
+	longText = model.Cause{Code: "text-too-long-for-vite", Reason: "texts of more than 4,000 bytes, which pj_dump reads but ViTE does not"}
+)
+
 // escape makes a text fit between double quotes. Paje has no way to escape one, or a line break.
 func (w *encoder) escape(kind model.Kind, s string) string {
 	safe := strings.ReplaceAll(text.Printable(s), `"`, "'")
 	if safe != s {
-		w.Ledger.Lose(kind, "Paje cannot hold double quotes and control characters: they are replaced")
+		w.Ledger.Add(model.FieldLost, kind, charactersReplaced)
 	}
 	if len(safe) > longestInViTE {
-		w.Ledger.Warn("texts of more than 4,000 bytes, which pj_dump reads but ViTE does not", 1, "")
+		fault.Warn(w.Ledger, longText, 1, "")
 	}
 	return safe
 }

@@ -86,7 +86,7 @@ func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
 	if timeline.FitsInt64(value) {
 		m = m.uint(eventInt, value.Bits)
 	} else {
-		m = m.fixed(eventDouble, math.Float64bits(value.Float()))
+		m = m.fixed(eventDouble, math.Float64bits(p.Double(value)))
 	}
 	p.Out = m.close(event).close(packet)
 }
@@ -116,7 +116,8 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 	}
 	m = m.close(event).uint(packetFlags, stateNeeded)
 	if len(p.news) > 0 {
-		m, p.news = m.nested(packetInterned, p.news), p.news[:0]
+		m = m.nested(packetInterned, p.news)
+		p.news = p.news[:0]
 	}
 	p.Out = m.close(packet)
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"encoding/csv"
 	"slices"
 	"strings"
@@ -14,10 +15,15 @@ type csvFile struct {
 	*timeline.Trace
 	columns []column
 	fields  timeline.Cache[timeline.Name, string]
+	// owesPoint is set until the first value is written, if floats may follow.
+	owesPoint bool
 }
 
 func (f *csvFile) begin(t *timeline.Trace, columns []column) {
 	f.Trace, f.columns = t, columns
+	for _, counter := range t.Defs.Counters.All() {
+		f.owesPoint = f.owesPoint || counter.Type.IsFloat()
+	}
 	for _, c := range columns {
 		f.Out = append(append(f.Out, c.name...), ',')
 	}
@@ -37,6 +43,8 @@ func (f *csvFile) addRow(row []model.Value) {
 		case cell.Type == model.TypeNone:
 		case f.columns[i].kind == textColumn:
 			out = append(out, f.field(timeline.Name(cell.Bits))...)
+		case f.columns[i].kind == numberColumn:
+			out = f.appendValue(out, cell)
 		default:
 			out = timeline.AppendNumber(out, cell)
 		}
@@ -44,6 +52,19 @@ func (f *csvFile) addRow(row []model.Value) {
 	}
 	out[len(out)-1] = '\n'
 	f.Out = out
+}
+
+// appendValue writes 40.0 and not 40 for a float, since readers guess a column's type from its first
+// rows, and would round the fractions that come later. If the trace has any counter of floats, the
+// first value gets its point even if it is an integer.
+func (f *csvFile) appendValue(out []byte, v model.Value) []byte {
+	start := len(out)
+	out = timeline.AppendNumber(out, v)
+	if (v.Type.IsFloat() || f.owesPoint) && timeline.IsFinite(v) && !bytes.ContainsAny(out[start:], ".e") {
+		out = append(out, ".0"...)
+	}
+	f.owesPoint = false
+	return out
 }
 
 func (f *csvFile) end() {}
@@ -56,10 +77,12 @@ func (f *csvFile) field(name timeline.Name) string {
 	return *field
 }
 
+var formula = model.Cause{Code: "formula-quoted", Fields: "text", Reason: "a name that a spreadsheet would run as a formula gets a leading apostrophe"}
+
 func (f *csvFile) quote(s string) string {
 	if isFormula(s) {
 		s = "'" + s
-		f.Ledger.Lose(model.DefString, "a name that a spreadsheet would run as a formula gets a leading apostrophe")
+		f.Ledger.Add(model.FieldLost, model.DefString, formula)
 	}
 	var line strings.Builder
 	f.Fail(csv.NewWriter(&line).WriteAll([][]string{{s}}))

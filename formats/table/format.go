@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
+	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -19,6 +20,7 @@ const tableNames = "calls, messages, collectives or metrics"
 var option = model.Option{Name: "table", Default: "calls", Usage: "what the rows of CSV and Parquet are: " + tableNames}
 
 var holds = model.KindSet{}.With(model.Enter, model.Leave, model.Send, model.Recv, model.Collective, model.MetricSample,
+	model.DetachedEnter, model.DetachedLeave,
 	model.DefString, model.DefProcess, model.DefLocation, model.DefRegion, model.DefCounter, model.DefMetric,
 	model.DefGroup, model.DefComm, model.DefOperation)
 
@@ -29,11 +31,12 @@ func format(name, title string, newFile func() file) model.Format {
 		if !known {
 			return nil, fmt.Errorf("there is no table %q: --table takes %s", chosen, tableNames)
 		}
-		// Every table takes what a viewer takes, so that all count time from the same first event.
-		target := timeline.Target{Kinds: timeline.Kinds.Without(model.Point)}
+		target := timeline.Target{Needs: model.Needs{
+			Kinds: consume.Related.Without(model.Point), Monotonic: true, Calls: model.CallsPaired, Matchable: chosen == "messages",
+		}}
 		return timeline.NewSink(out.Stream, target, &encoder{
 			layout: layout, file: newFile(),
-			elsewhere: "not part of the " + chosen + " table (see --table)",
+			elsewhere: model.Cause{Code: "in-another-table", Reason: "not part of the " + chosen + " table (see --table)"},
 		}), nil
 	}
 	return model.Format{

@@ -1,8 +1,6 @@
 package table
 
 import (
-	"math/bits"
-
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress/zstd"
 
@@ -68,7 +66,8 @@ func (f *parquetFile) add(cells []model.Value) {
 		_, err := w.WriteRowValues(values)
 		f.Fail(err)
 	}
-	if f.rows += len(values); f.rows%groupRows == 0 {
+	f.rows += len(values)
+	if f.rows%groupRows == 0 {
 		f.Fail(f.writer.Flush())
 	}
 }
@@ -80,7 +79,7 @@ func (f *parquetFile) convert(values []parquet.Value, c column, cells []model.Va
 		case smallColumn:
 			values[row] = parquet.Int32Value(int32(cell.Bits))
 		case numberColumn:
-			values[row] = parquet.DoubleValue(f.double(cell))
+			values[row] = parquet.DoubleValue(f.Double(cell))
 		case textColumn:
 			values[row] = *f.text(timeline.Name(cell.Bits))
 		default:
@@ -104,19 +103,6 @@ func (f *parquetFile) text(name timeline.Name) *parquet.Value {
 		*text = parquet.ByteArrayValue([]byte(f.Text(name)))
 	}
 	return text
-}
-
-func (f *parquetFile) double(v model.Value) float64 {
-	if !v.Type.IsFloat() {
-		size := v.Bits
-		if v.Type.IsSigned() && int64(size) < 0 {
-			size = -size
-		}
-		if bits.Len64(size)-bits.TrailingZeros64(size) > 53 {
-			f.Ledger.Lose(model.MetricSample, "an integer of more than 53 bits is rounded (CSV keeps it)")
-		}
-	}
-	return v.Float()
 }
 
 func (f *parquetFile) end() { f.Fail(f.writer.Close()) }

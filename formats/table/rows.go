@@ -2,6 +2,7 @@ package table
 
 import (
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -33,38 +34,40 @@ const (
 	textColumn
 )
 
-// layout describes one of the tables. Its rows come from the events of one class.
+// layout describes one of the tables.
 type layout struct {
-	class   string
+	kinds   model.KindSet // of the events that its rows come from
 	take    func(*encoder, *model.Batch, *model.Event, int64)
 	columns []column
 }
 
 var layouts = map[string]layout{
-	"calls": {model.Enter.Class(), (*encoder).call, []column{
+	"calls": {kinds(model.Enter, model.Leave, model.DetachedEnter, model.DetachedLeave).With(relate.TaskKinds...), (*encoder).call, []column{
 		{"rank", smallColumn, false}, {"thread", smallColumn, false}, {"region", textColumn, false},
 		{"start_ns", timeColumn, false}, {"end_ns", timeColumn, false}, {"depth", smallColumn, false},
 		{"exclusive_ns", intColumn, false}, {"paradigm", textColumn, false},
 	}},
-	"messages": {model.Send.Class(), (*encoder).message, []column{
+	"messages": {kinds(model.Send, model.Recv, model.Irecv, model.IrecvRequest), (*encoder).message, []column{
 		{"send_rank", smallColumn, true}, {"send_thread", smallColumn, true},
 		{"recv_rank", smallColumn, true}, {"recv_thread", smallColumn, true},
 		{"send_ns", timeColumn, true}, {"recv_ns", timeColumn, true},
 		{"bytes", sizeColumn, true}, {"recv_bytes", sizeColumn, true},
 		{"tag", intColumn, false}, {"communicator", textColumn, true},
 	}},
-	"collectives": {model.Collective.Class(), (*encoder).collective, []column{
+	"collectives": {kinds(model.Collective), (*encoder).collective, []column{
 		{"rank", smallColumn, false}, {"thread", smallColumn, false}, {"operation", textColumn, false},
 		{"start_ns", timeColumn, false}, {"end_ns", timeColumn, false},
 		{"communicator", textColumn, true}, {"root", smallColumn, true},
 		{"sent_bytes", sizeColumn, false}, {"received_bytes", sizeColumn, false},
 	}},
-	"metrics": {model.MetricSample.Class(), (*encoder).sample, []column{
+	"metrics": {kinds(model.MetricSample), (*encoder).sample, []column{
 		{"rank", smallColumn, false}, {"thread", smallColumn, false}, {"metric", textColumn, false},
 		{"time_ns", timeColumn, false}, {"value", numberColumn, false},
 		{"unit", textColumn, true}, {"scope", textColumn, true},
 	}},
 }
+
+func kinds(list ...model.Kind) model.KindSet { return model.KindSet{}.With(list...) }
 
 var null model.Value
 
@@ -79,46 +82,46 @@ type encoder struct {
 	*timeline.Trace
 	layout
 	file      file
-	elsewhere string // the reason for dropping what another table holds
-	wanted    model.KindSet
-	stacks    [][]frame // by location
+	elsewhere model.Cause              // for dropping what another table holds
+	timers    []relate.Timer[struct{}] // by location
+	detached  relate.Detached[int64]   // with their starts
 	messages  *timeline.Messages
 	cells     []model.Value // of the rows that the file has not been given yet
 }
 
-// frame is an open call.
-type frame struct{ start, inChildren int64 }
+var inNoTable = model.Cause{Code: "in-no-table", Reason: "no table holds this kind of record"}
 
 func (w *encoder) Begin(t *timeline.Trace) {
-	w.Trace, w.messages = t, timeline.NewMessages(t, func(half *timeline.Half) { w.pair(half, nil) })
-	w.stacks = make([][]frame, t.Defs.Locations.Len()+1)
-	for kind := range model.Kinds() {
-		if kind.Class() == w.class {
-			w.wanted = w.wanted.With(kind)
-		}
-	}
+	w.Trace = t
+	w.messages = timeline.NewMessages(t, w)
+	w.timers = make([]relate.Timer[struct{}], t.Defs.Locations.Len()+1)
 	w.file.begin(t, w.columns)
 }
 
 func (w *encoder) Event(b *model.Batch, e *model.Event, now int64) {
 	switch {
-	case w.wanted.Has(e.Kind):
+	case w.kinds.Has(e.Kind):
 		w.take(w, b, e, now)
-	case holds.Has(e.Kind):
-		w.Ledger.Drop(e, w.elsewhere)
+	case holds.Has(e.Kind) || e.Kind == model.Irecv:
+		w.Ledger.Refuse(e, w.elsewhere)
 	default:
-		w.Ledger.Drop(e, "no table holds this kind of record")
+		w.Ledger.Refuse(e, inNoTable)
 	}
 }
 
 func (w *encoder) End() {
+	for _, call := range w.detached.Open() {
+		w.Ledger.Add(model.Repaired, model.DetachedLeave, relate.DetachedOpen)
+		w.addDetached(call, w.Now)
+	}
 	w.messages.End()
 	w.flush()
 	w.file.end()
 }
 
 func (w *encoder) add(row ...model.Value) {
-	if w.cells = append(w.cells, row...); len(w.cells) == chunkRows*len(row) {
+	w.cells = append(w.cells, row...)
+	if len(w.cells) == chunkRows*len(row) {
 		w.flush()
 	}
 }
@@ -143,27 +146,52 @@ func (w *encoder) rank(of timeline.Loc) model.Value {
 }
 
 func (w *encoder) call(_ *model.Batch, e *model.Event, now int64) {
-	stack := &w.stacks[e.Location]
-	if e.Kind == model.Enter {
-		*stack = append(*stack, frame{start: now})
-		return
+	timer := &w.timers[e.Location]
+	switch e.Kind {
+	case model.Enter:
+		timer.Enter(e.Call().Region, uint64(now), struct{}{})
+	case model.Leave:
+		if call, _, found := timer.Leave(e.Call().Region, uint64(now)); found {
+			rank, thread := w.place(e.Location)
+			w.addCall(rank, thread, &call)
+		}
+	case model.DetachedEnter:
+		w.detached.Enter(w.Topology, e, now)
+	case model.DetachedLeave:
+		if call, found := w.detached.Leave(w.Topology, e); found {
+			w.addDetached(call, now)
+		} else {
+			w.Ledger.Refuse(e, relate.DetachedStray)
+		}
+	default:
+		timer.Follow(e, uint64(now))
+		w.Ledger.Refuse(e, inNoTable)
 	}
-	depth := len(*stack) - 1
-	left := (*stack)[depth]
-	if *stack = (*stack)[:depth]; depth > 0 {
-		(*stack)[depth-1].inChildren += now - left.start
-	}
-	rank, thread := w.place(e.Location)
-	region := w.Region(e.Call().Region)
-	w.add(rank, thread, text(region.Name), timeline.Int(left.start), timeline.Int(now),
-		timeline.Int(int64(depth)), timeline.Int(now-left.start-left.inChildren), text(region.Category))
 }
 
-func (w *encoder) message(b *model.Batch, e *model.Event, now int64) {
-	if this, other := w.messages.Add(b, e, now); other != nil || this.IsAlone {
-		w.pair(this, other)
+// addDetached gives a call that belongs to no thread the thread -1, and no exclusive time.
+func (w *encoder) addDetached(call relate.DetachedCall[int64], end int64) {
+	rank, _ := w.place(call.At)
+	w.addCall(rank, timeline.Int(-1), &relate.Call{Region: call.Region, Start: uint64(call.Value), End: uint64(end)})
+}
+
+func (w *encoder) addCall(rank, thread model.Value, call *relate.Call) {
+	region := w.Region(call.Region)
+	w.add(rank, thread, text(region.Name), timeline.Uint(call.Start), timeline.Uint(call.End),
+		timeline.Int(int64(call.Depth)), timeline.Uint(call.Exclusive), text(region.Category))
+}
+
+func (w *encoder) message(b *model.Batch, e *model.Event, now int64) { w.messages.Add(b, e, now) }
+
+// Pair writes a row once all is known of a message.
+func (w *encoder) Pair(this, other *timeline.Half) {
+	if other != nil || this.IsAlone {
+		w.addMessage(this, other)
 	}
 }
+
+// Unmatched writes the row of half a message.
+func (w *encoder) Unmatched(half *timeline.Half) { w.addMessage(half, nil) }
 
 // side is what a row says of one end of a message.
 type side struct{ rank, thread, time, bytes model.Value }
@@ -173,8 +201,8 @@ func (w *encoder) side(half *timeline.Half) side {
 	return side{rank, thread, timeline.Int(half.Time), timeline.Uint(half.Bytes)}
 }
 
-// pair writes a message. Without its other half, only the rank at that end is known.
-func (w *encoder) pair(this, other *timeline.Half) {
+// addMessage writes a message. Without its other half, only the rank at that end is known.
+func (w *encoder) addMessage(this, other *timeline.Half) {
 	send, recv := w.side(this), side{}
 	if other != nil {
 		recv = w.side(other)

@@ -60,24 +60,30 @@ type kindNames struct {
 	fields []Name
 }
 
-// Describe fills item from any event but a message or a MetricSample.
+// Describe fills item from any event but the end of an arrow or a MetricSample.
 func (t *Trace) Describe(item *Item, b *model.Batch, e *model.Event, now int64) {
 	var label Label
-	t.args, item.Title.Literal = t.args[:0], ""
+	t.args = t.args[:0]
+	item.Title.Literal = ""
 	switch e.Kind {
 	case model.Enter, model.Leave, model.Point:
 		label = t.Region(e.Call().Region)
+	case model.DetachedEnter, model.DetachedLeave:
+		label = t.Region(e.Link().Region)
 	case model.Collective:
 		label = t.describeCollective(e, now)
 	case model.Comment:
-		label.Category, item.Title.Literal = nameMarker, t.Clean(e.Kind, string(b.Data(e)))
+		label.Category = nameMarker
+		item.Title.Literal = t.Clean(e.Kind, string(b.Data(e)))
 	default:
 		label = t.describeFields(b, e)
 	}
 	if e.HasPayload() {
 		t.addAttributes(b, e)
 	}
-	item.At, item.Time, item.Title.Name, item.Category, item.Args = e.Location, now, label.Name, label.Category, t.args
+	item.At, item.Time = e.Location, now
+	item.Title.Name, item.Category = label.Name, label.Category
+	item.Args = t.args
 }
 
 // addArg returns the argument for filling in place, which is much faster than copying a literal.
@@ -133,21 +139,14 @@ func (t *Trace) describeFields(b *model.Batch, e *model.Event) Label {
 			t.addValue(b, e, key, v)
 		}
 	}
-	switch e.Kind {
-	case model.FileOperation:
-		t.addSpan(e, e.Time+min(e.File().Duration, ^e.Time))
-	case model.BufferFlush:
-		t.addSpan(e, max(e.Control().Stop, e.Time))
+	if e.Kind == model.FileOperation || e.Kind == model.BufferFlush {
+		// The last field is in ticks, which mean nothing in a viewer.
+		t.args[len(t.args)-1] = Arg{Key: nameDuration, Number: Int(t.EndOf(e) - t.Nanoseconds(e.Time))}
 	}
 	for i, v := range b.Values(e) {
 		t.addValue(b, e, t.Intern("argument "+strconv.Itoa(i+1)), v)
 	}
 	return names.Label
-}
-
-// addSpan replaces the last field of an event, which is in ticks, by a duration in nanoseconds.
-func (t *Trace) addSpan(e *model.Event, end uint64) {
-	t.args[len(t.args)-1] = Arg{Key: nameDuration, Number: Int(t.Nanoseconds(end) - t.Nanoseconds(e.Time))}
 }
 
 func (t *Trace) addAttributes(b *model.Batch, e *model.Event) {

@@ -1,134 +1,136 @@
 package timeline
 
 import (
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Half is a send or a receive.
+// Half is one end of an arrow: a send or a receive, or else the tail or head of a named arrow.
 type Half struct {
 	Time     int64
 	Bytes    uint64
-	Arrow    uint64 // numbers the sends from 1
+	Arrow    uint64 // numbers the tails from 1
 	At, Peer Loc
 	Comm     model.Ref[model.Comm]
 	Tag      uint32
-	IsSend   bool
+	Name     Name // 0 for a message
+	IsSend   bool // or a tail
 	IsAlone  bool // it is already known that it will not be paired
 
 	attributes []Arg
 }
 
-// mostWaiting bounds the halves that wait, apart from a few for each location. Some tracers
-// record no end for a non-blocking receive, so that every such send would wait for good.
-var mostWaiting = 1 << 18
+// Pairs is an encoder's side of [Messages]. A half is valid only during the call.
+type Pairs interface {
+	// Pair takes each half, with the other half if that came earlier.
+	Pair(this, other *Half)
+	// Unmatched takes the halves that have waited in vain, in time order.
+	Unmatched(half *Half)
+}
 
-// Messages pairs sends with receives.
+// Messages pairs sends with receives, and tails with heads.
 type Messages struct {
-	trace     *Trace
-	unmatched func(*Half)
-	matcher   *relate.Matcher[*Half]
-	waiting   int
-	// givenUp counts the sends (positive) or receives (negative) of a channel that no longer wait.
-	// Their other halves must not be paired with later ones.
-	givenUp map[relate.Channel]int
-	sends   uint64
+	trace   *Trace
+	pairs   Pairs
+	matcher *relate.Matcher[*Half]
+	backlog *backlog // nil until too many halves wait
+	arrows  relate.Pending[arrowEnd, waitingEnd]
+	ends    uint64 // counts the ends of arrows that have waited
+	tails   uint64
 	spare   []*Half
 }
 
-// NewMessages returns a pairing for the events of t. It passes the halves that have waited in
-// vain to unmatched, in time order.
-func NewMessages(t *Trace, unmatched func(*Half)) *Messages {
-	return &Messages{trace: t, unmatched: unmatched, matcher: relate.NewMatcher[*Half](t.Topology), givenUp: map[relate.Channel]int{}}
+var (
+	postingLeftOut = model.Cause{Code: "posting-left-out", Reason: "a receive is shown where it completes, and not where it is posted"}
+	cancelledSend  = model.Cause{Code: "cancelled-send", Reason: "a cancelled send is no message"}
+	halfMessage    = model.Cause{Code: "unmatched-message", Reason: "sends and receives whose other half was not found"}
+)
+
+// NewMessages returns a pairing for the events of t.
+func NewMessages(t *Trace, pairs Pairs) *Messages {
+	return &Messages{trace: t, pairs: pairs, matcher: relate.NewMatcher[*Half](t.Topology)}
 }
 
-// Add takes a Send or a Recv and returns it as a half, and the other half if that came earlier.
-// Both are valid until the next call.
-func (m *Messages) Add(b *model.Batch, e *model.Event, now int64) (this, other *Half) {
-	if m.waiting > mostWaiting+8*m.trace.Defs.Locations.Len() {
-		m.giveUp(m.waiting / 2)
+// Add takes a Send, a Recv, an Irecv or an IrecvRequest.
+func (m *Messages) Add(b *model.Batch, e *model.Event, now int64) {
+	switch {
+	case e.Kind == model.IrecvRequest:
+		m.trace.Ledger.Refuse(e, postingLeftOut)
+	case !relate.IsHalf(e):
+		m.trace.Ledger.Refuse(e, cancelledSend)
+		return
 	}
-	this = m.newHalf(b, e, now)
-	if this.IsAlone = m.isAlone(e); this.IsAlone {
+	if m.backlog == nil && m.matcher.Waiting() > mostWaiting {
+		m.startBacklog()
+	}
+	if m.backlog != nil {
+		m.postpone(b, e)
+	} else {
+		m.match(b, e, now, e.Message().Peer == 0)
+	}
+}
+
+func (m *Messages) match(b *model.Batch, e *model.Event, now int64, isAlone bool) {
+	if e.Kind == model.IrecvRequest {
+		if !isAlone {
+			m.matcher.Post(e)
+		}
+		return
+	}
+	this, args := m.newHalf(e.Location, now), e.Message()
+	this.Bytes, this.Peer, this.Comm, this.Tag = args.Bytes, args.Peer, args.Comm, args.Tag
+	this.IsSend, this.IsAlone = relate.IsSend(e.Kind), isAlone
+	m.keepAttributes(this, b, e)
+	if isAlone {
+		fault.Warn(m.trace.Ledger, halfMessage, 1, "")
+		m.pairs.Pair(this, nil)
 		m.spare = append(m.spare, this)
-		return this, nil
+		return
 	}
-	if this.IsSend {
-		m.sends++
-		this.Arrow = m.sends
-	}
-	if other, _ = m.matcher.Pair(e, this); other == nil {
-		m.waiting++
-	} else {
-		m.waiting, m.spare = m.waiting-1, append(m.spare, this, other)
-	}
-	return this, other
+	other, _ := m.matcher.Pair(e, this)
+	m.show(this, other)
 }
 
-func (m *Messages) newHalf(b *model.Batch, e *model.Event, now int64) (h *Half) {
-	if n := len(m.spare); n > 0 {
-		h, m.spare = m.spare[n-1], m.spare[:n-1]
-	} else {
-		h = new(Half)
+func (m *Messages) show(this, other *Half) {
+	if this.IsSend {
+		m.tails++
+		this.Arrow = m.tails
 	}
-	t, args := m.trace, e.Message()
-	h.Time, h.Bytes, h.At, h.Peer, h.Comm, h.Tag = now, args.Bytes, e.Location, args.Peer, args.Comm, args.Tag
-	h.IsSend, h.Arrow, h.attributes = e.Kind == model.Send, 0, h.attributes[:0]
-	if e.HasPayload() && t.target.Attributes.Has(e.Kind) {
+	m.pairs.Pair(this, other)
+	if other != nil {
+		m.spare = append(m.spare, this, other)
+	}
+}
+
+func (m *Messages) newHalf(at Loc, now int64) *Half {
+	if len(m.spare) == 0 {
+		return &Half{At: at, Time: now}
+	}
+	h := m.spare[len(m.spare)-1]
+	m.spare = m.spare[:len(m.spare)-1]
+	*h = Half{At: at, Time: now, attributes: h.attributes[:0]}
+	return h
+}
+
+// keepAttributes copies an event's attributes, since a half may wait longer than its batch lives.
+func (m *Messages) keepAttributes(h *Half, b *model.Batch, e *model.Event) {
+	if t := m.trace; e.HasPayload() && t.target.Attributes.Has(e.Kind) {
 		fields := len(m.args(h))
 		t.addAttributes(b, e)
 		h.attributes = append(h.attributes, t.args[fields:]...)
 	}
-	return h
 }
 
-func (m *Messages) isAlone(e *model.Event) bool {
-	if e.Message().Peer == 0 {
-		m.warn(1)
-		return true
+// End matches what was postponed, and gives up the halves that still wait.
+func (m *Messages) End() {
+	if m.backlog != nil {
+		m.replayBacklog()
 	}
-	if len(m.givenUp) == 0 {
-		return false
-	}
-	channel, side := relate.ChannelOf(m.trace.Topology, e), sign(e.Kind == model.Send)
-	if m.givenUp[channel]*side >= 0 {
-		return false
-	}
-	if m.givenUp[channel] += side; m.givenUp[channel] == 0 {
-		delete(m.givenUp, channel)
-	}
-	m.trace.Ledger.Lose(e.ReadAs(), "too many messages were under way: written without its other half")
-	return true
-}
-
-func sign(isSend bool) int {
-	if isSend {
-		return 1
-	}
-	return -1
-}
-
-// giveUp ends the wait of the n oldest halves.
-func (m *Messages) giveUp(n int) {
-	m.warn(n)
-	for _, half := range m.matcher.Unmatched()[:n] {
-		// A made-up other half takes it out of the matcher, since it is the oldest of its channel.
-		e := model.Event{Kind: model.Send, Location: half.Value.Peer}
-		if half.IsSend {
-			e.Kind = model.Recv
-		}
-		*e.Message() = model.MessageArgs{Peer: half.Value.At, Comm: half.Comm, Tag: half.Tag}
-		m.matcher.Pair(&e, nil)
-		m.givenUp[half.Channel] += sign(half.IsSend)
-		m.unmatched(half.Value)
+	fault.Warn(m.trace.Ledger, halfMessage, int64(m.matcher.Waiting()), "")
+	for _, half := range m.matcher.Unmatched() {
+		m.pairs.Unmatched(half.Value)
 		m.trace.Spill()
-		m.waiting, m.spare = m.waiting-1, append(m.spare, half.Value)
 	}
-}
-
-// End gives up the halves that still wait.
-func (m *Messages) End() { m.giveUp(m.waiting) }
-
-func (m *Messages) warn(unmatched int) {
-	m.trace.Ledger.Warn("sends and receives whose other half was not found", int64(unmatched), "")
+	m.endArrows()
 }

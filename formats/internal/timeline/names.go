@@ -65,16 +65,19 @@ func (n *Names) Intern(s string) Name {
 	name := n.byText[s]
 	if name == 0 {
 		name = Name(len(n.texts))
-		n.texts, n.byText[s] = append(n.texts, n.Clean(model.DefString, s)), name
+		n.texts = append(n.texts, n.Clean(model.DefString, s))
+		n.byText[s] = name
 	}
 	return name
 }
+
+var notUTF8 = model.Cause{Code: "not-utf8", Fields: "text data attributes", Reason: `bytes that are not UTF-8 are spelled \xNN`}
 
 // Clean makes a text from a record of the given kind fit for output.
 func (n *Names) Clean(kind model.Kind, s string) string {
 	valid := text.UTF8(s)
 	if valid != s {
-		n.ledger.Lose(kind, `bytes that are not UTF-8 are spelled \xNN`)
+		n.ledger.Add(model.FieldLost, kind, notUTF8)
 	}
 	// Perfetto takes an empty name for a fault, and Paje's readers misread it.
 	return cmp.Or(valid, "(empty)")
@@ -152,7 +155,7 @@ func (n *Names) describe(kind model.Kind, index uint32) string {
 func (n *Names) LocationName(at Loc) string {
 	if n.locations == nil {
 		n.locations = n.topology.UniqueNames()
-		n.locations[0] = wholeTrace
+		n.locations[0] = wholeTraceName
 	}
 	return n.locations[at]
 }
@@ -167,7 +170,8 @@ type scopedText[Scope comparable] struct {
 
 func (u uniqueTexts[Scope]) take(scope Scope, s string) string {
 	key := scopedText[Scope]{scope, s}
-	if u[key]++; u[key] > 1 {
+	u[key]++
+	if u[key] > 1 {
 		return u.take(scope, fmt.Sprint(s, " #", u[key]))
 	}
 	return s

@@ -1,27 +1,34 @@
 package timeline
 
 import (
-	"fmt"
+	"cmp"
+	"strings"
 
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Series is the values of one counter at one location.
+// Series is a [relate.Series] with its names.
 type Series struct {
 	Index   uint32 // dense, in order of first use
 	At      Loc
-	Counter Name
+	Counter Name // in a table: tells the series from all others of its location and scope
 	Scope   Name // what the values describe, or 0 for the location itself
-	Unit    Name // with the scale, as in "10^-3 W"; 0 if there is neither
+	// Unit is that of the values as the output has them, or 0. A viewer's are scaled. A table's are
+	// as recorded, so that its unit has the scale: "10^-3 W".
+	Unit Name
 	// Title tells the series from all others of its location.
 	Title Name
+
+	counter *model.Counter
+	// For a counter that describes the past: the time of its latest sample, and the point at which
+	// its curve would end now.
+	sampled int64
+	closing model.Value
 }
 
-type seriesKey struct {
-	at      Loc
-	counter model.Ref[model.Counter]
-	scope   model.Value
-}
+// increase marks the values that are changes, which a reader would take for levels.
+const increase = " (increase)"
 
 type sampleKey struct {
 	at     Loc
@@ -29,78 +36,108 @@ type sampleKey struct {
 }
 
 type seriesTable struct {
-	// byKey joins the values of a counter that belongs to several metrics.
-	byKey    map[seriesKey]*Series
+	all      []*Series
+	byKey    map[relate.Series]*Series
 	bySample map[sampleKey][]*Series
+	scopes   map[model.Value]string
+	counters uniqueTexts[relate.Series] // within a recorder and a scope
 	titles   uniqueTexts[Loc]
 }
 
-func newSeriesTable() seriesTable {
-	return seriesTable{map[seriesKey]*Series{}, map[sampleKey][]*Series{}, uniqueTexts[Loc]{}}
+func newSeriesTable(t *Trace) seriesTable {
+	return seriesTable{
+		byKey: map[relate.Series]*Series{}, bySample: map[sampleKey][]*Series{},
+		scopes: relate.ScopeNames(t.Defs, t.Topology), counters: uniqueTexts[relate.Series]{}, titles: uniqueTexts[Loc]{},
+	}
 }
+
+var (
+	emptySample   = model.Cause{Code: "sample-without-values", Reason: "the sample has no value of a known counter"}
+	surplusValues = model.Cause{Code: "values-without-counter", Fields: "values", Reason: "values for which the metric has no counter are left out"}
+	notFinite     = model.Cause{Code: "value-not-finite", Fields: "values", Reason: "values that are infinite or not a number are left out"}
+)
 
 // Samples returns the values of a MetricSample, and the series of each.
 func (t *Trace) Samples(b *model.Batch, e *model.Event) ([]model.Value, []*Series) {
 	key := sampleKey{e.Location, e.Metric().Metric}
 	series, known := t.series.bySample[key]
 	if !known {
-		metric := t.Defs.Metrics.At(key.metric)
-		for _, counter := range metric.Counters {
-			series = append(series, t.seriesOf(seriesKey{e.Location, counter, metric.Scope}))
+		for _, one := range relate.SeriesOf(t.Defs, key.at, key.metric) {
+			series = append(series, t.seriesOf(one))
 		}
 		t.series.bySample[key] = series
 	}
 	values := b.Values(e)
 	switch {
 	case len(values) == 0 || len(series) == 0:
-		t.Ledger.Drop(e, "the sample has no value of a known counter")
+		t.Ledger.Refuse(e, emptySample)
 	case len(values) > len(series):
-		t.Ledger.Lose(e.Kind, "values for which the metric has no counter are left out")
+		t.Ledger.Add(model.FieldLost, e.Kind, surplusValues)
 	}
 	return values[:min(len(values), len(series))], series
 }
 
-func (t *Trace) seriesOf(key seriesKey) *Series {
-	if s := t.series.byKey[key]; s != nil {
+func (t *Trace) seriesOf(key relate.Series) *Series {
+	table := &t.series
+	if s := table.byKey[key]; s != nil {
 		return s
 	}
-	s := &Series{Index: uint32(len(t.series.byKey)), At: key.at, Counter: t.Of(model.DefCounter, uint32(key.counter))}
-	if s.Counter == 0 {
-		s.Counter = t.Intern("undefined counter")
+	s := &Series{Index: uint32(len(table.all)), At: key.Recorder, counter: t.Defs.Counters.At(key.Counter)}
+	title := cmp.Or(t.Text(t.Of(model.DefCounter, uint32(key.Counter))), "undefined counter")
+	if !t.target.IsViewer {
+		s.Counter = t.Intern(table.counters.take(relate.Series{Recorder: key.Recorder, Scope: key.Scope}, title))
 	}
-	if unit := unitOf(t.Defs, t.Defs.Counters.At(key.counter)); unit != "" {
+	if unit := t.unitOf(s.counter); unit != "" {
 		s.Unit = t.Intern(unit)
 	}
-	title := t.Text(s.Counter)
-	if scope := key.scope; scope.Type == model.TypeRef && scope.Bits != 0 && scope != key.at.Value() {
-		s.Scope = t.Of(scope.Target, uint32(scope.Bits))
+	if scope := table.scopes[key.Scope]; scope != "" {
+		s.Scope = t.Intern(scope)
 		title += " of " + t.Text(s.Scope)
 	}
-	s.Title = t.Intern(t.series.titles.take(key.at, title))
-	t.series.byKey[key] = s
+	if relate.IsIncrease(s.counter) {
+		title += increase
+	}
+	s.Title = t.Intern(table.titles.take(key.Recorder, title))
+	table.byKey[key] = s
+	table.all = append(table.all, s)
 	return s
 }
 
-func unitOf(defs *model.Definitions, c *model.Counter) string {
-	unit := defs.Text(c.Unit)
-	if c.Exponent == 0 {
-		return unit
+func (t *Trace) unitOf(c *model.Counter) string {
+	switch {
+	case t.target.IsViewer:
+		return relate.ScaledUnit(t.Defs, c)
+	case relate.IsIncrease(c):
+		return strings.TrimSpace(relate.RecordedUnit(t.Defs, c) + increase)
+	default:
+		return relate.RecordedUnit(t.Defs, c)
 	}
-	base := 10
-	if c.Base == 0 {
-		base = 2
-	}
-	scale := fmt.Sprint(base, "^", c.Exponent)
-	if unit == "" {
-		return scale
-	}
-	return scale + " " + unit
 }
 
-// Plottable reports whether a viewer can draw the value of a counter, and counts it if not.
-func (t *Trace) Plottable(v model.Value) bool {
-	if !IsFinite(v) {
-		t.Ledger.Lose(model.MetricSample, "values that are infinite or not a number are left out")
+// Point returns what a viewer draws for a sample, or false if it can draw nothing. A viewer holds
+// each value until the next, so one that describes the past starts at the sample before it, and
+// the first such value at the start of the trace.
+func (t *Trace) Point(s *Series, now int64, recorded model.Value) (from int64, value model.Value, ok bool) {
+	from, value = now, relate.Scaled(s.counter, recorded)
+	ok = IsFinite(value)
+	if !ok {
+		t.Ledger.Add(model.FieldLost, model.MetricSample, notFinite)
+		value = model.Value{}
 	}
-	return IsFinite(v)
+	if relate.DescribesPast(s.counter) {
+		from = s.sampled
+		s.sampled, s.closing = now, value
+	}
+	return from, value, ok
+}
+
+// CloseCurves repeats the last value of each series that describes the past at its own time.
+// Without that point, a value at the end of the trace would have no width.
+func (t *Trace) CloseCurves(plot func(s *Series, now int64, value model.Value)) {
+	for _, s := range t.series.all {
+		if s.closing.Type != model.TypeNone {
+			plot(s, s.sampled, s.closing)
+			t.Spill()
+		}
+	}
 }

@@ -5,10 +5,13 @@ package timeline
 import (
 	"context"
 	"io"
+	"math"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -16,7 +19,7 @@ import (
 // Loc refers to a location.
 type Loc = topology.Loc
 
-// Encoder appends a trace to [Trace.Out]. Events come in time order, and calls nest.
+// Encoder appends a trace to [Trace.Out]. Events come in time order.
 type Encoder interface {
 	Begin(t *Trace)
 	// Event takes an event of the batch b, which happened now nanoseconds after the origin.
@@ -32,9 +35,23 @@ func Always(string) bool { return true }
 
 // Target says what a sink is for.
 type Target struct {
-	Kinds, Attributes model.KindSet // as in model.Needs
-	IsViewer          bool          // the output is loaded whole, so its size matters
+	model.Needs
+	IsViewer bool // the output is loaded whole, so its size matters
 }
+
+// Viewer is the target of the formats that draw a trace.
+var Viewer = Target{IsViewer: true, Needs: model.Needs{
+	Kinds: consume.Related, Attributes: consume.Related.Without(model.MetricSample),
+	Monotonic: true, Calls: model.CallsMarked, Matchable: true,
+}}
+
+var (
+	sourceLeftOut = model.Cause{Code: "source-line-left-out", Fields: "file begin_line end_line", Reason: "a region's place in the source code is left out"}
+	tooLarge      = model.Cause{
+		Code: "too-large-for-viewers", Reason: "viewers fail at about 1 GB, and this output is larger: cut it with " +
+			"--time, --ranks, --regions, --exclude-regions or --drop",
+	}
+)
 
 const blockSize = 256 << 10
 
@@ -48,6 +65,8 @@ type Trace struct {
 	Ledger   *model.Ledger
 	// Out is the output that has not been written yet.
 	Out []byte
+	// Now is the time of the latest event.
+	Now int64
 	Names
 
 	target  Target
@@ -58,16 +77,16 @@ type Trace struct {
 	err     error
 	series  seriesTable
 	args    []Arg
+	scratch io.Closer       // of a backlog, or nil
+	ending  context.Context // set for Encoder.End, which may replay a backlog
 }
 
 // Nanoseconds converts a time of the trace. Durations are differences of its results, so that
 // they add up exactly.
 func (t *Trace) Nanoseconds(time uint64) int64 { return t.Defs.Clock.Nanoseconds(time - t.origin) }
 
-// EndOf returns the time at which a Collective ends.
-func (t *Trace) EndOf(e *model.Event) int64 {
-	return t.Nanoseconds(e.Time + min(e.Collective().Duration, ^e.Time))
-}
+// EndOf returns the time at which an event with a duration ends.
+func (t *Trace) EndOf(e *model.Event) int64 { return t.Nanoseconds(relate.End(e)) }
 
 // Fail ends the conversion with err, unless it is nil or an earlier error has done so.
 func (t *Trace) Fail(err error) {
@@ -108,19 +127,17 @@ func NewSink(stream io.Writer, target Target, encoder Encoder) model.Sink {
 	return &sink{encoder, Trace{target: target, stream: stream}}
 }
 
-func (s *sink) Needs(*model.Definitions) model.Needs {
-	return model.Needs{Kinds: s.trace.target.Kinds, Attributes: s.trace.target.Attributes, Monotonic: true, Nested: true}
-}
+func (s *sink) Needs(*model.Definitions) model.Needs { return s.trace.target.Needs }
 
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
 	t := &s.trace
 	t.Defs, t.Ledger, t.Topology = defs, ledger, topology.New(defs)
 	t.Out = make([]byte, 0, 2*blockSize)
 	t.Names = newNames(defs, t.Topology, ledger)
-	t.series = newSeriesTable()
+	t.series = newSeriesTable(t)
 	for _, region := range defs.Regions.All() {
 		if defs.Text(region.File) != "" && region.BeginLine != 0 {
-			ledger.Lose(model.DefRegion, "a region's place in the source code is left out")
+			ledger.Add(model.FieldLost, model.DefRegion, sourceLeftOut)
 		}
 	}
 	s.encoder.Begin(t)
@@ -129,25 +146,44 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 
 func (s *sink) Open(int, int) (model.Writer, error) { return consume.Writer(s.write), nil }
 
-func (s *sink) End(context.Context) error {
+func (s *sink) End(ctx context.Context) error {
 	t := &s.trace
+	t.ending = ctx
 	s.encoder.End()
 	t.flush()
 	if t.target.IsViewer && t.written > viewerLimit {
-		t.Ledger.Warn("viewers fail at about 1 GB, and this output is larger: cut it with "+
-			"--time, --ranks, --regions, --exclude-regions or --drop", 1, humanize.Bytes(uint64(t.written)))
+		fault.Warn(t.Ledger, tooLarge, 1, humanize.Bytes(uint64(t.written)))
 	}
+	t.Fail(s.Close())
 	return t.err
 }
+
+// Close removes the scratch file, if there is one.
+func (s *sink) Close() error {
+	file := s.trace.scratch
+	if file == nil {
+		return nil
+	}
+	s.trace.scratch = nil
+	return file.Close()
+}
+
+// hasEnd marks the kinds that are shown with a duration.
+var hasEnd = [256]bool{model.Collective: true, model.FileOperation: true, model.BufferFlush: true}
 
 func (s *sink) write(b *model.Batch) error {
 	t := &s.trace
 	if !t.started && len(b.Events) > 0 {
-		t.origin, t.started = t.Defs.Clock.Origin(b.Events[0].Time), true
+		t.started = true
+		t.origin = t.Defs.Clock.Origin(b.Events[0].Time)
 	}
 	for i := range b.Events {
 		e := &b.Events[i]
-		s.encoder.Event(b, e, t.Nanoseconds(e.Time))
+		t.Now = t.Nanoseconds(e.Time)
+		if t.Now == math.MaxInt64 || hasEnd[e.Kind] && t.EndOf(e) == math.MaxInt64 {
+			t.Ledger.Add(model.FieldLost, e.ReadAs(), consume.TimeClamped)
+		}
+		s.encoder.Event(b, e, t.Now)
 		t.Spill()
 	}
 	return t.err

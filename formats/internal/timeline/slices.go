@@ -1,9 +1,9 @@
 package timeline
 
 import (
-	"fmt"
 	"io"
 
+	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -34,8 +34,7 @@ type Painter interface {
 
 // NewViewerSink returns a sink that writes to stream through a painter.
 func NewViewerSink(stream io.Writer, painter Painter) model.Sink {
-	target := Target{Kinds: Kinds, Attributes: Kinds.Without(model.MetricSample), IsViewer: true}
-	return NewSink(stream, target, &slicer{painter: painter})
+	return NewSink(stream, Viewer, &slicer{painter: painter})
 }
 
 // maxDepth leaves room for a collective and an instant within the 255 slices that Perfetto stacks
@@ -45,100 +44,114 @@ const maxDepth = 253
 // slicer turns events into slices and instants.
 type slicer struct {
 	*Trace
-	painter  Painter
-	messages *Messages
-	lanes    []lane // by location
-	further  int    // how many tracks take deep calls
-	counters uint32 // how many series are declared
-	titles   uniqueTexts[int]
-	item     Item
+	painter     Painter
+	messages    *Messages
+	lanes       *Lanes
+	collectives []openCollective // by location
+	counters    uint32           // how many series are declared
+	titles      uniqueTexts[int]
+	item        Item
 }
 
-type lane struct {
-	track         Track // its PID is 0 until it is declared
-	deeper        []Loc // the further tracks, each for maxDepth levels of calls
-	inCollective  bool
-	collectiveEnd int64
-	depth         int
+// openCollective is a collective on its location's own track.
+type openCollective struct {
+	isOpen bool
+	end    int64
 }
 
 func (s *slicer) Begin(t *Trace) {
-	s.Trace, s.messages, s.titles = t, NewMessages(t, s.unmatched), uniqueTexts[int]{}
-	s.lanes = make([]lane, t.Defs.Locations.Len()+1)
+	s.Trace = t
+	s.messages = NewMessages(t, s)
+	s.titles = uniqueTexts[int]{}
+	s.collectives = make([]openCollective, t.Defs.Locations.Len()+1)
 	s.painter.Begin(t)
-	for _, track := range t.Tracks() {
-		s.declare(track)
-	}
-}
-
-func (s *slicer) declare(track Track) {
-	s.painter.DeclareTrack(track)
-	s.lanes[track.At].track = track
-	s.Spill()
+	s.lanes = NewLanes(t, maxDepth, s.painter.DeclareTrack)
 }
 
 func (s *slicer) Event(b *model.Batch, e *model.Event, now int64) {
-	lane := &s.lanes[e.Location]
-	if lane.track.PID == 0 {
-		s.declare(s.WholeTrace())
+	s.lanes.Visit(e.Location)
+	if c := &s.collectives[e.Location]; c.isOpen && (now >= c.end || e.Kind == model.Enter || e.Kind == model.Leave) {
+		s.endCollective(e.Location, now)
 	}
-	// A collective's slice must nest, so a call that begins or ends cuts it short.
-	if lane.inCollective && (now >= lane.collectiveEnd || e.Kind == model.Enter || e.Kind == model.Leave || e.Kind == model.Collective) {
-		s.endCollective(e.Location, min(now, lane.collectiveEnd))
-	}
-	phase, depth := Instant, 0
 	switch e.Kind {
+	case model.Enter:
+		s.paint(SliceBegin, s.lanes.Enter(e, now), b, e, now)
+	case model.Leave:
+		s.paint(SliceEnd, s.lanes.Leave(e), b, e, now)
 	case model.MetricSample:
 		s.sample(b, e, now)
-		return
-	case model.Send, model.Recv:
-		s.message(s.messages.Add(b, e, now))
-		return
-	case model.Enter:
-		lane.depth++
-		phase, depth = SliceBegin, lane.depth
-	case model.Leave:
-		phase, depth = SliceEnd, lane.depth
-		lane.depth--
+	case model.Send, model.Recv, model.Irecv, model.IrecvRequest:
+		s.messages.Add(b, e, now)
+	case model.ArrowTail, model.ArrowHead:
+		s.messages.AddArrow(b, e, now)
 	case model.Collective:
-		phase, lane.inCollective, lane.collectiveEnd = SliceBegin, true, s.EndOf(e)
+		s.collective(b, e, now)
+	case model.DetachedEnter:
+		s.paint(SliceBegin, s.lanes.EnterDetached(e, now), b, e, now)
+	case model.DetachedLeave:
+		if at, found := s.lanes.LeaveDetached(e); found {
+			s.paint(SliceEnd, at, b, e, now)
+		}
+	default:
+		s.paint(Instant, e.Location, b, e, now)
 	}
-	if s.Describe(&s.item, b, e, now); depth > maxDepth {
-		s.item.At = s.deepTrack(lane, depth)
-	}
+}
+
+func (s *slicer) paint(phase Phase, track Loc, b *model.Batch, e *model.Event, now int64) {
+	s.Describe(&s.item, b, e, now)
+	s.item.At = track
 	s.painter.Paint(phase, &s.item, 0)
 }
 
-// deepTrack returns the track for a call that is too deep for its own. It passes for a further
-// thread, at a location and with an id beyond the real ones.
-func (s *slicer) deepTrack(lane *lane, depth int) Loc {
-	index := (depth-1)/maxDepth - 1
-	if index == len(lane.deeper) {
-		track := lane.track
-		track.At, track.TID = Loc(len(s.lanes)+s.further), len(s.lanes)+s.further+1
-		track.Name = s.Intern(fmt.Sprintf("%s (from depth %d)", s.Text(track.Name), depth-1))
-		s.painter.DeclareTrack(track)
-		lane.deeper, s.further = append(lane.deeper, track.At), s.further+1
-		s.Ledger.Warn("further tracks, for calls that nest deeper than Perfetto shows on one", 1, "")
-	}
-	return lane.deeper[index]
-}
-
-func (s *slicer) endCollective(at Loc, end int64) {
-	s.lanes[at].inCollective, s.item = false, Item{At: at, Time: end}
+func (s *slicer) endSlice(track Loc, end int64) {
+	s.item = Item{At: track, Time: end}
 	s.painter.Paint(SliceEnd, &s.item, 0)
 }
 
-// message paints a send at once, and a receive when its send is known: viewers lose or reverse
+// collective puts a non-blocking operation on a further track, since it outlasts its call.
+func (s *slicer) collective(b *model.Batch, e *model.Event, now int64) {
+	end, open := s.EndOf(e), &s.collectives[e.Location]
+	if open.isOpen || end > now && s.isNonBlocking(e) {
+		track := s.lanes.Reserve(e.Location, now, end)
+		s.paint(SliceBegin, track, b, e, now)
+		s.endSlice(track, end)
+		return
+	}
+	*open = openCollective{true, end}
+	s.paint(SliceBegin, e.Location, b, e, now)
+}
+
+// isNonBlocking also asks the open call's name, which is all that OTF and VTF3 have to say so.
+func (s *slicer) isNonBlocking(e *model.Event) bool {
+	call := s.Defs.Regions.At(s.lanes.lanes[e.Location].calls.Region(0))
+	return e.ReadAs() == model.CollectiveRequest || naming.IsNonBlockingCollective(s.Defs.Text(call.Name))
+}
+
+// endCollective ends the slice on a location's own track. If a call begins or ends before the
+// collective does, the two would not nest, so the rest of it goes on a further track.
+func (s *slicer) endCollective(at Loc, now int64) {
+	open := &s.collectives[at]
+	open.isOpen = false
+	s.endSlice(at, min(now, open.end))
+	if now < open.end {
+		track := s.lanes.Reserve(at, now, open.end)
+		s.item = Item{At: track, Time: now, Title: Text{Name: nameCollective}, Category: nameCollective}
+		s.painter.Paint(SliceBegin, &s.item, 0)
+		s.endSlice(track, open.end)
+	}
+}
+
+// Pair paints a send at once, and a receive when its send is known: viewers lose or reverse
 // an arrow whose head they meet first.
-func (s *slicer) message(this, other *Half) {
+func (s *slicer) Pair(this, other *Half) {
 	switch {
 	case this.IsAlone:
 		s.messages.Describe(&s.item, this)
 		s.painter.Paint(Instant, &s.item, 0)
 	case this.IsSend:
 		s.messages.Describe(&s.item, this)
-		if s.painter.Paint(ArrowTail, &s.item, this.Arrow); other != nil {
+		s.painter.Paint(ArrowTail, &s.item, this.Arrow)
+		if other != nil {
 			s.arrowHead(other, this)
 		}
 	case other != nil:
@@ -152,7 +165,8 @@ func (s *slicer) arrowHead(recv, send *Half) {
 	s.painter.Paint(ArrowHead, &s.item, send.Arrow)
 }
 
-func (s *slicer) unmatched(half *Half) {
+// Unmatched has only the receives left to paint.
+func (s *slicer) Unmatched(half *Half) {
 	if !half.IsSend {
 		s.messages.DescribeUnmatched(&s.item, half)
 		s.painter.Paint(Instant, &s.item, 0)
@@ -165,8 +179,11 @@ func (s *slicer) sample(b *model.Batch, e *model.Event, now int64) {
 		if one.Index == s.counters {
 			s.declareCounter(one)
 		}
-		if i < len(values) && s.Plottable(values[i]) {
-			s.painter.Plot(one, now, values[i])
+		if i >= len(values) {
+			continue
+		}
+		if from, value, ok := s.Point(one, now, values[i]); ok {
+			s.painter.Plot(one, from, value)
 		}
 	}
 }
@@ -181,11 +198,15 @@ func (s *slicer) declareCounter(series *Series) {
 }
 
 func (s *slicer) End() {
-	for at, lane := range s.lanes {
-		if lane.inCollective {
-			s.endCollective(Loc(at), lane.collectiveEnd)
+	for at, open := range s.collectives {
+		if open.isOpen {
+			s.endCollective(Loc(at), open.end)
 		}
 	}
+	for _, track := range s.lanes.End() {
+		s.endSlice(track, s.Now)
+	}
+	s.CloseCurves(s.painter.Plot)
 	s.messages.End()
 	s.painter.End()
 }

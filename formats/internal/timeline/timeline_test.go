@@ -2,16 +2,17 @@ package timeline_test
 
 import (
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats/chrome"
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
-	"github.com/tracecvt/tracecvt/formats/internal/timeline/timelinetest"
 	"github.com/tracecvt/tracecvt/formats/paje"
 	"github.com/tracecvt/tracecvt/formats/perfetto"
 	"github.com/tracecvt/tracecvt/formats/table"
@@ -25,17 +26,17 @@ var (
 )
 
 func TestTrapsAreInTheLedger(t *testing.T) {
-	timelinetest.Encode(t, perfetto.Format, "", timelinetest.Traps()).CheckNotes(t,
-		"dropped Leave 1", "dropped Leave 1", // of the call that outlasts its caller, and of none
+	encode(t, perfetto.Format, "", traps()).checkNotes(t,
+		"dropped Leave 1", // of no call
 		"changed Enter 1", "changed MetricSample 1", "changed Comment 1", "changed DefString 1",
-		"warning - 3",
-		"repaired Leave 1", "repaired Leave 1", "repaired Recv 1",
-		"rewritten Isend 1", "rewritten Irecv 1")
+		"warning - 2", "warning - 3", // further tracks, and half messages
+		"repaired Leave 1", "repaired Recv 1",
+		"rewritten Isend 1")
 }
 
 func TestSoundTraceLosesNothingInAViewer(t *testing.T) {
 	for _, format := range viewers {
-		if ledger := timelinetest.Encode(t, format, "", timelinetest.Load(3, 5)).Ledger; ledger.HasLoss() {
+		if ledger := encode(t, format, "", load(3, 5)).Ledger; ledger.HasLoss() {
 			t.Errorf("%s: %+v", format.Name, ledger.Notes())
 		}
 	}
@@ -45,7 +46,7 @@ func TestLargeOutputNamesTheCuts(t *testing.T) {
 	timeline.Lower(t, timeline.ViewerLimit, 1000)
 	for _, format := range encoders {
 		warned := false
-		for _, note := range timelinetest.Encode(t, format, "calls", timelinetest.Load(2, 20)).Ledger.Notes() {
+		for _, note := range encode(t, format, "calls", load(2, 20)).Ledger.Notes() {
 			warned = warned || note.Effect == model.Warning && strings.Contains(note.Reason, "--time, --ranks, --regions, --exclude-regions or --drop")
 		}
 		if isTable := format.Options != nil; warned == isTable {
@@ -54,24 +55,21 @@ func TestLargeOutputNamesTheCuts(t *testing.T) {
 	}
 }
 
-func TestGivingUpOldHalvesPairsNoWrongOnes(t *testing.T) {
-	timeline.Lower(t, timeline.MostWaiting, 0) // leaves 16 for the two locations
-	for _, kinds := range [][2]model.Kind{{model.Send, model.Recv}, {model.Recv, model.Send}} {
-		trace := testkit.NewTrace(2)
-		for i := range uint64(20) {
-			trace.Message(kinds[0], 1, i, 2, 0, i)
-			trace.Message(kinds[1], 2, 100+i, 1, 0, i)
-		}
-		result := timelinetest.Encode(t, table.CSV, "messages", trace)
-		result.CheckNotes(t, fmt.Sprint("changed ", kinds[1], " 8"), "warning - 8")
-		rows, err := csv.NewReader(bytes.NewReader(result.Bytes)).ReadAll()
-		if err != nil || len(rows) != 1+8+8+12 {
-			t.Fatalf("%v:\n%s", err, result.Bytes)
-		}
-		for _, row := range rows[1+8+8:] {
-			if row[6] != row[7] {
-				t.Errorf("paired with the wrong half: %q", row)
-			}
+func TestBacklogChangesNoMessage(t *testing.T) {
+	sources := generated()
+	sources["random"] = testkit.Random(1, testkit.RandomOptions{Steps: 500, Awkward: true})
+	for name, source := range sources {
+		want := rows(t, table.CSV, "messages", source)
+		slices.SortFunc(want, slices.Compare)
+		for _, limit := range []int{0, 2} {
+			t.Run(fmt.Sprint(name, limit), func(t *testing.T) {
+				timeline.Lower(t, timeline.MostWaiting, limit)
+				got := rows(t, table.CSV, "messages", source)
+				slices.SortFunc(got, slices.Compare)
+				if diff := cmp.Diff(want, got); diff != "" {
+					t.Errorf("(-in memory +through the backlog):\n%s", diff)
+				}
+			})
 		}
 	}
 }
@@ -87,7 +85,7 @@ func TestWriteErrorEndsTheRun(t *testing.T) {
 		for _, steps := range []int{1, 500} { // within one block, and beyond
 			sink, err := format.Create(model.Output{Stream: fullDisk{}, Options: map[string]string{"table": "calls"}, Jobs: 1})
 			if err == nil {
-				_, err = convert.Copy(t.Context(), sink, timelinetest.Load(2, steps), convert.Options{})
+				_, err = convert.Copy(t.Context(), sink, load(2, steps), convert.Options{})
 			}
 			if !errors.Is(err, errFull) {
 				t.Errorf("%s, %d steps: got %v", format.Name, steps, err)
@@ -99,8 +97,8 @@ func TestWriteErrorEndsTheRun(t *testing.T) {
 func TestOutputIsTheSameEachTime(t *testing.T) {
 	for _, format := range encoders {
 		for _, name := range []string{"calls", "messages"} {
-			first := timelinetest.Encode(t, format, name, timelinetest.Traps())
-			if !bytes.Equal(first.Bytes, timelinetest.Encode(t, format, name, timelinetest.Traps()).Bytes) {
+			first := encode(t, format, name, traps())
+			if !bytes.Equal(first.Bytes, encode(t, format, name, traps()).Bytes) {
 				t.Errorf("%s differs between runs", format.Name)
 			}
 		}
@@ -119,17 +117,17 @@ func TestEventsWithoutArguments(t *testing.T) {
 	}
 	for _, format := range encoders {
 		for _, name := range []string{"calls", "messages", "collectives", "metrics"} {
-			timelinetest.Encode(t, format, name, trace) // checks the balances
+			encode(t, format, name, trace) // checks the balances
 		}
 	}
-	got := timelinetest.Encode(t, chrome.Format, "", trace).Bytes
+	got := encode(t, chrome.Format, "", trace).Bytes
 	if want := `"name":"RmaPut","cat":"rma","args":{"rank":0,"bytes":0,"match":0,"attribute":1}}`; !bytes.Contains(got, []byte(want)) {
 		t.Errorf("the output lacks %s", want)
 	}
 }
 
 func TestDeepCallsGoOnFurtherTracks(t *testing.T) {
-	const depth, perTrack = 600, 253
+	const depth = 600
 	trace := testkit.NewTrace(1)
 	for level := range uint64(depth) {
 		trace.Call(model.Enter, 1, level, "f")
@@ -140,29 +138,26 @@ func TestDeepCallsGoOnFurtherTracks(t *testing.T) {
 	for level := range uint64(depth) {
 		trace.Call(model.Leave, 1, 1000+level, "f")
 	}
-	want := timelinetest.Expect(t, trace)
-	for i, call := range want.Calls {
-		want.Calls[i].Thread = int(call.Start) / perTrack
-	}
+	want := expect(t, trace)
 	for _, format := range []model.Format{perfetto.Format, chrome.Format} {
 		t.Run(format.Name, func(t *testing.T) {
-			result := timelinetest.Encode(t, format, "", trace)
-			result.CheckNotes(t, "warning - 2")
+			result := encode(t, format, "", trace)
+			result.checkNotes(t, "warning - 2")
 			testkit.Oracle(t)
-			got, _ := timelinetest.AskPerfetto(t, result.Save(t, "deep"+format.Endings[0]))
+			got, _ := askPerfetto(t, result.save(t, "deep"+format.Endings[0]))
 			want.Check(t, got)
 		})
 	}
 }
 
 func TestCorpusInPerfetto(t *testing.T) {
-	timelinetest.Corpus(t, func(t *testing.T, source model.Source) {
-		want := timelinetest.Expect(t, source).Forward()
+	onCorpus(t, func(t *testing.T, source model.Source) {
+		want := expectDrawn(t, source)
 		if len(want.Calls) == 0 || len(want.Arrows) == 0 {
 			t.Fatalf("only %d calls and %d arrows to look for", len(want.Calls), len(want.Arrows))
 		}
 		for _, format := range []model.Format{perfetto.Format, chrome.Format} {
-			got, _ := timelinetest.AskPerfetto(t, timelinetest.Encode(t, format, "", source).Save(t, "out"+format.Endings[0]))
+			got, _ := askPerfetto(t, encode(t, format, "", source).save(t, "out"+format.Endings[0]))
 			want.Check(t, got)
 		}
 	})
@@ -179,7 +174,7 @@ func TestCategories(t *testing.T) {
 	for _, name := range []string{"a", "b", "c", "d"} {
 		trace.Call(model.Point, 1, 0, name)
 	}
-	got := string(timelinetest.Encode(t, chrome.Format, "", trace).Bytes)
+	got := string(encode(t, chrome.Format, "", trace).Bytes)
 	for _, want := range []string{`"a","cat":"OpenMP"`, `"b","cat":"Solver"`, `"c","cat":"User"`, `"d","cat":"Application"`} {
 		if !strings.Contains(got, want) {
 			t.Errorf("the output lacks %s", want)

@@ -1,4 +1,4 @@
-package timelinetest
+package timeline_test
 
 import (
 	"encoding/hex"
@@ -12,19 +12,11 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// IsCall reports whether the slices and instants of a category are calls and points.
-func IsCall(category string) bool {
-	for kind := range model.Kinds() {
-		if kind.Class() == category {
-			return false
-		}
-	}
-	return !strings.HasSuffix(category, "message") && category != "collective" && category != "marker"
-}
-
-// placed gives each slice the rank and thread that the ids of its track stand for.
-const placed = `with places as (select utid, pid - 1 as rank, row_number() over (partition by pid order by tid) - 1 as thread
+// placed gives each slice the rank and thread that its track stands for. A further track has its thread's name.
+const placed = `with tracks as (select utid, thread.name, pid - 1 as rank, row_number() over (partition by pid order by tid) - 1 as thread
 		from thread join process using (upid) where pid > 0),
+	places as (select utid, rank, ifnull((select min(thread) from tracks own
+		where own.rank = t.rank and instr(t.name, own.name || ' (track ') = 1), thread) as thread from tracks t),
 	placed as (select slice.*, rank, thread from slice join thread_track on track_id = thread_track.id join places using (utid)) `
 
 var pictureQueries = []string{
@@ -40,9 +32,9 @@ func argument(slice, key string) string {
 	return fmt.Sprintf("ifnull(extract_arg(%[1]s.arg_set_id, 'debug.%[2]s'), extract_arg(%[1]s.arg_set_id, 'args.%[2]s'))", slice, key)
 }
 
-// AskPerfetto loads a file into Perfetto's trace processor, which must report no error. It
+// askPerfetto loads a file into Perfetto's trace processor, which must report no error. It
 // returns what the file shows, and the rows of each further query.
-func AskPerfetto(t testing.TB, path string, queries ...string) (*Picture, [][]string) {
+func askPerfetto(t testing.TB, path string, queries ...string) (*testkit.Picture, [][]string) {
 	t.Helper()
 	args := []string{path}
 	for _, query := range append(pictureQueries[:len(pictureQueries):len(pictureQueries)], queries...) {
@@ -55,60 +47,61 @@ func AskPerfetto(t testing.TB, path string, queries ...string) (*Picture, [][]st
 	if len(answers[0]) > 0 {
 		t.Errorf("import errors: %q", answers[0])
 	}
-	p := new(Picture)
+	p := new(testkit.Picture)
 	for _, row := range answers[1] {
-		var c Call
+		var c testkit.Call
 		var name, category string
-		Scan(t, row, &c.Rank, &c.Thread, &c.Start, &c.End, &name, &category)
-		if c.Name = unhex(t, name); IsCall(unhex(t, category)) {
+		scan(t, row, &c.Rank, &c.Thread, &c.Start, &c.End, &name, &category)
+		c.Name = unhex(name)
+		if testkit.IsCall(unhex(category)) {
 			p.Calls = append(p.Calls, c)
 		}
 	}
 	for _, row := range answers[2] {
-		var a Arrow
-		Scan(t, row, &a.From.Rank, &a.From.Thread, &a.To.Rank, &a.To.Thread, &a.Sent, &a.Arrived, &a.Tag, &a.Bytes)
+		var a testkit.Arrow
+		scan(t, row, &a.From.Rank, &a.From.Thread, &a.To.Rank, &a.To.Thread, &a.Sent, &a.Arrived, &a.Tag, &a.Bytes)
 		p.Arrows = append(p.Arrows, a)
 	}
 	for _, row := range answers[3] {
-		var s Sample
-		Scan(t, row, &s.Rank, &s.Time, &s.Value)
+		var s testkit.Sample
+		scan(t, row, &s.Rank, &s.Time, &s.Value)
 		p.Samples = append(p.Samples, s)
 	}
 	return p, answers[len(pictureQueries) : len(answers)-1]
 }
 
-// Scan parses values that white space separates.
-func Scan(t testing.TB, row string, values ...any) {
+// scan parses values that white space separates.
+func scan(t testing.TB, row string, values ...any) {
 	if _, err := fmt.Sscan(row, values...); err != nil {
 		t.Helper()
 		t.Fatalf("%q: %v", row, err)
 	}
 }
 
-func unhex(t testing.TB, s string) string {
-	text, err := hex.DecodeString(s)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
+func unhex(s string) string {
+	return string(testkit.Must(hex.DecodeString(s)))
 }
 
-// CheckTrapsInPerfetto checks all that Perfetto makes of [Traps] in one of its two formats.
-func CheckTrapsInPerfetto(t *testing.T, format model.Format, counters ...string) {
+// checkTrapsInPerfetto checks all that Perfetto makes of [traps] in one of its two formats.
+func checkTrapsInPerfetto(t *testing.T, format model.Format, counters ...string) {
 	testkit.Oracle(t)
-	path := Encode(t, format, "", Traps()).Save(t, "traps"+format.Endings[0])
-	got, answers := AskPerfetto(t, path,
+	path := encode(t, format, "", traps()).save(t, "traps"+format.Endings[0])
+	got, answers := askPerfetto(t, path,
 		`select pid, process.name, tid, thread.name from thread join process using (upid) where pid > 0 order by pid, tid`,
 		`select category, name, ts, dur, depth from slice where category in ('MPI', 'collective', 'marker', 'io', 'unmatched message') order by ts`,
 		`select substr(key, instr(key, '.') + 1) as k, display_value from slice join args using (arg_set_id)
 			where (name = 'solve' or ts = 107 or ts = 40 and name = 'recv') and (key glob 'debug.*' or key glob 'args.*') order by ts, k`,
 		`select name from counter_track order by name`)
-	Expect(t, Traps()).Forward().Check(t, got)
+	expectDrawn(t, traps()).Check(t, got)
 	want := [][]string{
-		{"1\trank 0\t1\tmain", "1\trank 0\t5\tworker", "1\trank 0\t6\tworker", "2\trank 1\t2\tmain", "3\trank 2\t3\tmain", "4\tWhole trace\t4\tWhole trace"},
+		{
+			"1\trank 0\t1\tmain", "1\trank 0\t5\tworker", "1\trank 0\t6\tworker", "1\trank 0\t8\tmain (track 2)",
+			"2\trank 1\t2\tmain", "2\trank 1\t7\tmain (track 2)", "3\trank 2\t3\tmain", "4\tWhole trace\t4\tWhole trace",
+		},
 		{
 			"MPI\tMPI_Recv\t0\t20\t0", "marker\tcheckpoint \"A\"\\xff\t5\t0\t0", "MPI\tMPI_Send\t10\t2\t0", "unmatched message\trecv\t80\t0\t0",
-			"collective\tcollective\t101\t4\t1", "collective\tcollective\t107\t3\t1", "io\tFileOperation\t112\t0\t0",
+			"collective\tcollective\t101\t4\t1", "collective\tcollective\t107\t3\t1", "collective\tcollective\t110\t47\t0",
+			"io\tFileOperation\t112\t0\t0",
 		},
 		{
 			"attribute tag\t5", "bytes\t1", "communicator\tMPI_COMM_WORLD", "early_ns\t10", "peer\t2", "tag\t8",

@@ -1,4 +1,4 @@
-package timelinetest
+package timeline_test
 
 import (
 	"fmt"
@@ -14,8 +14,8 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// OddNames are names that break a careless encoder.
-var OddNames = []string{
+// oddNames are names that break a careless encoder.
+var oddNames = []string{
 	"caf\xe9", `say "hi", then\`, "two\nlines", "", "=1+1", " @SUM(A1)", "# 100% \x1b[31m", "λ<int>",
 	strings.Repeat("long ", 60), "s20", // the alias that Paje would give to MPI_Recv
 }
@@ -23,9 +23,9 @@ var OddNames = []string{
 // epoch is a time that a float64 cannot tell from its neighbours.
 const epoch = 1<<60 + 1
 
-// Traps returns a trace with each thing that is known to go wrong in a viewer. Its three ranks
+// traps returns a trace with each thing that is known to go wrong in a viewer. Its three ranks
 // are locations 1 to 3; rank 0 has the further threads 4 and 5.
-func Traps() *testkit.Trace {
+func traps() *testkit.Trace {
 	t := testkit.NewTrace(3)
 	for i := range uint64(2) { // ids that are equal in their low 32 bits
 		t.Defs.Locations.Add(model.Location{Def: model.Def{ID: (i + 1) << 32}, Name: t.Defs.Intern("worker"), Process: 1})
@@ -95,7 +95,7 @@ func addCallTraps(t *testkit.Trace) {
 	t.Call(model.Leave, 2, 104, "stray")
 	t.Call(model.Enter, 2, 105, "endless")
 
-	for i, name := range OddNames {
+	for i, name := range oddNames {
 		t.Call(model.Enter, 4, uint64(100+2*i), name)
 		t.Call(model.Leave, 4, uint64(101+2*i), name)
 	}
@@ -128,9 +128,9 @@ func sample(t *testkit.Trace, at topology.Loc, time uint64, metric model.Ref[mod
 	t.SetValues(e, values)
 }
 
-// Load returns a seeded trace in time order, with the mix of records of an MPI program. Its
+// load returns a seeded trace in time order, with the mix of records of an MPI program. Its
 // ticks are no whole nanoseconds, and some receives come before their sends.
-func Load(ranks, steps int) *testkit.Trace {
+func load(ranks, steps int) *testkit.Trace {
 	t, random, time := testkit.NewTrace(ranks), rand.New(rand.NewPCG(1, 2)), uint64(1e15)
 	t.Defs.Clock.Resolution, t.Merged = 2_400_000_001, true
 	tick := func() uint64 { time += random.Uint64N(500); return time }
@@ -161,31 +161,25 @@ func Load(ranks, steps int) *testkit.Trace {
 // replay returns a function that gives the same load to one encoder again, later each time.
 func replay(t testing.TB, format model.Format, table string) (again func(), events int) {
 	t.Helper()
-	load := Load(8, 60)
-	sink, err := format.Create(model.Output{Stream: io.Discard, Options: map[string]string{"table": table}, Jobs: 1})
-	if err != nil {
+	trace := load(8, 60)
+	sink := testkit.Must(format.Create(model.Output{Stream: io.Discard, Options: map[string]string{"table": table}, Jobs: 1}))
+	if _, err := sink.Begin(trace.Defs, new(model.Ledger)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := sink.Begin(load.Defs, new(model.Ledger)); err != nil {
-		t.Fatal(err)
-	}
-	writer, err := sink.Open(0, 1<<20)
-	if err != nil {
-		t.Fatal(err)
-	}
-	length := load.Events[len(load.Events)-1].Time - load.Events[0].Time
+	writer := testkit.Must(sink.Open(0, 1<<20))
+	length := trace.Events[len(trace.Events)-1].Time - trace.Events[0].Time
 	return func() {
-		if err := writer.Write(&load.Batch); err != nil {
+		if err := writer.Write(&trace.Batch); err != nil {
 			t.Fatal(err)
 		}
-		for i := range load.Events {
-			load.Events[i].Time += length
+		for i := range trace.Events {
+			trace.Events[i].Time += length
 		}
-	}, len(load.Events)
+	}, len(trace.Events)
 }
 
-// CheckAllocations fails the test if an encoder allocates for every event, or for every message.
-func CheckAllocations(t *testing.T, format model.Format, table string) {
+// checkAllocations fails the test if an encoder allocates for every event, or for every message.
+func checkAllocations(t *testing.T, format model.Format, table string) {
 	t.Helper()
 	if testkit.Race {
 		t.Skip("the race detector allocates")
@@ -196,8 +190,8 @@ func CheckAllocations(t *testing.T, format model.Format, table string) {
 	}
 }
 
-// Benchmark measures an encoder without the pipeline.
-func Benchmark(b *testing.B, format model.Format, table string) {
+// benchmark measures an encoder without the pipeline.
+func benchmark(b *testing.B, format model.Format, table string) {
 	again, events := replay(b, format, table)
 	for b.Loop() {
 		again()
@@ -205,7 +199,7 @@ func Benchmark(b *testing.B, format model.Format, table string) {
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*events), "ns/event")
 }
 
-// Generated returns the traces that every encoder is tried on, by name.
-func Generated() map[string]model.Source {
-	return map[string]model.Source{"traps": Traps(), "load": Load(12, 30), "no events": testkit.NewTrace(2), "no locations": testkit.NewTrace(0)}
+// generated returns the traces that every encoder is tried on, by name.
+func generated() map[string]model.Source {
+	return map[string]model.Source{"traps": traps(), "load": load(12, 30), "no events": testkit.NewTrace(2), "no locations": testkit.NewTrace(0)}
 }

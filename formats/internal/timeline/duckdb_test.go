@@ -1,4 +1,4 @@
-package table_test
+package timeline_test
 
 import (
 	"encoding/csv"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
-	"github.com/tracecvt/tracecvt/formats/internal/timeline/timelinetest"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -26,11 +25,8 @@ const sums = `
 	select 'samples', count(*) from metrics where isfinite(value::double);`
 
 func sumsOfStats(t *testing.T, source model.Source) []string {
-	profile, err := analysis.Stats(t.Context(), source, convert.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	lines := []string{fmt.Sprintln("samples", len(timelinetest.Expect(t, source).Samples))}
+	profile := testkit.Must(analysis.Stats(t.Context(), source, convert.Options{}))
+	lines := []string{fmt.Sprintln("samples", len(expect(t, source).Samples))}
 	for _, r := range profile.Regions {
 		lines = append(lines, fmt.Sprintln("region", r.Name, r.Calls, r.Inclusive, r.Exclusive))
 	}
@@ -49,15 +45,12 @@ func sumsOfStats(t *testing.T, source model.Source) []string {
 func sumsOfDuckDB(t *testing.T, format model.Format, source model.Source) []string {
 	script := ""
 	for _, name := range allTables {
-		path := timelinetest.Encode(t, format, name, source).Save(t, name+format.Endings[0])
+		path := encode(t, format, name, source).save(t, name+format.Endings[0])
 		script += fmt.Sprintf("create view %s as from '%s';", name, path)
 	}
 	answer := csv.NewReader(strings.NewReader(testkit.Run(t, "duckdb", "-csv", "-noheader", "-c", script+sums)))
 	answer.FieldsPerRecord = -1
-	rows, err := answer.ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
+	rows := testkit.Must(answer.ReadAll())
 	var lines []string
 	for _, row := range rows {
 		lines = append(lines, strings.Join(row, " ")+"\n")
@@ -75,6 +68,6 @@ func checkSums(t *testing.T, source model.Source) {
 }
 
 func TestDuckDBAgreesWithStats(t *testing.T) {
-	t.Run("generated", func(t *testing.T) { checkSums(t, timelinetest.Load(5, 40)) })
-	t.Run("corpus", func(t *testing.T) { timelinetest.Corpus(t, checkSums) })
+	t.Run("generated", func(t *testing.T) { checkSums(t, load(5, 40)) })
+	t.Run("corpus", func(t *testing.T) { onCorpus(t, checkSums) })
 }
