@@ -6,6 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/formats/vtf3"
@@ -14,7 +17,7 @@ import (
 )
 
 func openPath(t *testing.T, path string) model.Source {
-	trace := must(formats.Open(t.Context(), formats.OpenOptions{}, path))
+	trace := testkit.Must(formats.Open(t.Context(), formats.OpenOptions{}, path))
 	t.Cleanup(func() { same(t, "Close", trace.Close(), nil) })
 	return trace
 }
@@ -22,9 +25,9 @@ func openPath(t *testing.T, path string) model.Source {
 // convertPath converts a trace to a scratch file of the given name, whose path it returns.
 func convertPath(t *testing.T, path, name string) (string, *model.Ledger) {
 	target := filepath.Join(t.TempDir(), name)
-	out := must(formats.Create(target, formats.CreateOptions{}))
+	out := testkit.Must(formats.Create(target, formats.CreateOptions{}))
 	defer out.Close()
-	ledger := must(convert.Copy(t.Context(), out, openPath(t, path), convert.Options{}))
+	ledger := testkit.Must(convert.Copy(t.Context(), out, openPath(t, path), convert.Options{}))
 	if err := out.Commit(); err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +44,8 @@ func asSet(records []string) []string {
 func TestVampirtracePairs(t *testing.T) {
 	for _, name := range []string{"all-records", "flat-exchange", "unmerged"} {
 		path := testkit.Corpus(t, "vtf3/legacy-writer/"+name+".pv")[0]
-		text, binary := contents(path), contents(strings.TrimSuffix(path, "pv")+"bpv")
+		text := contents(path)
+		binary := contents(strings.TrimSuffix(path, "pv") + "bpv")
 		same(t, name, story(t, open(t, text)), story(t, open(t, binary)))
 
 		ourBinary, ledger := encode(t, vtf3.Binary, open(t, text))
@@ -79,9 +83,12 @@ func TestTauTracesConvert(t *testing.T) {
 		}
 		otf2, _ := convertPath(t, path, "t.otf2")
 		same(t, pattern+" as OTF2", count(testkit.Run(t, "otf2-print", otf2), "\nENTER ", "\nLEAVE ", "\nMPI_SEND ", "\nMPI_RECV "), want)
+		// OTF gets a leave for each call that stays open.
+		closed := []int{want[0], want[0], want[2], want[3]}
 		otf, _ := convertPath(t, path, "t.otf")
-		same(t, pattern+" as OTF", count(testkit.Run(t, "otfprint", otf), " Enter: ", " Leave: ", " SendMessage: ", " ReceiveMessage: "), want)
-		testkit.Run(t, "same-trace", otf2, otf)
+		same(t, pattern+" as OTF", count(testkit.Run(t, "otfprint", otf), " Enter: ", " Leave: ", " SendMessage: ", " ReceiveMessage: "), closed)
+		back, _ := convertPath(t, otf2, "t.otf")
+		testkit.Run(t, "same-trace", back, otf)
 
 		binary, ledger := convertPath(t, path, "t.bvt")
 		noLoss(t, ledger)
@@ -111,20 +118,40 @@ func TestCorpusSurvivesTheTrip(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			text, ledger := convertPath(t, path, "t.vtf")
 			file := contents(text)
 			accountedFor(t, file, ledger)
 			if len(file) > largestRoundTrip || beyondSameTrace[name] {
 				return
 			}
-			back, _ := convertPath(t, text, "t"+filepath.Ext(path))
-			testkit.Run(t, "same-trace", path, back)
+			if countOf(ledger, "call-cut") == 0 {
+				sameProfile(t, text, path)
+			}
+			// The reference tools compare records, so they can judge only where none is mended or moved.
+			if !slices.ContainsFunc(ledger.Notes(), changesRecords) {
+				back, _ := convertPath(t, text, "t"+filepath.Ext(path))
+				testkit.Run(t, "same-trace", path, back)
+			}
 			for _, other := range []string{"t.bvt", "t.vpt.gz"} {
 				via, _ := convertPath(t, path, other)
 				same(t, other, outline(t, openPath(t, via)), outline(t, openPath(t, text)))
 			}
 		})
 	}
+}
+
+// sameProfile allows a nanosecond for each call, since times are rounded from another origin.
+func sameProfile(t *testing.T, written, source string) {
+	calls := testkit.Must(analysis.Stats(t.Context(), openPath(t, written), convert.Options{})).Calls
+	isNear := cmp.Comparer(func(a, b uint64) bool { return max(a, b)-min(a, b) <= calls })
+	if diff := cmp.Diff(exclusive(t, source), exclusive(t, written), isNear); diff != "" {
+		t.Errorf("exclusive times (-source +VTF3):\n%.3000s", diff)
+	}
+}
+
+func changesRecords(n model.Note) bool {
+	return strings.HasPrefix(n.Code, "call-") || n.Code == "moved-to-rank"
 }
 
 // accountedFor checks that the file has each call, message and collective that the ledger does not call dropped.

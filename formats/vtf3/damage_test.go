@@ -64,34 +64,35 @@ func TestNestingIsLimited(t *testing.T) {
 	const noJob = -9999999
 	source := open(t, magic+strings.Repeat(frame(70, 1.0, 0, 0, -1, 1, 1, noJob, byte(1)), 1<<20+1))
 	err := convert.Walk(t.Context(), source, func(*model.Event, *model.Batch) error { return nil })
-	if err == nil || !strings.Contains(err.Error(), "nested deeper than the limit") {
+	if err == nil || !strings.Contains(err.Error(), "nest deeper than the limit") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestTruncatedBinaryKeepsWhatCameBefore(t *testing.T) {
 	whole := fixture(t, "every-record.bvt")
-	all, end := lines(everyEvent), len(magic)
+	all := lines(everyEvent)
+	end := len(magic)
 	for i, record := range frames(whole) {
 		before := whole[:end]
 		for _, cut := range []int{1, 6, len(record) - 1} {
 			_ = failsWith(t, before+record[:cut], false, "the file ends inside a record")
 			if i > 0 {
-				source := must(tryOpen(t, before+record[:cut], true))
+				source := testkit.Must(tryOpen(t, before+record[:cut], true))
 				same(t, "salvaged", story(t, source), story(t, open(t, before)))
 				hasNote(t, source.Findings(), model.Missing, "bytes cannot be read")
 			}
 		}
 		end += len(record)
 	}
-	same(t, "all but the last", story(t, must(tryOpen(t, whole[:end-1], true))), all[:len(all)-1])
+	same(t, "all but the last", story(t, testkit.Must(tryOpen(t, whole[:end-1], true))), all[:len(all)-1])
 }
 
 func TestSalvageSkipsBadLinesAndClosesCalls(t *testing.T) {
 	file := "NCPUS 1\nCLKPERIOD 1e+00\n1 EXCH 1 1 1 A 1\n" + strings.Repeat("\x00\x00\n", 25) + "2 EXCH 1 1 1 A 2\n3 EXCH 1 1"
 	var out bytes.Buffer
-	sink := must(vtf3.ASCII.Create(model.Output{Stream: &out}))
-	ledger := must(convert.Copy(t.Context(), sink, must(tryOpen(t, file, true)), convert.Options{Salvage: true}))
+	sink := testkit.Must(vtf3.ASCII.Create(model.Output{Stream: &out}))
+	ledger := testkit.Must(convert.Copy(t.Context(), sink, testkit.Must(tryOpen(t, file, true)), convert.Options{Salvage: true}))
 	same(t, "story", story(t, open(t, out.String())), []string{"1 1 Enter A 1", "2 1 Enter A 2", "2 1 Leave A 2", "2 1 Leave A 1"})
 	hasNote(t, ledger, model.Missing, "t: line 4: the line is not a VTF3 record")
 	hasNote(t, ledger, model.Missing, "t: 6 further damaged records")
@@ -128,7 +129,8 @@ func outline(t testing.TB, source model.Source) []string {
 	for i, line := range events {
 		words := strings.Fields(line)
 		// A binary record that is not understood has no time of its own, and borrows its neighbour's.
-		if events[i] = words[2]; words[2] != model.Unrecognised.String() {
+		events[i] = words[2]
+		if words[2] != model.Unrecognised.String() {
 			events[i] += " " + words[0]
 		}
 	}

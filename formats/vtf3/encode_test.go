@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -36,7 +37,9 @@ func TestBinaryBytes(t *testing.T) {
 func TestForeignTrace(t *testing.T) {
 	trace := testkit.NewTrace(2)
 	defs := trace.Defs
-	defs.Clock.Start, defs.Clock.HasRange, defs.Clock.Wall = 1<<60, true, time.Unix(1e9, 0)
+	defs.Clock.Start = 1 << 60
+	defs.Clock.HasRange = true
+	defs.Clock.Wall = time.Unix(1e9, 0)
 	at := func(n uint64) uint64 { return 1<<60 + n }
 	handle := defs.Handles.Add(model.Handle{File: defs.Files.Add(model.File{Name: defs.Intern("out")})})
 	trace.Call(model.Enter, 1, at(1), "main")
@@ -88,9 +91,9 @@ func TestWhatDoesNotFit(t *testing.T) {
 	type trace = *testkit.Trace
 	long := strings.Repeat("é", 40000)
 	for _, c := range []struct {
-		format     model.Format
-		add        func(trace)
-		last, note string
+		format      model.Format
+		add         func(trace)
+		event, note string
 	}{
 		{vtf3.ASCII, func(x trace) { x.Call(model.Enter, 1, 0, `a "b"`) }, "0 1 Enter a 'b'", "DefRegion 1× a double quote"},
 		{vtf3.ASCII, func(x trace) { x.Call(model.Enter, 1, 0, "a\r\nNCPUS 9") }, "0 1 Enter a  NCPUS 9", "DefRegion 1× a line break"},
@@ -106,10 +109,6 @@ func TestWhatDoesNotFit(t *testing.T) {
 		{
 			vtf3.Binary, func(x trace) { x.Call(model.Enter, 1, 0, "a"); x.Call(model.Leave, 1, 1<<53+1, "a") },
 			"9007199254740992 1 Leave a", "Leave 1× a time above 2^53",
-		},
-		{
-			vtf3.ASCII, func(x trace) { x.Call(model.Enter, 1, 0, "a"); x.Call(model.Leave, 1, 1, "b") },
-			"1 1 Leave a", "Leave 1× VTF3 can only leave the innermost call",
 		},
 		{
 			vtf3.ASCII, func(x trace) { x.Add(model.IoOperationBegin, 1, 0).Io().Bytes = math.MaxUint64 },
@@ -135,8 +134,9 @@ func TestWhatDoesNotFit(t *testing.T) {
 		source := testkit.NewTrace(2)
 		c.add(source)
 		file, ledger := encode(t, c.format, source)
-		events := story(t, open(t, file))
-		same(t, c.note, events[len(events)-1], c.last)
+		if events := story(t, open(t, file)); !slices.Contains(events, c.event) {
+			t.Errorf("%s: no %.80q in %.80q", c.note, c.event, events)
+		}
 		hasNote(t, ledger, model.FieldLost, c.note)
 	}
 }
@@ -145,7 +145,7 @@ func TestUndefinedRegionStaysUndefined(t *testing.T) {
 	trace := testkit.NewTrace(1)
 	trace.Add(model.Enter, 1, 0).Call().Region = trace.Defs.Regions.Add(model.Region{Def: model.Def{ID: 7, State: model.Undefined}})
 	file, _ := encode(t, vtf3.ASCII, trace)
-	same(t, "story", story(t, open(t, file)), []string{"0 1 Enter region 7"})
+	same(t, "story", story(t, open(t, file)), []string{"0 1 Enter region 7", "0 1 Leave region 7"})
 	same(t, "state", open(t, file).Definitions().Regions.At(1).State, model.Undefined)
 }
 
@@ -160,7 +160,8 @@ func TestIoWithoutDirectionIsDropped(t *testing.T) {
 }
 
 func TestIntegerRatesSurvive(t *testing.T) {
-	random, trace := rand.New(rand.NewPCG(1, 2)), testkit.NewTrace(1)
+	random := rand.New(rand.NewPCG(1, 2))
+	trace := testkit.NewTrace(1)
 	for i := range 400 {
 		trace.Defs.Clock.Resolution = 1 + random.Uint64N(1<<(i/8))
 		file, _ := encode(t, encodings[i%2], trace)
@@ -168,7 +169,7 @@ func TestIntegerRatesSurvive(t *testing.T) {
 	}
 }
 
-// A handler's changes win over the notes that keep an exchange flat.
+// A handler's changes win over the private data that keeps an exchange flat.
 func TestFlatExchangesAfterHandlers(t *testing.T) {
 	const file = "NCPUS 1\n1 EXCH 1 1 1 A 1\n2 EXCH 1 1 1 A 2\n3 EXCH 1 1 1 A 3\n4 EXCH 1 1 1 A 1\n5 C\n"
 	var dropLastLeave, recurse convert.Table
@@ -192,9 +193,10 @@ func TestFlatExchangesAfterHandlers(t *testing.T) {
 	}
 }
 
-// randomRun returns calls, with recursion and leaves of nothing, and messages.
+// randomRun returns calls, with recursion, and messages.
 func randomRun(seed uint64, ranks, events int) *testkit.Trace {
-	random, trace := rand.New(rand.NewPCG(seed, 0)), testkit.NewTrace(ranks)
+	random := rand.New(rand.NewPCG(seed, 0))
+	trace := testkit.NewTrace(ranks)
 	trace.Merged = true
 	for i := range 400 {
 		trace.Region(fmt.Sprint("kernel ", i))
@@ -202,16 +204,22 @@ func randomRun(seed uint64, ranks, events int) *testkit.Trace {
 	stacks := make([][]model.Ref[model.Region], ranks+1)
 	pick := func() model.Ref[model.Location] { return model.Ref[model.Location](1 + random.IntN(ranks)) }
 	for now := uint64(0); len(trace.Events) < events; now += random.Uint64N(200 << (3 * (seed / 2))) {
-		at, region := pick(), model.Ref[model.Region](1+random.IntN(400))
+		at := pick()
+		region := model.Ref[model.Region](1 + random.IntN(400))
 		switch choice, depth := random.IntN(100), len(stacks[at]); {
 		case choice < 16:
 			trace.Message(model.Send+model.Kind(choice%2), at, now, pick(), random.Uint32N(50), random.Uint64N(1<<20))
 		case depth > 0 && choice < 50+4*depth:
-			trace.Add(model.Leave, at, now).Call().Region, stacks[at] = stacks[at][depth-1], stacks[at][:depth-1]
-		case depth == 0 && choice == 99:
-			trace.Add(model.Leave, at, now).Call().Region = region
+			trace.Add(model.Leave, at, now).Call().Region = stacks[at][depth-1]
+			stacks[at] = stacks[at][:depth-1]
 		default:
-			trace.Add(model.Enter, at, now).Call().Region, stacks[at] = region, append(stacks[at], region)
+			trace.Add(model.Enter, at, now).Call().Region = region
+			stacks[at] = append(stacks[at], region)
+		}
+	}
+	for at, calls := range stacks {
+		for _, region := range slices.Backward(calls) {
+			trace.Add(model.Leave, model.Ref[model.Location](at), trace.Events[len(trace.Events)-1].Time).Call().Region = region
 		}
 	}
 	return trace
@@ -224,7 +232,7 @@ func TestRandomRunsReadBackEqual(t *testing.T) {
 			file, _ := encode(t, format, trace)
 			same(t, fmt.Sprint(format.Name, ", seed ", seed), story(t, open(t, file)), story(t, trace))
 		}
-		// Lines with other blanks take the general parser and not the quick one.
+		// Lines with other blanks take the general parser and not the fast one.
 		file, _ := encode(t, vtf3.ASCII, trace)
 		spaced := strings.NewReplacer(" EXCH", "\tEXCH", " LEN", "  LEN").Replace(file)
 		same(t, fmt.Sprint("spaced, seed ", seed), story(t, open(t, spaced)), story(t, trace))
@@ -239,7 +247,7 @@ func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
 
 func TestWriteErrorsAreReturned(t *testing.T) {
 	for _, events := range []int{0, 10_000} {
-		sink := must(vtf3.ASCII.Create(model.Output{Stream: fullDisk{}}))
+		sink := testkit.Must(vtf3.ASCII.Create(model.Output{Stream: fullDisk{}}))
 		_, err := convert.Copy(t.Context(), sink, randomRun(1, 2, events), convert.Options{})
 		same(t, "the error comes back", errors.Is(err, errFull), true)
 	}

@@ -1,40 +1,41 @@
 // Package vtf3 reads and writes VTF3, the Vampir Trace Format 3, in ASCII and in binary.
 //
-// The meaning of a trace is written once, between the model and a flat record type. The two
-// encodings only spell such records, following the tables in confirmed.go and inferred.go.
+// In internal, wire spells a flat record type in the two encodings and knows no meaning. Packages
+// read and write translate between those records and the model, once for both encodings.
 package vtf3
 
-import "github.com/tracecvt/tracecvt/model"
-
-const (
-	asciiName  = "vtf3"
-	binaryName = "vtf3-binary"
+import (
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/convention"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/read"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/write"
+	"github.com/tracecvt/tracecvt/model"
 )
 
 // ASCII is VTF3 as lines of text.
 var ASCII = model.Format{
-	Name:     asciiName,
+	Name:     convention.ASCIIName,
 	Title:    "Vampir Trace Format 3, ASCII",
 	Endings:  []string{".vtf", ".vpt", ".pv", ".avt"},
-	Probe:    probeText,
-	Open:     open,
-	Holds:    holds,
+	Probe:    wire.ProbeText,
+	Open:     read.Open,
+	Holds:    write.Holds,
 	IsStream: func(string) bool { return true },
 	Create: func(out model.Output) (model.Sink, error) {
-		return &sink{format: asciiName, newSpeller: newTextSpeller, stream: out.Stream}, nil
+		return write.NewSink(convention.ASCIIName, wire.NewTextSpeller, out.Stream), nil
 	},
 }
 
 // Binary is VTF3 as binary records.
 var Binary = model.Format{
-	Name:     binaryName,
+	Name:     convention.BinaryName,
 	Title:    "Vampir Trace Format 3, binary",
 	Endings:  []string{".bvt", ".bpv"},
-	Probe:    probeBinary,
-	Open:     open,
-	Holds:    holds,
+	Probe:    wire.ProbeBinary,
+	Open:     read.Open,
+	Holds:    write.Holds,
 	IsStream: func(string) bool { return true },
 	Create: func(out model.Output) (model.Sink, error) {
-		return &sink{format: binaryName, newSpeller: newBinarySpeller, stream: out.Stream}, nil
+		return write.NewSink(convention.BinaryName, wire.NewBinarySpeller, out.Stream), nil
 	},
 }

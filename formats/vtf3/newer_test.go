@@ -79,7 +79,9 @@ func TestInferredLayoutMustFit(t *testing.T) {
 }
 
 func TestUnknownBinaryRecordsSurviveACopy(t *testing.T) {
-	sample, stranger, definition := frame(174, 5.0, 0, 1), frame(999, byte(1)), frame(173, 71, "class")
+	sample := frame(174, 5.0, 0, 1)
+	stranger := frame(999, byte(1))
+	definition := frame(173, 71, "class")
 	source := open(t, newerHead+definition+frame(166, 1.0, 7, 0, 0)+sample+stranger)
 	same(t, "story", story(t, source)[2], `1 0 Unrecognised type 999 "\x01"`)
 	same(t, "known by name", strings.Fields(story(t, source)[1])[3], "SAMP")

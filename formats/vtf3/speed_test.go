@@ -1,6 +1,7 @@
 package vtf3_test
 
 import (
+	"errors"
 	"io"
 	"testing"
 
@@ -9,18 +10,18 @@ import (
 )
 
 func newWriter(format model.Format, trace *testkit.Trace) model.Writer {
-	sink := must(format.Create(model.Output{Stream: io.Discard}))
-	must(sink.Begin(trace.Defs, new(model.Ledger)))
-	return must(sink.Open(0, 0))
+	sink := testkit.Must(format.Create(model.Output{Stream: io.Discard}))
+	testkit.Must(sink.Begin(trace.Defs, new(model.Ledger)))
+	return testkit.Must(sink.Open(0, 0))
 }
 
 func newReader(source model.Source) model.Reader {
-	return must(source.Open(0, model.ReadOptions{
+	return testkit.Must(source.Open(0, model.ReadOptions{
 		Events: 1024, Buffer: 128 << 10, Workers: 1, Ledger: new(model.Ledger), Progress: func(int64) {},
 	}))
 }
 
-func TestHotPathsDoNotAllocate(t *testing.T) {
+func TestFastPathsDoNotAllocate(t *testing.T) {
 	if testkit.Race {
 		t.Skip("the race detector allocates")
 	}
@@ -28,11 +29,12 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 	trace := randomRun(1, 4, events)
 	for _, format := range encodings {
 		file, _ := encode(t, format, trace)
-		writer, source := newWriter(format, trace), open(t, file)
+		writer := newWriter(format, trace)
+		source := open(t, file)
 		for what, run := range map[string]func(){
-			"writing":        func() { same(t, "error", writer.Write(&trace.Batch) == nil, true) },
+			"writing":        func() { same(t, "error", writer.Write(&trace.Batch), nil) },
 			"the first pass": func() { open(t, file) },
-			"reading":        func() { drain(newReader(source)) },
+			"reading":        func() { drain(t, source, len(trace.Events)) },
 		} {
 			// What is allocated is for the definitions.
 			if perEvent := testing.AllocsPerRun(1, run) / events; perEvent > 0.05 {
@@ -42,9 +44,19 @@ func TestHotPathsDoNotAllocate(t *testing.T) {
 	}
 }
 
-func drain(reader model.Reader) {
-	for b := new(model.Batch); reader.Read(b) == nil; {
+// drain fails unless it reads all events, since a reader that gives up early would look fast.
+func drain(t testing.TB, source model.Source, want int) {
+	reader := newReader(source)
+	var b model.Batch
+	var err error
+	events := 0
+	for err == nil {
 		b.Reset()
+		err = reader.Read(&b)
+		events += len(b.Events)
+	}
+	if !errors.Is(err, io.EOF) || events != want {
+		t.Fatalf("read %d of %d events: %v", events, want, err)
 	}
 }
 
@@ -66,8 +78,8 @@ func BenchmarkCodecs(b *testing.B) {
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/events, "ns/event")
 			})
 		}
-		measure("write", func() { _ = newWriter(format, trace).Write(&trace.Batch) })
-		measure("survey", func() { open(b, file) })
-		measure("read", func() { drain(newReader(source)) })
+		measure("write", func() { same(b, "error", newWriter(format, trace).Write(&trace.Batch), nil) })
+		measure("first-pass", func() { open(b, file) })
+		measure("read", func() { drain(b, source, len(trace.Events)) })
 	}
 }

@@ -21,13 +21,6 @@ import (
 
 var encodings = []model.Format{vtf3.ASCII, vtf3.Binary}
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func same[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
@@ -35,7 +28,7 @@ func same[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
-func contents(path string) string { return string(must(os.ReadFile(path))) }
+func contents(path string) string { return string(testkit.Must(os.ReadFile(path))) }
 
 func fixture(t testing.TB, name string) string {
 	return contents(testkit.Repo(t, "testdata", "vtf3", name))
@@ -65,7 +58,7 @@ func open(t testing.TB, file string) model.Source {
 func encode(t testing.TB, format model.Format, source model.Source, tables ...*convert.Table) (string, *model.Ledger) {
 	t.Helper()
 	var out bytes.Buffer
-	sink := must(format.Create(model.Output{Stream: &out, Jobs: 1}))
+	sink := testkit.Must(format.Create(model.Output{Stream: &out, Jobs: 1}))
 	ledger, err := convert.Copy(t.Context(), sink, source, convert.Options{Tables: tables})
 	if err != nil {
 		t.Fatal(err)
@@ -168,7 +161,7 @@ func frame(code uint16, fields ...any) string {
 		case string:
 			field = append(binary.LittleEndian.AppendUint16(nil, uint16(len(v))), v...)
 		}
-		payload = must(binary.Append(payload, binary.LittleEndian, field))
+		payload = testkit.Must(binary.Append(payload, binary.LittleEndian, field))
 	}
 	head := binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint32(nil, uint32(len(payload))), code)
 	return string(head) + string(payload)
@@ -178,7 +171,8 @@ func frame(code uint16, fields ...any) string {
 func frames(file string) (records []string) {
 	for rest := file[len(magic):]; rest != ""; {
 		size := 6 + binary.LittleEndian.Uint32([]byte(rest[:4]))
-		records, rest = append(records, rest[:size]), rest[size:]
+		records = append(records, rest[:size])
+		rest = rest[size:]
 	}
 	return records
 }

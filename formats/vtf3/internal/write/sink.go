@@ -1,0 +1,105 @@
+// Package write turns the model into VTF3's records: all definitions first, then the events in time order.
+package write
+
+import (
+	"context"
+	"io"
+	"math"
+
+	"github.com/tracecvt/tracecvt/formats/internal/ids"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/convention"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+var (
+	eventKinds = model.KindSet{}.With(model.Enter, model.Leave, model.Send, model.Recv, model.Collective,
+		model.IoOperationBegin, model.IoOperationComplete)
+	// Holds are the kinds that can be written from any format.
+	Holds = eventKinds.With(model.Comment, model.DefString, model.DefNode, model.DefProcess, model.DefLocation,
+		model.DefSourceLine, model.DefRegion, model.DefGroup, model.DefComm, model.DefOperation,
+		model.DefAttribute, model.DefFile, model.DefHandle, model.DefRemark)
+)
+
+type spellerMaker = func(lose func(model.Cause), isCopy bool) wire.Speller
+
+// sink is the encoder of either encoding.
+type sink struct {
+	format     string
+	newSpeller spellerMaker
+	stream     io.Writer
+	writer     *writer
+}
+
+// NewSink returns the encoder of the named format.
+func NewSink(format string, newSpeller spellerMaker, stream io.Writer) model.Sink {
+	return &sink{format: format, newSpeller: newSpeller, stream: stream}
+}
+
+func isOwn(defs *model.Definitions) bool {
+	return defs.Header.Format == convention.ASCIIName || defs.Header.Format == convention.BinaryName
+}
+
+func (s *sink) Needs(defs *model.Definitions) model.Needs {
+	// UPTO can leave only the innermost call. A copy writes back what it read, nested or not.
+	needs := model.Needs{Kinds: Holds, Attributes: eventKinds, Monotonic: true, Nested: !isOwn(defs)}
+	if isOwn(defs) {
+		needs.Kinds = needs.Kinds.With(model.NativeEvent, model.Unrecognised, model.DefNative, model.DefRecordType)
+		needs.Attributes = needs.Attributes.With(model.NativeEvent)
+	}
+	return needs
+}
+
+func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
+	out := &output{defs: defs, ledger: ledger, isCopy: isOwn(defs), isSameEncoding: defs.Header.Format == s.format}
+	out.speller = s.newSpeller(out.lose, out.isCopy)
+	// Only a line has room for more than the 31 bits that VTF3's readers expect.
+	out.maxSize = math.MaxInt32
+	if out.isSameEncoding && s.format == convention.ASCIIName {
+		out.maxSize = math.MaxInt64
+	}
+	s.writer = newWriter(out, writeHeader(out), s.stream)
+	return topology.OneStream(defs), nil
+}
+
+func (s *sink) Open(_, _ int) (model.Writer, error) { return s.writer, nil }
+
+func (*sink) End(context.Context) error { return nil }
+
+// output collects the bytes of records, and reports what they lose.
+type output struct {
+	defs           *model.Definitions
+	ledger         *model.Ledger
+	speller        wire.Speller
+	isCopy         bool // the source is VTF3, so its tokens, private data and times are kept
+	isSameEncoding bool
+	maxSize        uint64
+
+	bytes  []byte
+	record wire.Record
+	kind   model.Kind // of what is being written
+}
+
+func (o *output) lose(cause model.Cause) { o.ledger.Add(model.FieldLost, o.kind, cause) }
+
+// define starts the record of a definition.
+func (o *output) define(kind model.Kind, c wire.Code, name string) *wire.Record {
+	o.kind = kind
+	r := o.record.Reset(c)
+	r.Text = []byte(name)
+	return r
+}
+
+func (o *output) defineToken(kind model.Kind, c wire.Code, token int32, name string) {
+	r := o.define(kind, c, name)
+	r.Token = token
+	o.put(r)
+}
+
+// tokens hands out the numbers of one kind of definition.
+type tokens = ids.Numbering[int32]
+
+func newTokens() tokens { return tokens{First: 1} }
+
+func (o *output) put(r *wire.Record) { o.bytes = o.speller.Record(o.bytes, r) }
