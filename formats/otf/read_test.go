@@ -47,7 +47,7 @@ func TestCountsAreThoseOfTheReferenceTool(t *testing.T) {
 	}
 }
 
-// CRLF also takes every line past the hot paths, which must agree with the grammar.
+// CRLF also takes every line past the fast paths, which must agree with the grammar.
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	want := dumped(t, everyRecord(t, "short"))
 	for name, edit := range map[string]func(string) string{

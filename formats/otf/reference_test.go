@@ -174,11 +174,11 @@ func TestTheLibraryReadsAndSeeksInCompressedFiles(t *testing.T) {
 	testkit.Oracle(t)
 	for _, rounds := range []int{1, 30, 36, 100, 300, 7000} {
 		source := ring(2, rounds)
-		plain, _ := encode(t, source, "otf", nil, convert.Options{})
+		uncompressed, _ := encode(t, source, "otf", nil, convert.Options{})
 		path, _ := encode(t, source, "otf", compress, convert.Options{})
 		middle := source.Events[len(source.Events)*3/4].Time
 		for _, args := range [][]string{nil, {"--time", fmt.Sprint(middle), fmt.Sprint(middle + 100_000)}} {
-			want := otfprint(t, plain, args...)
+			want := otfprint(t, uncompressed, args...)
 			expectText(t, want, "Leave")
 			if otfprint(t, path, args...) != want {
 				t.Errorf("%d rounds, %v: the compressed trace prints differently", rounds, args)

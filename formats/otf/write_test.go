@@ -97,11 +97,11 @@ func TestOutputDoesNotDependOnJobs(t *testing.T) {
 
 func TestALargeCompressedFileAlsoInflatesWithoutItsHeader(t *testing.T) {
 	source := ring(1, 3000)
-	plain, _ := encode(t, source, "otf", nil, convert.Options{})
+	uncompressed, _ := encode(t, source, "otf", nil, convert.Options{})
 	path, _ := encode(t, source, "otf", compress, convert.Options{})
-	expectEqual(t, filesOf(t, copied(t, path, nil))["1.events"], filesOf(t, plain)["1.events"])
+	expectEqual(t, filesOf(t, copied(t, path, nil))["1.events"], filesOf(t, uncompressed)["1.events"])
 	raw, _ := io.ReadAll(flate.NewReader(strings.NewReader(filesOf(t, path)["1.events.z"]))) // it never ends
-	if _, text, _ := bytes.Cut(raw, []byte("\n")); string(text) != filesOf(t, plain)["1.events"] {
+	if _, text, _ := bytes.Cut(raw, []byte("\n")); string(text) != filesOf(t, uncompressed)["1.events"] {
 		t.Errorf("after the first line come %d bytes that are not the events", len(text))
 	}
 }
@@ -158,7 +158,7 @@ func TestATraceWithoutLocationsCanBeOpened(t *testing.T) {
 	expectEqual(t, open(t, path).Definitions().Locations.Len(), 1)
 }
 
-func TestWhatHandlersChangeWinsOverNotes(t *testing.T) {
+func TestWhatHandlersChangeWinsOverDetails(t *testing.T) {
 	f := oneStream(`DP2NM"two" | DPG8M2,NM"inner" | DPG9M8,1,NM"outer" | DF1G0NM"f" | DF2G0NM"g" | DCMT" Start: then (1000000)"`, "E1 | E2 | L | L")
 	table := &convert.Table{Start: func(defs *model.Definitions) error {
 		defs.Clock.Wall = defs.Clock.Wall.Add(time.Second)

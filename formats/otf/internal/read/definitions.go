@@ -94,7 +94,8 @@ func (b *builder) header(d *rawDef) model.Value {
 		return b.native(d)
 	}
 	b.hasHeader[d.Code] = true
-	switch header, clock, n := &b.defs.Header, &b.defs.Clock, d.Numbers; d.Code {
+	header, clock, n := &b.defs.Header, &b.defs.Clock, d.Numbers
+	switch d.Code {
 	case wire.DefVersion:
 		header.Version = strings.TrimSpace(fmt.Sprintf("%d.%d.%d %s", n[0], n[1], n[2], d.name()))
 	case wire.DefUniqueID:
@@ -201,7 +202,8 @@ func (b *builder) valueOf(d *rawDef, sp wire.Space, n uint64) model.Value {
 func (b *builder) function(d *rawDef) model.Value {
 	ref := regionRef(d.index)
 	b.defs.Regions.At(ref).Name = b.defs.Intern(d.name())
-	if category := groupRef(b.ref(d, "function_group").Bits); category != 0 {
+	category := groupRef(b.ref(d, "function_group").Bits)
+	if category != 0 {
 		group := b.defs.Groups.At(category)
 		group.Regions = append(group.Regions, ref)
 	}
@@ -259,7 +261,8 @@ func (b *builder) counter(d *rawDef) model.Value {
 	if d.Number("regroup") != 0 {
 		groupField = "regroup"
 	}
-	if category := groupRef(b.ref(d, groupField).Bits); category != 0 {
+	category := groupRef(b.ref(d, groupField).Bits)
+	if category != 0 {
 		group := b.defs.Groups.At(category)
 		group.Counters = append(group.Counters, ref)
 	}
@@ -281,7 +284,8 @@ func (b *builder) sclFile(d *rawDef) model.Value {
 func (b *builder) file(d *rawDef) model.Value {
 	ref := model.Ref[model.File](d.index)
 	b.defs.Files.At(ref).Name = b.defs.Intern(d.name())
-	if group := b.ref(d, "file_group"); group.Bits != 0 {
+	group := b.ref(d, "file_group")
+	if group.Bits != 0 {
 		b.addDetail(schema.DetailFileGroup, ref.Value(), group)
 	}
 	return ref.Value()
@@ -305,7 +309,8 @@ func (b *builder) markerClass(d *rawDef) model.Value {
 func (b *builder) marker(d *rawDef) model.Value {
 	marker := model.Marker{Def: d.identity(), Time: d.Number("time"), Text: d.name()}
 	marker.Class = model.Ref[model.MarkerClass](b.ref(d, "marker").Bits)
-	if owner := b.ref(d, "owner"); owner.Bits != 0 {
+	owner := b.ref(d, "owner")
+	if owner.Bits != 0 {
 		marker.Scope = owner
 	}
 	return b.defs.Markers.Add(marker).Value()

@@ -22,7 +22,8 @@ func (b *builder) adopt(found *skimmed) {
 		}
 	}
 	for u := range found.usages {
-		if group := groupRef(b.need(u.stream, u.group).Bits); group != 0 {
+		group := groupRef(b.need(u.stream, u.group).Bits)
+		if group != 0 {
 			b.isComm[group] = true
 		}
 	}
@@ -56,7 +57,8 @@ func (b *builder) addHandles(found *skimmed) {
 func (b *builder) addWindows(found *skimmed) {
 	used := map[groupRef]bool{}
 	for u := range found.usages {
-		if group := groupRef(b.need(u.stream, u.group).Bits); u.asWindow {
+		group := groupRef(b.need(u.stream, u.group).Bits)
+		if u.asWindow {
 			used[group] = true
 		}
 	}

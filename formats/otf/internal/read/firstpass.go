@@ -103,7 +103,8 @@ func (v *skimmer) run(ctx context.Context) error {
 		lines.Next = len(lines.Block)
 		if err := cmp.Or(ctx.Err(), v.checkSize(v.file.part.Path)); err != nil {
 			return err
-		} else if len(v.processes) > maxSkimmed {
+		}
+		if len(v.processes) > maxSkimmed {
 			return fmt.Errorf("%s: more than the limit of %d processes", v.file.part.Path, maxSkimmed)
 		}
 	}
@@ -198,15 +199,17 @@ func (v *skimmer) inspect(line wire.Cursor) {
 	if line.AtEnd() || line.AtDigit() {
 		return
 	}
-	if line.Skip('*') {
-		if process, err := line.State(math.MaxUint32); err == nil {
+	if line.At('*') {
+		line.Skip()
+		process, err := line.State(math.MaxUint32)
+		if err == nil {
 			v.switchTo(uint32(process))
 		}
 		return
 	}
 	r := &v.record
-	if r.Parse(line, v.file.Kind) != nil {
-		return
+	if err := r.Parse(line, v.file.Kind); err != nil {
+		return // the reader reports it
 	}
 	v.sawRecord()
 	v.codes[r.Code] = true

@@ -40,7 +40,8 @@ func (s *source) loadDefinitions(ctx context.Context, paths map[wire.FileID]stri
 			if paths[id] == "" {
 				continue
 			}
-			if err := cmp.Or(ctx.Err(), s.tolerate(s.loadFile(id, paths[id], &defs))); err != nil {
+			damage := s.loadFile(id, paths[id], &defs)
+			if err := cmp.Or(ctx.Err(), s.tolerate(damage)); err != nil {
 				return nil, err
 			}
 		}

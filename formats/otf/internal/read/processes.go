@@ -152,7 +152,7 @@ func (b *builder) typeCommunicators(roots []loc) map[model.Paradigm]bool {
 		group := b.defs.Groups.At(ref)
 		if group.State == model.Undefined && b.members < maxMembers { // all ranks are the best guess
 			group.Locations = roots
-			b.members = b.members + len(roots)
+			b.members += len(roots)
 		}
 		group.Type, group.Paradigm = model.GroupRanks, model.ParadigmMPI
 		for _, member := range group.Locations {

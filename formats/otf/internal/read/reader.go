@@ -92,7 +92,8 @@ func (r *reader) readLine(b *model.Batch, line wire.Cursor) error {
 			r.hasTime = true
 		}
 		return err
-	case line.Skip('*'):
+	case line.At('*'):
+		line.Skip()
 		token, err := line.State(math.MaxUint32)
 		if err == nil {
 			r.switchTo(uint32(token))

@@ -152,7 +152,8 @@ func ReadMaster(part model.Part, findings *model.Ledger) (Master, error) {
 		if iofslLine.Match(line) {
 			return fmt.Errorf("%s: %w", part.Path, errIofsl)
 		}
-		if !m.addLine(line) {
+		isUsed := m.addLine(line)
+		if !isUsed {
 			fault.Warn(findings, masterLineIgnored, 1, lines.Place())
 		}
 		return nil
@@ -166,9 +167,10 @@ func ReadMaster(part model.Part, findings *model.Ledger) (Master, error) {
 // addLine reports whether all of the line was used.
 func (m Master) addLine(line Cursor) bool {
 	stream, err := line.Number(math.MaxUint32 - 1)
-	if err != nil || stream == 0 || !line.Skip(':') {
+	if err != nil || stream == 0 || !line.At(':') {
 		return false
 	}
+	line.Skip()
 	members, err := line.list(nil)
 	whole := err == nil && line.AtEnd()
 	for _, process := range members {

@@ -54,7 +54,8 @@ func (l *LineReader) Fill() error {
 	for l.Next == len(l.Block) {
 		l.before += bytes.Count(l.Block, []byte{'\n'})
 		l.Block, l.Next = nil, 0
-		if !l.scanner.Scan() {
+		hasBlock := l.scanner.Scan()
+		if !hasBlock {
 			return l.endOfText()
 		}
 		block := l.scanner.Bytes()
@@ -97,15 +98,20 @@ func (l *LineReader) Take() []byte {
 // Each calls visit for every line that is not blank.
 func (l *LineReader) Each(visit func(line []byte) error) error {
 	for {
-		if err := l.Fill(); errors.Is(err, io.EOF) {
+		err := l.Fill()
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		if line := Cursor(l.Take()); !line.AtEnd() {
-			if err := visit(line); err != nil {
-				return err
-			}
+		line := Cursor(l.Take())
+		line.skipBlanks()
+		if len(line) == 0 {
+			continue
+		}
+		if err := visit(line); err != nil {
+			return err
 		}
 	}
 }

@@ -26,24 +26,32 @@ func (c *Cursor) skipBlanks() {
 	}
 }
 
-// Skip consumes the next character that is not a blank, if it is the wanted one.
-func (c *Cursor) Skip(wanted byte) bool {
-	c.skipBlanks()
-	if len(*c) == 0 || (*c)[0] != wanted {
-		return false
-	}
-	*c = (*c)[1:]
-	return true
+// At reports whether the next character that is not a blank is the wanted one.
+func (c *Cursor) At(wanted byte) bool {
+	rest := *c
+	rest.skipBlanks()
+	return len(rest) > 0 && rest[0] == wanted
 }
 
-// AtEnd skips blanks, and reports whether nothing remains.
+// Skip consumes the character that [Cursor.At] has found.
+func (c *Cursor) Skip() {
+	c.skipBlanks()
+	c.take(1)
+}
+
+// AtEnd reports whether nothing but blanks remains.
 func (c *Cursor) AtEnd() bool {
-	c.skipBlanks()
-	return len(*c) == 0
+	rest := *c
+	rest.skipBlanks()
+	return len(rest) == 0
 }
 
-// AtDigit skips blanks, and reports whether a number comes next.
-func (c *Cursor) AtDigit() bool { return !c.AtEnd() && DigitValues[(*c)[0]] != NotDigit }
+// AtDigit reports whether a number comes next, after any blanks.
+func (c *Cursor) AtDigit() bool {
+	rest := *c
+	rest.skipBlanks()
+	return len(rest) > 0 && DigitValues[rest[0]] != NotDigit
+}
 
 // keyword returns the keyword that comes next, without consuming it.
 func (c *Cursor) keyword() []byte {
@@ -64,7 +72,8 @@ var errTooLarge = errors.New("number is too large")
 func (c *Cursor) Number(limit uint64) (uint64, error) {
 	c.skipBlanks()
 	value, n := ScanHex(*c, 0)
-	if text := c.take(n); value > limit || n > 16 && len(bytes.TrimLeft(text, "0")) > 16 {
+	text := c.take(n)
+	if value > limit || n > 16 && len(bytes.TrimLeft(text, "0")) > 16 {
 		return 0, errTooLarge
 	}
 	return value, nil
@@ -72,20 +81,25 @@ func (c *Cursor) Number(limit uint64) (uint64, error) {
 
 // list appends numbers that are separated by commas. A last comma is optional.
 func (c *Cursor) list(members []uint32) ([]uint32, error) {
-	for more := true; more && c.AtDigit(); more = c.Skip(',') {
+	for c.AtDigit() {
 		n, err := c.Number(math.MaxUint32)
 		if err != nil {
 			return members, err
 		}
 		members = append(members, uint32(n))
+		if !c.At(',') {
+			break
+		}
+		c.Skip()
 	}
 	return members, nil
 }
 
 func (c *Cursor) quoted() ([]byte, error) {
-	if !c.Skip('"') {
+	if !c.At('"') {
 		return nil, errors.New("string has no opening quote")
 	}
+	c.Skip()
 	text, rest, closed := bytes.Cut(*c, []byte{'"'})
 	*c = rest
 	if !closed {
@@ -135,7 +149,9 @@ func (c *Cursor) value(f *Field, r *Record) (err error) {
 // Parse reads a line that is neither blank nor a state line. The texts point into the line.
 func (r *Record) Parse(line []byte, kind FileKind) error {
 	c := Cursor(line)
-	*r = Record{Code: fileKinds[kind].keywords[string(c.take(len(c.keyword())))], List: r.List[:0]}
+	keyword := c.keyword()
+	c.take(len(keyword))
+	*r = Record{Code: fileKinds[kind].keywords[string(keyword)], List: r.List[:0]}
 	if r.Code == RecUnknown {
 		return r.keepUnknown(line)
 	}
@@ -152,14 +168,15 @@ func (r *Record) Parse(line []byte, kind FileKind) error {
 			return fmt.Errorf("%s record lacks its %s", s.Name, f.Name)
 		}
 	}
-	r.hasExcess = !c.AtEnd()
+	c.skipBlanks()
+	r.hasExcess = len(c) > 0
 	if r.hasExcess && mayGoOn {
 		return fmt.Errorf("%s record has unexpected text %.20q", s.Name, string(c))
 	}
 	return nil
 }
 
-// Read is parse for a line that is going to be used.
+// Read is Parse for a line that is going to be used.
 func (r *Record) Read(line []byte, kind FileKind, ledger *model.Ledger) error {
 	err := r.Parse(line, kind)
 	if err == nil && r.hasExcess {
@@ -179,7 +196,8 @@ func (r *Record) keepUnknown(line []byte) error {
 // State reads the rest of a time line or a process line.
 func (c *Cursor) State(limit uint64) (uint64, error) {
 	value, err := c.Number(limit)
-	if err == nil && !c.AtEnd() {
+	c.skipBlanks()
+	if err == nil && len(*c) > 0 {
 		err = fmt.Errorf("unexpected text %.20q after a time or process", string(*c))
 	}
 	return value, err

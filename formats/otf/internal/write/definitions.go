@@ -86,8 +86,8 @@ func (w *defWriter) id(ref model.Value) uint64 { return uint64(w.token(ref)) }
 
 // codeOf prefers the number that a definition was read with, while that still says the same.
 func (w *defWriter) codeOf(about model.Value, encoded uint64, normalise func(uint64) uint64) uint64 {
-	if noted, ok := w.details.find(schema.DetailCode, about); ok && normalise(noted.Bits) == encoded {
-		return noted.Bits
+	if kept, ok := w.details.find(schema.DetailCode, about); ok && normalise(kept.Bits) == encoded {
+		return kept.Bits
 	}
 	return encoded
 }

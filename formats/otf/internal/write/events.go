@@ -24,9 +24,10 @@ var encoders = [256]encoder{
 		if len(b.Values(e)) > len(w.defs.Metrics.At(e.Metric().Metric).Counters) {
 			w.Ledger.Add(model.FieldLost, e.ReadAs(), excessValues)
 		}
-		if !w.sample(b, e, 0) {
+		if w.valueCount(b, e) == 0 {
 			return &noValues
 		}
+		w.sample(b, e, 0)
 		return nil
 	},
 	model.Comment: func(w *writer, b *model.Batch, e *model.Event) *model.Cause {
@@ -57,7 +58,8 @@ func (w *writer) group(comm commRef) uint64 { return uint64(w.commToken(comm, w.
 // enter returns the function of an Enter.
 func (w *writer) enter(e *model.Event) uint32 {
 	region := e.Call().Region
-	if calls := &w.current.calls; w.isOwn {
+	calls := &w.current.calls
+	if w.isOwn {
 		if calls.Depth() == relate.MaxDepth {
 			*calls = relate.Regions{} // a Leave of a forgotten call names its function, which is never wrong
 		}
@@ -73,7 +75,8 @@ func (w *writer) enter(e *model.Event) uint32 {
 // still means the same call.
 func (w *writer) leave(e *model.Event, isException bool) uint32 {
 	region := e.Call().Region
-	if calls := &w.current.calls; w.isOwn {
+	calls := &w.current.calls
+	if w.isOwn {
 		isInnermost := calls.IsInnermost(region)
 		calls.Leave(region)
 		if isInnermost && w.leavesAreBare != isException {
@@ -99,14 +102,15 @@ func (w *writer) anyMessage(_ *model.Batch, e *model.Event) *model.Cause {
 	return w.set(c, wire.Numbers{n[0], n[1], n[2], n[3]})
 }
 
-// sample sets the record of the i-th value of a sample, and reports whether there is one.
-func (w *writer) sample(b *model.Batch, e *model.Event, i int) bool {
+// valueCount returns how many values of a sample have a counter.
+func (w *writer) valueCount(b *model.Batch, e *model.Event) int {
+	return min(len(w.defs.Metrics.At(e.Metric().Metric).Counters), len(b.Values(e)))
+}
+
+// sample sets the record of the i-th value of a sample.
+func (w *writer) sample(b *model.Batch, e *model.Event, i int) {
 	members, values := w.defs.Metrics.At(e.Metric().Metric).Counters, b.Values(e)
-	if i >= min(len(members), len(values)) {
-		return false
-	}
 	w.set(wire.EvCounter, wire.Numbers{uint64(w.countersOf[e.Metric().Metric][i]), w.counterBits(members[i], values[i])})
-	return true
 }
 
 // counterBits returns a value in the type of its counter, since the record has none of its own.
@@ -193,7 +197,8 @@ func (w *writer) endCollective(b *model.Batch, e *model.Event) *model.Cause {
 	if w.isOwn {
 		return w.set(wire.EvEndCollective, wire.Numbers{request})
 	}
-	if match, hasBegun := p.collectives.End(request, p.location); hasBegun {
+	match, hasBegun := p.collectives.End(request, p.location)
+	if hasBegun {
 		return w.set(wire.EvEndCollective, wire.Numbers{match})
 	}
 	w.Ledger.Add(model.FieldLost, e.ReadAs(), noBegin)

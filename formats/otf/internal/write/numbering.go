@@ -37,10 +37,11 @@ func newNumbering(keepIDs bool) *numbering {
 
 // claim asks for a token, which is in place after settle. The definition may be nil.
 func (n *numbering) claim(sp wire.Space, def model.Definition, into *uint32) {
-	if def != nil && n.keepIDs {
-		identity := def.Identity()
-		if identity.State != model.Implied && identity.ID < math.MaxUint32 && n.spaces[sp].Keep(uint32(identity.ID)) {
-			*into = uint32(identity.ID)
+	if def != nil && n.keepIDs && def.Identity().State != model.Implied && def.Identity().ID < math.MaxUint32 {
+		own := uint32(def.Identity().ID)
+		isFree := n.spaces[sp].Keep(own)
+		if isFree {
+			*into = own
 			return
 		}
 	}

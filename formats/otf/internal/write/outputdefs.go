@@ -125,10 +125,10 @@ func (c *outputDefs) placeRegions() {
 	c.sclOf = make([]lineRef, c.defs.Regions.Len()+1)
 	lines := schema.IndexLines(c.defs)
 	for ref, region := range c.defs.Regions.All() {
-		noted, _ := c.details.find(schema.DetailScl, ref.Value())
-		switch line, begin := c.defs.SourceLines.At(lineRef(noted.Bits)), schema.BeginningOf(region); {
-		case noted.Bits != 0 && line.File == begin.File && line.Line == begin.Line:
-			c.sclOf[ref] = lineRef(noted.Bits)
+		kept, _ := c.details.find(schema.DetailScl, ref.Value())
+		switch line, begin := c.defs.SourceLines.At(lineRef(kept.Bits)), schema.BeginningOf(region); {
+		case kept.Bits != 0 && line.File == begin.File && line.Line == begin.Line:
+			c.sclOf[ref] = lineRef(kept.Bits)
 		case begin.Line != 0 || c.defs.Text(begin.File) != "" || c.isOwn && begin.File != 0:
 			if lines[begin] == 0 {
 				lines[begin] = c.defs.SourceLines.Add(begin)

@@ -148,7 +148,8 @@ func (s *sink) cover(first, last uint64) {
 
 // finish writes the rest of a file, and compresses it if that is wanted.
 func (s *sink) finish(file *fileio.Appender, kind wire.FileKind) error {
-	if err := file.Flush(); err != nil || !s.compress {
+	err := file.Flush()
+	if err != nil || !s.compress {
 		return err
 	}
 	return wire.ZipFile(file.Path, kind <= wire.StatsFile && file.Size() > wire.UnsearchedSize)

@@ -70,7 +70,11 @@ func (w *writer) Write(b *model.Batch) error {
 		if e.Location != w.at || e.Location == 0 {
 			w.switchTo(e)
 		}
-		if w.Form != wire.ShortForm || !w.writeFast(b, e) {
+		isWritten := false
+		if w.Form == wire.ShortForm {
+			isWritten = w.writeFast(b, e)
+		}
+		if !isWritten {
 			if err := w.writeAny(b, e); err != nil {
 				return err
 			}
@@ -142,7 +146,8 @@ func (w *writer) writeFast(b *model.Batch, e *model.Event) bool {
 		out = wire.Spell(w.enter(e)).AppendTo(append(events.stamp(p, e.Time), 'E'))
 	case model.Leave:
 		out = append(events.stamp(p, e.Time), 'L')
-		if function := w.leave(e, false); function != 0 {
+		function := w.leave(e, false)
+		if function != 0 {
 			out = wire.Spell(function).AppendTo(out)
 		}
 	case model.Send, model.Recv:
@@ -177,7 +182,8 @@ func (w *writer) writeFast(b *model.Batch, e *model.Event) bool {
 // writeAny writes an event of any kind, in either form.
 func (w *writer) writeAny(b *model.Batch, e *model.Event) error {
 	w.record = wire.Record{}
-	if refusal := encoders[e.Kind](w, b, e); refusal != nil {
+	refusal := encoders[e.Kind](w, b, e)
+	if refusal != nil {
 		w.Ledger.Refuse(e, *refusal)
 		return nil
 	}
@@ -188,7 +194,8 @@ func (w *writer) writeAny(b *model.Batch, e *model.Event) error {
 	}
 	t.Buffer = w.Append(w.appendAttrs(t.stamp(w.current, time), b, e), &w.record, e.ReadAs())
 	if e.Kind == model.MetricSample {
-		for i := 1; w.sample(b, e, i); i++ {
+		for i := 1; i < w.valueCount(b, e); i++ {
+			w.sample(b, e, i)
 			t.Buffer = w.Append(t.Buffer, &w.record, e.ReadAs())
 		}
 	}

@@ -49,10 +49,12 @@ func (d *decoder) decodeFast(b *model.Batch, limit int) {
 			}
 			e.Kind, e.Call().Region = model.Enter+model.Kind(id-wire.IDEnter), model.Ref[model.Region](region)
 			pos += 2 + int(size)
-		} else if size := d.decodeLonger(b, e, window[pos:]); size > 0 {
-			pos += size
 		} else {
-			break
+			size := d.decodeLonger(b, e, window[pos:])
+			if size <= 0 {
+				break
+			}
+			pos += size
 		}
 	}
 	b.Events = events[:n]

@@ -41,7 +41,8 @@ func (l *loader) load(ctx context.Context) error {
 	if damage == nil {
 		checkCount(&l.findings, "global definitions", l.anchor.Definitions, uint64(l.order)+l.clocks)
 		checkCount(&l.findings, "locations", l.anchor.Locations, uint64(len(l.recorders())))
-		if strays := l.strayLocations(); len(strays) > 0 {
+		strays := l.strayLocations()
+		if len(strays) > 0 {
 			fault.Warn(&l.findings, strayFiles, int64(len(strays)), l.archive.Location(strays[0], wire.EventFile))
 		}
 	} else {
@@ -54,7 +55,8 @@ func (l *loader) load(ctx context.Context) error {
 		fault.Warn(&l.findings, fault.NoClock, 1, "")
 	}
 	l.link()
-	if err := l.loadFile(l.archive.Markers(), schema.MarkerLayouts, schema.UnknownMarker); !errors.Is(err, fs.ErrNotExist) {
+	err := l.loadFile(l.archive.Markers(), schema.MarkerLayouts, schema.UnknownMarker)
+	if !errors.Is(err, fs.ErrNotExist) {
 		err = l.tolerate(err)
 		if err != nil {
 			return err
@@ -65,7 +67,8 @@ func (l *loader) load(ctx context.Context) error {
 	}
 	l.ranks = topology.NewRanks(topology.New(l.defs))
 	l.locateCoordinates()
-	if err := l.loadStreams(ctx); err != nil || damage == nil {
+	err = l.loadStreams(ctx)
+	if err != nil || damage == nil {
 		return err
 	}
 	return l.firstPass(ctx)
@@ -107,7 +110,10 @@ func (l *loader) loadFile(path string, table *schema.Layouts, unknownName string
 		if table[id] == nil || len(unfilled) == 0 {
 			return nil
 		}
-		if table[id].Kind != unfilled[0].Kind() || l.record.Read(table[id], c, resolve) != nil {
+		if table[id].Kind != unfilled[0].Kind() {
+			return errChanged
+		}
+		if err := l.record.Read(table[id], c, resolve); err != nil {
 			return errChanged
 		}
 		l.fill(unfilled[0], &l.record)
@@ -125,7 +131,8 @@ func (l *loader) readClock(c *wire.Cursor) error {
 	if c.Err != nil {
 		return c.Err
 	}
-	if wall := c.Packed(8); c.Err == nil && wall != wire.Undefined {
+	wall := c.Packed(8)
+	if c.Err == nil && wall != wire.Undefined {
 		clock.Wall = time.Unix(int64(wall/1e9), int64(wall%1e9)).UTC()
 	}
 	l.clocks++

@@ -59,7 +59,8 @@ func (l *loader) firstPass(ctx context.Context) error {
 	visit := func(b *model.Batch) error {
 		for i := range b.Events {
 			for dangling := schema.DanglingIDs(b.Private(&b.Events[i])); len(dangling) > 0 && added < maxPlaceholders; {
-				if in, id := dangling.Next(); l.lacks(in, id) {
+				in, id := dangling.Next()
+				if l.lacks(in, id) {
 					l.addPlaceholder(in, id)
 					added++
 				}

@@ -51,7 +51,8 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	s := &source{anchorFile: in.Parts[0], archive: wire.ArchiveAt(in.Parts[0].Path), salvage: in.Salvage, defs: &model.Definitions{}, events: schema.EventLayouts}
 	var err error
 	s.anchor, err = wire.ReadAnchor(in.Parts[0])
-	if s.tolerate(err) != nil {
+	err = s.tolerate(err)
+	if err != nil {
 		return nil, err
 	}
 	s.defs.Header = schema.HeaderOf(&s.anchor)
@@ -138,7 +139,8 @@ func (l *loader) loadStreams(ctx context.Context) error {
 
 func (l *loader) loadLocal(location model.Ref[model.Location]) (corrections, error) {
 	path := l.pathOf(location, wire.LocalFile)
-	switch file, err := fileio.Beside(l.anchorFile, path); {
+	file, err := fileio.Beside(l.anchorFile, path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		fault.Warn(&l.findings, noLocalFile, 1, path)
 		return corrections{}, nil

@@ -80,7 +80,8 @@ func (c *Cursor) Fixed(size int) uint64 {
 
 // Packed reads a size byte and that many bytes, for a field of width bytes.
 func (c *Cursor) Packed(width uint8) uint64 {
-	switch size := c.U8(); {
+	size := c.U8()
+	switch {
 	case size <= width:
 		return c.Fixed(int(size))
 	case size == AllOnes:

@@ -84,7 +84,8 @@ func (s *Scanner) need(n int) error {
 	s.Pos = 0
 	size := int(min(int64(max(n, s.ReadAhead)), end-s.base))
 	s.Window = slices.Grow(s.Window[:0], size)[:size]
-	if got, err := s.File.ReadAt(s.Window, s.base); got < size {
+	got, err := s.File.ReadAt(s.Window, s.base)
+	if got < size {
 		s.Window = s.Window[:0]
 		if errors.Is(err, io.EOF) {
 			err = ErrTruncated
@@ -100,7 +101,8 @@ func (s *Scanner) Enter(chunk int64) error {
 	s.Pos = 0
 	s.Window = s.Window[:0]
 	s.start, s.chunkEnd = s.base, s.base+s.ChunkSize
-	switch err := s.need(chunkHeaderSize); {
+	err := s.need(chunkHeaderSize)
+	switch {
 	case err != nil:
 		return err
 	case len(s.Window) < chunkHeaderSize:
@@ -187,7 +189,8 @@ func EachRecord(file model.Part, chunkSize int64, visit func(id uint8, fields *C
 		if errors.Is(err, ErrEndOfChunk) {
 			err = s.Enter(s.chunkEnd / chunkSize)
 		} else if err == nil {
-			if cause := visit(id, &s.Fields); cause != nil {
+			cause := visit(id, &s.Fields)
+			if cause != nil {
 				return s.Damage(cause)
 			}
 		}

@@ -67,22 +67,33 @@ func (s *sink) writeDefinitions() error {
 	f := &definitionFiles{recordMaker: newRecordMaker(s), local: map[topology.Loc]*recordList{}}
 	f.addClock()
 	for _, e := range s.order {
-		def, id := s.defs.At(e.kind, e.index), s.ids[e.kind][e.index]
-		if e.kind == model.DefIoParadigm && id >= wire.AllOnes && !s.isCopy { // its id is one byte
-			s.ledger.RefuseDefinition(def, manyParadigms)
-			s.ledger.Add(model.FieldLost, model.DefHandle, manyParadigms)
-		} else if native, ok := def.(*model.Native); ok {
-			f.addNative(native, id)
-		} else if r, refusal := f.recordOf(def, id); refusal != nil {
-			s.ledger.RefuseDefinition(def, *refusal)
-		} else if e.kind == model.DefMarker || e.kind == model.DefMarkerClass {
-			f.add(&f.markers, r)
-		} else {
-			f.add(&f.global, r)
-		}
+		f.addDefinition(s.defs.At(e.kind, e.index), s.ids[e.kind][e.index])
 	}
 	s.anchor.Definitions, s.anchor.Thumbnails = uint64(len(f.global.ids)), uint32(len(f.thumbnails))
 	return f.write()
+}
+
+// addDefinition puts a definition in the file that it belongs in, or counts it as dropped.
+func (f *definitionFiles) addDefinition(def model.Definition, id uint64) {
+	kind := def.Kind()
+	if kind == model.DefIoParadigm && id >= wire.AllOnes && !f.isCopy { // its id is one byte
+		f.ledger.RefuseDefinition(def, manyParadigms)
+		f.ledger.Add(model.FieldLost, model.DefHandle, manyParadigms)
+		return
+	}
+	if native, ok := def.(*model.Native); ok {
+		f.addNative(native, id)
+		return
+	}
+	r, refusal := f.recordOf(def, id)
+	switch {
+	case refusal != nil:
+		f.ledger.RefuseDefinition(def, *refusal)
+	case kind == model.DefMarker || kind == model.DefMarkerClass:
+		f.add(&f.markers, r)
+	default:
+		f.add(&f.global, r)
+	}
 }
 
 func (f *definitionFiles) addClock() {
@@ -103,7 +114,8 @@ func (f *definitionFiles) addClock() {
 }
 
 func (f *definitionFiles) add(list *recordList, r *schema.Record) {
-	if !r.Write(&list.payloads, f.identify) {
+	isWhole := r.Write(&list.payloads, f.identify)
+	if !isWhole {
 		f.ledger.Add(model.FieldLost, r.Kind, listCut)
 	}
 	list.end(r.ID)

@@ -97,7 +97,8 @@ func (r *route) widest(e *model.Event, peer topology.Loc) (model.Ref[model.Comm]
 		if peer == 0 {
 			return world, model.NoRank
 		}
-		if rank := r.rankOf(e, world, peer, r.fallbackRank[peer]); rank != model.NoRank {
+		rank := r.rankOf(e, world, peer, r.fallbackRank[peer])
+		if rank != model.NoRank {
 			return world, rank
 		}
 	}

@@ -120,7 +120,8 @@ func (w *writer) identifyInEvent(ref model.Value) uint64 {
 	if ref.Bits != 0 {
 		return w.identify(ref)
 	}
-	if in, id := w.private.Next(); in == ref.Target && w.staysUndefined(in) {
+	in, id := w.private.Next()
+	if in == ref.Target && w.staysUndefined(in) {
 		return id
 	}
 	return wire.Undefined
@@ -188,7 +189,8 @@ func (w *writer) encodeFields(b *model.Batch, e *model.Event, l *schema.Layout) 
 		case f.Member != nil:
 			schema.WriteScalar(&w.fields, f, f.Member.Get(e), w.identifier)
 		case f.Count != 0:
-			if !schema.WriteList(&w.fields, f, values, w.identifier) {
+			isWhole := schema.WriteList(&w.fields, f, values, w.identifier)
+			if !isWhole {
 				w.ledger.Add(model.FieldLost, e.ReadAs(), listCut)
 			}
 		case len(values) > 0:
