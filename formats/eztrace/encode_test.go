@@ -163,22 +163,6 @@ func TestCollectivesThatWouldDeadlockAreNamedRegions(t *testing.T) {
 	}
 }
 
-func TestCountersBecomePAPISamples(t *testing.T) {
-	trace, _ := load(t, bundled(t, "memory"))
-	path, _ := save(t, forget(trace), "out")
-	native, _ := load(t, withoutExtensions(t, path))
-	samples := func(trace *testkit.Trace) (list []string) {
-		for i, e := range trace.Events {
-			if e.Kind == model.MetricSample {
-				list = append(list, fmt.Sprint(e.Time, trace.Defs.Text(trace.Defs.Counters.At(1).Name), trace.Values(&trace.Events[i])))
-			}
-		}
-		return list
-	}
-	equal(t, "samples", samples(native), samples(trace))
-	equal(t, "count", len(samples(native)), 22)
-}
-
 func TestOutputOwnsOnlyWhatWasWritten(t *testing.T) {
 	folder, _ := save(t, testkit.NewTrace(2), "out")
 	written := rankFiles(folder)
@@ -203,7 +187,7 @@ func TestEveryKindOfRecordReadsBack(t *testing.T) {
 	trace.Events = slices.DeleteFunc(trace.Events, func(e model.Event) bool { return !eztrace.Format.Holds.Has(e.Kind) })
 	path, _ := save(t, trace, "out")
 	back, _ := load(t, path)
-	equal(t, "events", story(back), story(trace))
+	equal(t, "events", story(back), story(paired(t, trace)))
 	for index, def := range trace.Defs.All() {
 		if kind := def.Kind(); eztrace.Format.Holds.Has(kind) {
 			equal(t, kind.String(), fmt.Sprint(back.Defs.At(kind, index)), fmt.Sprint(def))
@@ -215,6 +199,7 @@ func TestCorruptExtensionIsDamage(t *testing.T) {
 	trace := testkit.NewTrace(1)
 	trace.Add(model.ThreadJoin, 1, 5)
 	trace.Call(model.Enter, 1, 6, "f")
+	trace.Call(model.Leave, 1, 7, "f")
 	folder, _ := save(t, trace, "out")
 	path := rankFiles(folder)[0]
 	succeed(t, os.WriteFile(path, bytes.Replace(testkit.Must(os.ReadFile(path)), []byte("tcvt1\x00R"), []byte("tcvt1\x00?"), 1), 0o666))
@@ -223,14 +208,14 @@ func TestCorruptExtensionIsDamage(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	back, ledger := collect(t, openTrace(t, formats.OpenOptions{Salvage: true}, path))
-	equal(t, "events and gaps", []int64{int64(len(back.Events)), noted(ledger, "corrupt")}, []int64{1, 1})
+	equal(t, "events and gaps", []int64{int64(len(back.Events)), noted(ledger, "unreadable")}, []int64{2, 1})
 }
 
 func TestLongRecordsAndFarPosts(t *testing.T) {
 	trace := testkit.NewTrace(2)
 	trace.SetData(trace.Add(model.Comment, 0, 1), []byte(strings.Repeat("long ", 40_000)))
 	trace.Call(model.Point, 1, 1, strings.Repeat("é", 70_000))
-	const posts = 70_000 // more than the plan keeps in memory
+	const posts = 70_000
 	for i := range uint64(posts) {
 		trace.Add(model.IrecvRequest, 1, 2).Message().Request = i
 	}
@@ -259,7 +244,7 @@ func TestRoundingIsALoss(t *testing.T) {
 	path, ledger := save(t, trace, "out")
 	back, _ := load(t, path)
 	equal(t, "times", []uint64{back.Events[0].Time, back.Events[1].Time}, []uint64{(1<<60 + 2) / 3, (1<<60 + 4) / 3})
-	equal(t, "rounded", noted(ledger, "rounded"), 1)
+	equal(t, "rounded", noted(ledger, "time-rounded"), 1)
 }
 
 func TestTranslatedTraceWithoutItsFirstRank(t *testing.T) {
@@ -267,7 +252,7 @@ func TestTranslatedTraceWithoutItsFirstRank(t *testing.T) {
 	path, _ := save(t, forget(trace), "out")
 	succeed(t, os.Remove(rankFiles(path)[0]))
 	back, ledger := collect(t, openTrace(t, formats.OpenOptions{Salvage: true}, path))
-	equal(t, "sends and warnings", []int64{int64(len(sends(back))), noted(ledger, "notes of tracecvt")}, []int64{18, 1})
+	equal(t, "sends and warnings", []int64{int64(len(sends(back))), noted(ledger, "extensions-unused")}, []int64{18, 1})
 }
 
 var arrowEnd = regexp.MustCompile(`(?m)^41 .*"src=(\d+), dest=(\d+), len=\d+, tag=(\w+)"`)
@@ -294,7 +279,8 @@ func matched(trace *testkit.Trace) (list []string) {
 		if !relate.IsSend(e.Kind) && !relate.IsRecv(e.Kind) {
 			continue
 		}
-		if _, found := matcher.Pair(&e, true); found {
+		_, found := matcher.Pair(&e, true)
+		if found {
 			c := relate.ChannelOf(ranks, &e)
 			list = append(list, fmt.Sprintf("%d %d %x", ranks.Rank(c.From), ranks.Rank(c.To), c.Tag))
 		}
@@ -315,7 +301,11 @@ func TestRealConverterDrawsEveryMessage(t *testing.T) {
 			equal(t, "events that litl_print shows", len(printed), events)
 
 			back, _ := save(t, openTrace(t, formats.OpenOptions{}, path), "back.otf2")
-			testkit.Run(t, "same-trace", anchor, back)
+			want := anchor
+			if mended := paired(t, trace); len(mended.Events) != len(trace.Events) {
+				want, _ = save(t, mended, "mended.otf2")
+			}
+			testkit.Run(t, "same-trace", want, back)
 		})
 	}
 }

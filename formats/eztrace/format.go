@@ -1,4 +1,4 @@
-// Package eztrace reads and writes EZTrace 1.x traces, and plain files of their container, LiTL.
+// Package eztrace reads and writes EZTrace 1.x traces, and bare files of their container, LiTL.
 //
 // Below internal/, litl and wire have the bytes, read is the decoder and write the encoder.
 package eztrace
@@ -42,11 +42,12 @@ func isArchive(path string) bool { return strings.EqualFold(filepath.Ext(path), 
 // files lists a file itself, or the rank files that an earlier conversion has put in a folder.
 // Recordings that lie there too are never replaced.
 func files(path string) []string {
-	switch info, err := os.Stat(path); {
+	info, err := os.Stat(path)
+	switch {
 	case err != nil:
 		return nil
 	case info.IsDir():
-		return read.FilesOfSet(path, read.SetOf(wire.FileStem+"0"))
+		return read.FilesOfSet(model.Part{}, path, read.SetOf(wire.FileStem+"0"))
 	default:
 		return []string{path}
 	}

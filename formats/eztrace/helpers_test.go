@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -67,6 +66,16 @@ func collect(t testing.TB, source model.Source) (*testkit.Trace, *model.Ledger) 
 	return trace, ledger
 }
 
+// paired returns a trace with its calls as the encoder gets them.
+func paired(t testing.TB, source model.Source) *testkit.Trace {
+	t.Helper()
+	trace := new(testkit.Trace)
+	needs := model.Needs{Kinds: model.AllKinds(), Attributes: model.AllKinds(), Calls: model.CallsPaired}
+	_, err := convert.Copy(t.Context(), trace.Sink(needs), source, convert.Options{})
+	succeed(t, err)
+	return trace
+}
+
 func load(t testing.TB, paths ...string) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
 	return collect(t, openTrace(t, formats.OpenOptions{}, paths...))
@@ -88,9 +97,10 @@ func save(t testing.TB, source model.Source, name string) (string, *model.Ledger
 	return path, ledger
 }
 
-func noted(ledger *model.Ledger, words string) (count int64) {
+// noted counts the notes with a code.
+func noted(ledger *model.Ledger, code string) (count int64) {
 	for _, note := range ledger.Notes() {
-		if strings.Contains(note.Reason, words) {
+		if note.Code == code {
 			count += note.Count
 		}
 	}

@@ -49,10 +49,7 @@ func (s *source) align(mode string) {
 		}
 		if p.data != nil && shift != 0 {
 			p.shift = shift
-			s.findings.Note(model.Note{
-				Effect: model.Repaired, Reason: "processes whose clock was aligned with the others at MPI_Init", Count: 1,
-				Example: fmt.Sprintf("%s by %v", p.title(), time.Duration(shift)),
-			})
+			s.findings.Note(clockAligned.Note(model.Repaired, 0, 1, fmt.Sprintf("%s by %v", p.title(), time.Duration(shift))))
 		}
 	}
 }

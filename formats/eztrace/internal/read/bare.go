@@ -65,13 +65,13 @@ func (t *thread) carry(e *litl.Event) {
 	carried.Native().Code = e.Code
 	r.out.SetValues(carried, []model.Value{{Type: model.TypeUint8, Bits: uint64(e.Type)}})
 	r.out.SetData(carried, e.Data)
-	reason, known := r.unknownCodes[e.Code]
+	cause, known := r.unknownCodes[e.Code]
 	if !known {
-		reason = "events of further codes or lengths that are not known"
+		cause = unknownEvent
 		if len(r.unknownCodes) < maxCountedCodes {
-			reason = fmt.Sprintf("events with code %#06x, which is not known or has another length", e.Code)
-			put(&r.unknownCodes, e.Code, reason)
+			cause.Reason = fmt.Sprintf("events with code %#06x, which is not known or has another length", e.Code)
+			put(&r.unknownCodes, e.Code, cause)
 		}
 	}
-	t.warn(reason)
+	t.warn(cause)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -33,7 +34,8 @@ func (s *firstPass) threadLife(fields) { s.needs.threads = true }
 func lifeOfThread(kind model.Kind) action {
 	return func(t *thread, _ fields) {
 		if kind == model.ThreadEnd {
-			t.end()
+			t.settleRequests()
+			t.stack = relate.Stack[frame]{} // a later thread in this slot has no exits for these calls
 		}
 		*t.add(kind).Thread() = model.ThreadArgs{Comm: t.reader.allThreads, Sequence: noSequence}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -25,8 +26,9 @@ func (s *source) define(n *needs) {
 		for ref := range s.defs.Locations.All() {
 			all = append(all, ref)
 		}
-		s.defs.Groups.Add(model.Group{Type: model.GroupWorld, Paradigm: model.ParadigmPthread, Locations: all})
-		s.allThreads = s.addComm("Threads", model.ParadigmPthread, slices.Clone(all))
+		threads := topology.Builder{Defs: s.defs, Paradigm: model.ParadigmPthread}
+		threads.AddWorld(0, all)
+		s.allThreads = threads.AddComm("Threads", slices.Clone(all))
 	}
 	s.defineTeams()
 	s.defineFiles()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -42,10 +43,14 @@ func (s *firstPass) extension(f fields) {
 
 var errBadExtension = errors.New("an extension record that tracecvt wrote is corrupt")
 
+func (s *source) hasExtensions() bool {
+	return slices.ContainsFunc(s.processes, func(p *process) bool { return p.extensions.threads > 0 })
+}
+
 // restoreDefinitions takes the definitions from the extension records if tracecvt wrote all
 // of the trace. Any other trace that has some is read as EZTrace's own tools would read it.
 func (s *source) restoreDefinitions() error {
-	if !slices.ContainsFunc(s.processes, func(p *process) bool { return p.extensions.threads > 0 }) {
+	if !s.hasExtensions() {
 		return nil
 	}
 	first := s.processes[0]
@@ -56,7 +61,7 @@ func (s *source) restoreDefinitions() error {
 		return p.extensions.checksum != first.extensions.checksum
 	}
 	if first.extensions.definitions == nil || slices.ContainsFunc(s.processes, isStranger) {
-		s.findings.Warn("notes of tracecvt are not used, because rank 0 is missing or other files were added", 1, "")
+		fault.Warn(&s.findings, extensionsUnused, 1, "")
 		return nil
 	}
 	defs, kinds, ok := wire.ParseDefinitions(first.extensions.definitions)
@@ -67,9 +72,10 @@ func (s *source) restoreDefinitions() error {
 		}
 	}
 	if !ok {
-		return s.tolerate(&model.DamageError{Path: first.path, Err: errBadExtension})
+		return s.tolerate(&model.DamageError{Path: first.part.Path, Err: errBadExtension})
 	}
-	s.defs, s.kinds, s.isExtended = defs, kinds, true
+	s.defs, s.kinds = defs, kinds
+	s.isExtended = true
 	return nil
 }
 
@@ -79,11 +85,11 @@ func (t *thread) restore(e *litl.Event) {
 	switch {
 	case e.Code == wire.CodeExtension:
 		t.restoreExtension(wire.ParseExtension(e.Data))
-	case e.Code == wire.CodeUserLeave && len(t.stack) > 0:
-		if t.top().region != 0 {
-			t.add(model.Leave).Call().Region = t.top().region
+	case e.Code == wire.CodeUserLeave && t.stack.Depth() > 0:
+		t.exiting = t.stack.Pop().Value
+		if t.exiting.region != 0 {
+			t.leave()
 		}
-		t.stack = t.stack[:len(t.stack)-1]
 	case e.Code&wire.ModuleMask == wire.ModuleUser && e.Type == litl.Raw && ruleFor(e.Code, e) != nil:
 		// The number of the region follows its name. It is 0 if an extension record gives it.
 		_, after, _ := bytes.Cut(e.Data, []byte{0})
@@ -92,7 +98,7 @@ func (t *thread) restore(e *litl.Event) {
 			t.badExtension()
 			region = 0
 		}
-		t.push(userCall, model.Ref[model.Region](region))
+		t.push(model.Ref[model.Region](region), userCall)
 		if region != 0 {
 			t.add(model.Enter).Call().Region = t.top().region
 		}
@@ -113,8 +119,11 @@ func (t *thread) restoreExtension(tag byte, body []byte) {
 	case wire.TagGlobal:
 		at = 0
 	case wire.TagLeave:
-		if len(t.stack) > 0 {
+		if t.stack.Depth() > 0 {
 			t.top().region = 0
+		}
+		if len(body) == 0 {
+			return
 		}
 	case wire.TagDefinitions, wire.TagThread, wire.TagSystem:
 		return
@@ -123,13 +132,14 @@ func (t *thread) restoreExtension(tag byte, body []byte) {
 		return
 	}
 	r := t.reader
-	if at == 0 && tag != wire.TagGlobal || !r.record.Parse(r.out, r.defs, body, at, t.time) {
+	isSound := (at != 0 || tag == wire.TagGlobal) && r.record.Parse(r.out, r.defs, body, at, t.time)
+	if !isSound {
 		t.badExtension()
 	}
 }
 
 func (t *thread) badExtension() {
-	err := &model.DamageError{Path: t.path, Place: fmt.Sprint("thread ", t.number), Err: errBadExtension}
+	err := &model.DamageError{Path: t.part.Path, Place: fmt.Sprint("thread ", t.number), Err: errBadExtension}
 	switch {
 	case !t.reader.salvage:
 		t.reader.fail(err)

@@ -1,11 +1,11 @@
 package read
 
 import (
-	"os"
 	"path/filepath"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/model"
 )
 
 // SetOf returns what the rank files of one run have in common, or "" for any other name.
@@ -17,9 +17,9 @@ func SetOf(path string) string {
 	return ""
 }
 
-// FilesOfSet lists the rank files of one set in a folder.
-func FilesOfSet(folder, set string) (paths []string) {
-	entries, _ := os.ReadDir(folder) // what cannot be listed has no files
+// FilesOfSet lists the rank files of one set in a folder, as [fileio.List] finds it.
+func FilesOfSet(beside model.Part, folder, set string) (paths []string) {
+	entries, _ := fileio.List(beside, folder) // what cannot be listed has no files
 	for _, entry := range entries {
 		if set != "" && SetOf(entry.Name()) == set && !entry.IsDir() {
 			paths = append(paths, filepath.Join(folder, entry.Name()))
@@ -29,4 +29,6 @@ func FilesOfSet(folder, set string) (paths []string) {
 }
 
 // hasSiblings reports whether other rank files of the same run lie beside a file.
-func hasSiblings(path string) bool { return len(FilesOfSet(filepath.Dir(path), SetOf(path))) > 1 }
+func hasSiblings(part model.Part) bool {
+	return len(FilesOfSet(part, filepath.Dir(part.Path), SetOf(part.Path))) > 1
+}

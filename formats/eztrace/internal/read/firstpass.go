@@ -7,10 +7,9 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/formats/internal/kit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -20,7 +19,7 @@ type location = model.Ref[model.Location]
 type process struct {
 	data    *litl.Process // nil for a rank whose file is missing
 	file    *litl.File
-	path    string
+	part    model.Part
 	system  string // the uname of its host; an archive has only the first one's
 	threads []threadFacts
 	main    int // the thread that called MPI_Init
@@ -47,14 +46,16 @@ type process struct {
 }
 
 type threadFacts struct {
-	location location
-	comms    []*commRecord
-	mastered []teamRun
+	location  location
+	comms     []*commRecord
+	mastered  []teamRun
+	cancelled map[int64]bool // the events that start a request which is cancelled, counted from 1
 
 	// The state of the first pass.
 	previous uint32 // code
 	members  []byte
 	counter  int32
+	starts   map[uint64]int64 // the event that last started a request, by its address
 }
 
 // mpiInit is the event of MPI_Init.
@@ -119,7 +120,9 @@ func (n *needs) add(other *needs) {
 		n.calls[i] = n.calls[i] || isUsed
 	}
 	maps.Copy(n.userRegions, other.userRegions)
-	n.threads, n.memory, n.window = n.threads || other.threads, n.memory || other.memory, n.window || other.window
+	n.threads = n.threads || other.threads
+	n.memory = n.memory || other.memory
+	n.window = n.window || other.window
 }
 
 // sharedTexts keeps one copy of what many processes record alike.
@@ -147,36 +150,37 @@ type firstPass struct {
 }
 
 // scanAll runs the first pass over all processes.
-func scanAll(ctx context.Context, processes []*process, jobs int) (*needs, error) {
-	var mutex sync.Mutex
+func (s *source) scanAll(ctx context.Context, in model.Input) (*needs, error) {
 	var memberLists sharedTexts
-	var group errgroup.Group
-	group.SetLimit(max(jobs, 1))
 	all := newNeeds()
-	for _, p := range processes {
-		group.Go(func() error {
-			s := scanProcess(ctx, p, &memberLists)
-			mutex.Lock()
-			defer mutex.Unlock()
-			if p.isBare {
-				maps.Copy(all.bareCodes, s.needs.bareCodes)
-			} else {
-				all.add(&s.needs)
-			}
-			return context.Cause(ctx)
-		})
+	// Damage stays listed with its process, which may have some in each thread.
+	scan := func(ctx context.Context, p *process) (*needs, error) {
+		return &scanProcess(ctx, p, &memberLists).needs, nil
 	}
-	return &all, group.Wait()
+	gather := func(p *process, found *needs) error {
+		if p.isBare {
+			maps.Copy(all.bareCodes, found.bareCodes)
+		} else {
+			all.add(found)
+		}
+		return nil
+	}
+	return &all, kit.FirstPass(ctx, in, &s.findings, s.processes, scan, gather)
 }
 
+// scanProcess scans once more if MPI turns out to have its other module number.
 func scanProcess(ctx context.Context, p *process, memberLists *sharedTexts) *firstPass {
 	blank := *p
 	scan := func(mpiModule uint32) *firstPass {
 		*p = blank
-		p.mpiModule, p.init, p.threads = mpiModule, openMPI, make([]threadFacts, max(len(p.data.Threads), 1))
+		p.mpiModule, p.init = mpiModule, openMPI
+		p.threads = make([]threadFacts, max(len(p.data.Threads), 1))
 		s := &firstPass{process: p, needs: newNeeds(), memberLists: memberLists}
 		p.data.Scan(ctx, s.visit)
 		p.isBare = !s.isEZTrace
+		for i := range p.threads {
+			p.threads[i].starts = nil
+		}
 		return s
 	}
 	s := scan(wire.ModuleMPI)
@@ -187,7 +191,8 @@ func scanProcess(ctx context.Context, p *process, memberLists *sharedTexts) *fir
 }
 
 func (s *firstPass) visit(thread int, e *litl.Event) {
-	s.index, s.thread, s.time = thread, &s.threads[thread], e.Time
+	s.index, s.thread = thread, &s.threads[thread]
+	s.time = e.Time
 	code := s.canonical(e.Code)
 	r := ruleFor(code, e)
 	if s.file.Layout.BigEndian {
@@ -214,7 +219,8 @@ func (s *firstPass) visit(thread int, e *litl.Event) {
 
 func (s *firstPass) mpiInit(f fields) {
 	if !s.init.isKnown {
-		s.main, s.init = s.index, mpiInit{isKnown: true, time: s.time, rank: f.Int(), size: f.Int(), anySource: f.Int(), anyTag: f.Int()}
+		s.main = s.index
+		s.init = mpiInit{isKnown: true, time: s.time, rank: f.Int(), size: f.Int(), anySource: f.Int(), anyTag: f.Int()}
 		f.Word()
 		s.init.procNull = f.Int()
 	}
@@ -226,7 +232,7 @@ func (p *process) damage(e *litl.Error) error {
 	if len(p.file.Processes) > 1 {
 		cause = fmt.Errorf("process %q: %w", p.data.Name, cause)
 	}
-	return &model.DamageError{Path: p.path, Place: fmt.Sprint("offset ", e.Offset), Err: cause}
+	return &model.DamageError{Path: p.part.Path, Place: fmt.Sprint("offset ", e.Offset), Err: cause}
 }
 
 // put stores a value in a map that is made on first use, since most processes need few of theirs.

@@ -1,15 +1,12 @@
 package read
 
 import (
-	"errors"
-	"io"
-
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // holdback delays the output while it has a receive whose send is stamped later, as happens
-// whenever clocks differ. Events are counted from the start of the stream.
+// whenever clocks differ, for however long that takes. Events are counted from the start of the stream.
 type holdback struct {
 	early    []earlyReceive
 	settled  int // how many of the first are known to be
@@ -29,11 +26,15 @@ func (r *reader) holdLast(receive *receive) {
 	r.early = append(r.early, earlyReceive{r.made + int64(len(r.out.Events)) - 1, receive})
 }
 
-// isReady reports whether no event before end is still waiting.
-func (r *reader) isReady(end int64) bool {
+// countSettled brings settled up to date.
+func (r *reader) countSettled() {
 	for r.settled < len(r.early) && r.isSettled(r.early[r.settled].receive) {
 		r.settled++
 	}
+}
+
+// isReady reports whether no event before end is still waiting.
+func (r *reader) isReady(end int64) bool {
 	return r.settled == len(r.early) || r.early[r.settled].event >= end
 }
 
@@ -43,6 +44,7 @@ func (r *reader) pass(b *model.Batch) (passed bool, err error) {
 		return false, nil
 	}
 	r.made += int64(len(b.Events))
+	r.countSettled()
 	if len(r.ends) == 0 && r.isReady(r.made) {
 		r.complete(b)
 		return true, nil
@@ -53,6 +55,7 @@ func (r *reader) pass(b *model.Batch) (passed bool, err error) {
 
 // release puts the oldest held batch into b, if it is ready.
 func (r *reader) release(b *model.Batch) (released bool, err error) {
+	r.countSettled()
 	if len(r.ends) == 0 || !r.isReady(r.ends[0]) {
 		return false, nil
 	}
@@ -62,7 +65,7 @@ func (r *reader) release(b *model.Batch) (released bool, err error) {
 	r.complete(b)
 	r.ends = r.ends[1:]
 	if len(r.ends) == 0 {
-		err = r.backlog.closeFiles()
+		err = r.backlog.closeFile()
 	}
 	return true, err
 }
@@ -79,7 +82,8 @@ func (r *reader) complete(b *model.Batch) {
 	} else {
 		r.early = r.early[done:]
 	}
-	r.settled, r.released = r.settled-done, r.released+int64(len(b.Events))
+	r.settled -= done
+	r.released += int64(len(b.Events))
 }
 
 // backlogInMemory is how many bytes of batches are held before the rest goes to a scratch file.
@@ -89,9 +93,8 @@ const backlogInMemory = 16 << 20
 type backlog struct {
 	memory, spare []*model.Batch
 	size          int
-	// A spool is read only once it is complete, so one is written while the one before is read.
-	older, newer *scratch.Spool
-	reader       model.Reader
+	spool         *scratch.Spool // nil until memory is full
+	spilled       *scratch.Queue
 }
 
 func sizeOf(b *model.Batch) int { return 112*len(b.Events) + b.PayloadSize() }
@@ -99,7 +102,7 @@ func sizeOf(b *model.Batch) int { return 112*len(b.Events) + b.PayloadSize() }
 // push takes the events of b and leaves it empty.
 func (q *backlog) push(b *model.Batch) (err error) {
 	defer b.Reset()
-	if q.size < backlogInMemory && q.older == nil && q.newer == nil {
+	if q.size < backlogInMemory && q.spool == nil {
 		var held *model.Batch
 		if last := len(q.spare) - 1; last >= 0 {
 			held, q.spare = q.spare[last], q.spare[:last]
@@ -107,16 +110,18 @@ func (q *backlog) push(b *model.Batch) (err error) {
 			held = new(model.Batch)
 		}
 		*held, *b = *b, *held
-		q.memory, q.size = append(q.memory, held), q.size+sizeOf(held)
+		q.memory = append(q.memory, held)
+		q.size += sizeOf(held)
 		return nil
 	}
-	if q.newer == nil {
-		q.newer, err = scratch.NewSpool(1)
+	if q.spool == nil {
+		q.spool, err = scratch.NewSpool(0)
 		if err != nil {
 			return err
 		}
+		q.spilled = q.spool.NewQueue()
 	}
-	return q.newer.Write(0, b)
+	return q.spilled.Push(b)
 }
 
 // pop moves the oldest batch, which must exist, into the empty b.
@@ -124,27 +129,18 @@ func (q *backlog) pop(b *model.Batch) error {
 	if len(q.memory) > 0 {
 		held := q.memory[0]
 		*held, *b = *b, *held
-		q.memory, q.spare, q.size = q.memory[1:], append(q.spare, held), q.size-sizeOf(b)
+		q.memory = q.memory[1:]
+		q.spare = append(q.spare, held)
+		q.size -= sizeOf(b)
 		return nil
 	}
-	if q.older != nil {
-		if err := q.reader.Read(b); !errors.Is(err, io.EOF) {
-			return err
-		}
-		if err := q.older.Close(); err != nil {
-			return err
-		}
-	}
-	q.older, q.newer, q.reader = q.newer, nil, q.newer.Reader(0)
-	return q.reader.Read(b)
+	return q.spilled.Pop(b)
 }
 
-func (q *backlog) closeFiles() (err error) {
-	for _, file := range []*scratch.Spool{q.older, q.newer} {
-		if file != nil {
-			err = errors.Join(err, file.Close())
-		}
+func (q *backlog) closeFile() (err error) {
+	if q.spool != nil {
+		err = q.spool.Close()
 	}
-	q.older, q.newer = nil, nil
+	q.spool, q.spilled = nil, nil
 	return err
 }

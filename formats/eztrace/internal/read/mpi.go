@@ -40,7 +40,7 @@ func mpiRules() []rule {
 			between(half{wire.CodeSendrecv, "iiip", (*thread).enterSendrecv}, half{wire.CodeSendrecv + 1, "iiip", (*thread).leaveSendrecv})),
 		scanned((*firstPass).receive, mpiCall("MPI_Sendrecv_replace").
 			between(half{wire.CodeReplace, "iiip", (*thread).enterSendrecv}, half{wire.CodeReplace + 1, "iiip", (*thread).leaveSendrecv})),
-		scanned((*firstPass).receive, mpiCall("MPI_Irecv").
+		scanned((*firstPass).irecv, mpiCall("MPI_Irecv").
 			between(half{wire.CodeIrecv, "iiipp", (*thread).irecv}, half{wire.CodeIrecv + 1, "p", nil})),
 		mpiCall("MPI_Probe").between(half{m | 0x2004, "", nil}, half{m | 0x2005, "iii", nil}),
 		mpiCall("MPI_Iprobe").at(m|0x2006, "iii", nil),
@@ -50,12 +50,12 @@ func mpiRules() []rule {
 		mpiCall("MPI_Rsend_init").at(m|0x5003, "pii", persist(sending)),
 		mpiCall("MPI_Ssend_init").at(m|0x5004, "pii", persist(sending)),
 		scanned((*firstPass).anyReceive, mpiCall("MPI_Recv_init").at(m|0x5010, "pii", persist(receiving))),
-		mpiCall("MPI_Start").at(m|0x5100, "p", (*thread).start),
+		scanned((*firstPass).start, mpiCall("MPI_Start").at(m|0x5100, "p", (*thread).start)),
 
 		mpiCall("MPI_Waitall").between(half{wire.CodeWaitall, "i", (*thread).skipRequests}, half{wire.CodeWaitall + 1, "i", (*thread).leaveWaitall}),
 		mpiCall("MPI_Waitany").between(half{m | 0x2008, "i", (*thread).skipRequests}, half{m | 0x2009, "ii", (*thread).leaveWaitany}),
 		mpiCall("MPI_Test").at(wire.CodeTest, "p", (*thread).test),
-		mpiCall("MPI_Cancel").at(m|0x6001, "p", (*thread).cancel),
+		scanned((*firstPass).cancel, mpiCall("MPI_Cancel").at(m|0x6001, "p", (*thread).cancel)),
 
 		scanned((*firstPass).oneSided, mpiCall("MPI_Put").between(half{m | 0x0201, "iii", access(model.RmaPut)}, half{m | 0x0202, "", nil})),
 		scanned((*firstPass).oneSided, mpiCall("MPI_Get").between(half{m | 0x0203, "", nil}, half{m | 0x0204, "iii", access(model.RmaGet)})),
@@ -65,7 +65,7 @@ func mpiRules() []rule {
 		send, isend := wire.CodeSend+mode.Shift, wire.CodeIsend+mode.Shift
 		table = slices.Concat(table,
 			scanned((*firstPass).send, mpiCall(mode.Blocking).between(half{send, "iiip", (*thread).blockingSend}, half{send + 1, "iip", nil})),
-			scanned((*firstPass).send, mpiCall(mode.NonBlocking).between(half{isend, "iiipp", (*thread).isend}, half{isend + wire.IsendExit, "p", nil})))
+			scanned((*firstPass).isend, mpiCall(mode.NonBlocking).between(half{isend, "iiipp", (*thread).isend}, half{isend + wire.IsendExit, "p", nil})))
 	}
 	return table
 }

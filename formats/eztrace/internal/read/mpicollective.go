@@ -46,30 +46,41 @@ func (o *operation) describe(e *model.Event, request uint64) {
 }
 
 // read takes the fields that follow the communicator, the size, the rank and any request.
-func (c *collective) read(p *port, f fields, rootFirst bool) operation {
+func (c *collective) read(t *thread, p *port, f fields, rootFirst bool) operation {
 	o := operation{op: c.Op, comm: p.comm, rank: model.NoRank}
 	if c.Op == model.OpBarrier {
 		return o
 	}
-	length := f.Length()
+	length, size := f.Length(), uint64(len(p.peers))
+	isRoot := false
 	if c.HasRoot {
-		o.rank = uint32(f.Int())
+		root := f.Int()
 		if rootFirst {
-			length, o.rank = uint64(o.rank), uint32(length)
+			length, root = uint64(uint32(root)), int32(length)
 		}
-		o.root = p.peer(int32(o.rank)).mainLocation()
-		if o.root == 0 {
-			o.rank = model.NoRank
+		// On an inter-communicator the root's own group passes MPI_ROOT or MPI_PROC_NULL, and the
+		// other group a rank of the root's.
+		isInter := t.reader.defs.Comms.At(p.comm).Remote != 0
+		switch {
+		case isInter && root == t.init.procNull:
+			o.rank = model.RootThisGroup
+			return o
+		case isInter && root < 0:
+			o.rank = model.RootSelf
+			o.sent, o.received = length*c.Sent.RootOnly(size), length*c.Received.RootOnly(size)
+			return o
+		case p.peer(root) != nil:
+			o.root, o.rank = p.peer(root).mainLocation(), uint32(root)
+			isRoot = !isInter && root == p.rank
 		}
 	}
-	size, isRoot := uint64(len(p.peers)), o.rank == uint32(p.rank)
 	o.sent, o.received = length*c.Sent.Times(size, isRoot), length*c.Received.Times(size, isRoot)
 	return o
 }
 
 func (c collective) enter(t *thread, f fields) {
 	port := t.port(f.Word())
-	t.operation = c.read(port, f[8:], c.Op == model.OpBcast)
+	t.operation = c.read(t, port, f[8:], c.Op == model.OpBcast)
 	t.add(model.CollectiveBegin)
 }
 
@@ -77,7 +88,7 @@ func (t *thread) leaveCollective(fields) { t.operation.describe(t.add(model.Coll
 
 func (c collective) request(t *thread, f fields) {
 	port, _, address := t.port(f.Word()), f.Word(), f.Word()
-	r := request{id: t.newID(), direction: collecting, collective: c.read(port, f, false)}
+	r := request{id: t.newID(), direction: collecting, collective: c.read(t, port, f, false)}
 	t.add(model.CollectiveRequest).Collective().Request = r.id
 	t.keep(address, r)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -38,7 +39,8 @@ type commRecord struct {
 
 func (s *firstPass) newComm(f fields) {
 	handle, record := f.Word(), &commRecord{time: s.time, size: f.Int()}
-	s.thread.members, s.thread.comms = s.thread.members[:0], append(s.thread.comms, record)
+	s.thread.members = s.thread.members[:0]
+	s.thread.comms = append(s.thread.comms, record)
 	put(&s.handles, handle, record)
 }
 
@@ -52,14 +54,6 @@ func (s *firstPass) commMember(f fields) {
 	if len(t.members)/4 == int(record.size) {
 		record.members, t.members = s.memberLists.share(t.members), nil
 	}
-}
-
-func (s *source) addGroup(name string, paradigm model.Paradigm, members []location) model.Ref[model.Group] {
-	return s.defs.Groups.Add(model.Group{Name: s.defs.Intern(name), Type: model.GroupRanks, Paradigm: paradigm, Locations: members})
-}
-
-func (s *source) addComm(name string, paradigm model.Paradigm, members []location) model.Ref[model.Comm] {
-	return s.defs.Comms.Add(model.Comm{Name: s.defs.Intern(name), Group: s.addGroup(name, paradigm, members)})
 }
 
 func mainLocations(processes []*process) []location {
@@ -78,16 +72,15 @@ func (s *source) defineWorlds(withWindows bool) {
 	for _, w := range s.worlds {
 		all = append(all, mainLocations(w.ranks)...)
 	}
-	s.defs.Groups.Add(model.Group{Type: model.GroupWorld, Paradigm: model.ParadigmMPI, Locations: all})
+	mpi := topology.MPI(s.defs)
+	mpi.AddWorld(0, all)
 	for _, w := range s.worlds {
-		w.comm = s.addComm("MPI_COMM_WORLD"+w.origin(), model.ParadigmMPI, mainLocations(w.ranks))
+		w.comm = mpi.AddComm(topology.WorldName+w.origin(), mainLocations(w.ranks))
 		if withWindows {
 			w.window = s.defs.Windows.Add(model.Window{Name: s.defs.Intern("MPI window"), Comm: w.comm})
 		}
 	}
-	name := s.defs.Intern("MPI_COMM_SELF")
-	self := s.defs.Groups.Add(model.Group{Name: name, Type: model.GroupSelf, Paradigm: model.ParadigmMPI})
-	s.self = s.defs.Comms.Add(model.Comm{Name: name, Group: self})
+	s.self = mpi.AddSelf()
 	for _, w := range s.worlds {
 		s.defineComms(w)
 		s.defineSpawn(w)
@@ -147,13 +140,14 @@ func (s *source) defineComms(w *world) {
 		name := fmt.Sprint("Communicator ", s.defs.Comms.Len()-int(s.self)+1)
 		groupOf := func(f *family) model.Ref[model.Group] {
 			if f.group == 0 {
-				f.group = s.addGroup(name, model.ParadigmMPI, mainLocations(f.peers))
+				f.group = topology.MPI(s.defs).AddRanks(s.defs.Intern(name), mainLocations(f.peers))
 			}
 			return f.group
 		}
 		c.ref = s.defs.Comms.Add(model.Comm{Name: s.defs.Intern(name), Group: groupOf(c.family), Flags: hasCreateEvents})
 		if c.remote != nil {
-			c.remote.ref, s.defs.Comms.At(c.ref).Remote = c.ref, groupOf(c.remote.family)
+			c.remote.ref = c.ref
+			s.defs.Comms.At(c.ref).Remote = groupOf(c.remote.family)
 		}
 	}
 }
@@ -182,7 +176,8 @@ func (w *world) resolve(ranks fields) (members []*process) {
 		if uint(rank) >= uint(len(w.ranks)) || listed[rank] {
 			return nil
 		}
-		members, listed[rank] = append(members, w.ranks[rank]), true
+		members = append(members, w.ranks[rank])
+		listed[rank] = true
 	}
 	return members
 }
@@ -227,7 +222,7 @@ func (t *thread) port(handle uint64) *port {
 		t.lastHandle, t.lastPort = handle, cmp.Or(t.ports[handle], t.parentPort, noPort)
 	}
 	if t.lastPort == noPort {
-		t.warn(fault.Undefined.Reason)
+		t.warn(fault.Undefined)
 	}
 	return t.lastPort
 }

@@ -1,6 +1,10 @@
 package read
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/fault"
+)
 
 // An inter-communicator is recorded as two ordinary ones, each with its local group. It shows
 // only in that the messages sent on each are those received on the other.
@@ -56,7 +60,7 @@ func (s *source) pairSides(comms []*communicator) {
 		if other := waiting[mirror]; other != nil && !overlap(c.family.peers, other.family.peers) {
 			c.remote, other.remote = other, c
 			delete(waiting, mirror)
-			s.findings.Warn("inter-communicators inferred from their messages, since EZTrace does not mark them", 1, "")
+			fault.Warn(&s.findings, intercommInferred, 1, "")
 		} else {
 			waiting[c.exchange] = c
 		}

@@ -2,14 +2,8 @@ package read
 
 import (
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/model"
-)
-
-// The reasons of the warnings about messages.
-const (
-	reasonNoSend    = "receives whose send is not in the trace keep the source, tag and buffer size that they asked for"
-	reasonNoReceive = "sends whose receive is not in the trace"
-	reasonAnySource = "receives from any source are given the earliest send that fits, since the true one is not recorded"
 )
 
 // envelope is what a call says about a message. For a receive it is only what the call asks for.
@@ -35,7 +29,7 @@ func (t *thread) send(kind model.Kind, e envelope, request uint64) (offered send
 		Peer: peer.mainLocation(), Rank: uint32(e.rank), Comm: e.port.comm, Tag: uint32(e.tag), Bytes: e.bytes, Request: request,
 	}
 	if peer == nil {
-		t.warn(reasonNoReceive)
+		t.warn(sendWithoutReceive)
 		return sendRef{}, true
 	}
 	return t.reader.matcher.offer(peer, route{peer.index, e.port.comm, e.port.rank, e.tag}, e.bytes), true
@@ -49,7 +43,7 @@ func (t *thread) post(e envelope) *receive {
 	r := route{t.index, e.port.comm, e.rank, e.tag}
 	if e.rank == t.init.anySource {
 		r.source = wildcard
-		t.warn(reasonAnySource)
+		t.warn(senderInferred)
 	}
 	if e.tag == t.init.anyTag {
 		r.tag = wildcard
@@ -82,7 +76,7 @@ func (r *reader) describe(args *model.MessageArgs, receive *receive) {
 	args.Peer, args.Comm = receive.port.peer(receive.source).mainLocation(), receive.port.comm
 	args.Rank, args.Tag, args.Bytes = uint32(receive.source), uint32(receive.tag), receive.bytes
 	if !receive.isMatched {
-		r.options.Ledger.Warn(reasonNoSend, 1, "")
+		fault.Warn(r.options.Ledger, receiveWithoutSend, 1, "")
 	}
 	r.matcher.discard(receive)
 }
@@ -100,7 +94,7 @@ func (t *thread) enterRecv(f fields) {
 }
 
 func (t *thread) leaveRecv(fields) {
-	if r := t.top().receive; r != nil {
+	if r := t.exiting.receive; r != nil {
 		t.deliver(model.Recv, r, 0)
 	}
 }

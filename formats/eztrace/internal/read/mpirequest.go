@@ -5,8 +5,6 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-const reasonLostRequest = "requests that are never seen to complete, as when a program copies or frees them"
-
 type direction uint8
 
 const (
@@ -20,9 +18,9 @@ type request struct {
 	id           uint64 // in the model; 0 unless it is pending
 	direction    direction
 	isPersistent bool
-	envelope     envelope // of a persistent request
+	envelope     envelope
 	send         sendRef
-	receive      *receive
+	receive      *receive // nil if it is going to be cancelled
 	collective   operation
 	// A test may have been taken for that of another request: see completeLaterSlot.
 	wasPassedOver bool
@@ -50,8 +48,10 @@ func (t *thread) begin(address uint64, r request) {
 			r.id = id
 		}
 	} else {
-		r.receive = t.post(r.envelope)
-		if r.receive != nil {
+		if !t.cancelled[t.consumed] {
+			r.receive = t.post(r.envelope)
+		}
+		if r.envelope.rank != t.init.procNull {
 			r.id = id
 			t.add(model.IrecvRequest).Message().Request = id
 		}
@@ -109,9 +109,38 @@ func (t *thread) complete(address uint64) {
 	case r.direction == sending:
 		t.add(model.IsendComplete).Message().Request = r.id
 	case r.direction == receiving:
+		if r.receive == nil { // what is cancelled later is another request in the same variable
+			r.receive = t.post(r.envelope)
+		}
 		t.deliver(model.Irecv, r.receive, r.id)
 	default:
 		r.collective.describe(t.add(model.CollectiveComplete), r.id)
+	}
+}
+
+// The first pass finds the receives that are cancelled. Otherwise one could claim a send in the
+// meantime, and the receives posted after it would each get the wrong one.
+
+func (s *firstPass) irecv(f fields) {
+	s.receive(f)
+	readEnvelope(&f)
+	s.start(f)
+}
+
+func (s *firstPass) isend(f fields) {
+	s.send(f)
+	readEnvelope(&f)
+	delete(s.thread.starts, f.Word())
+}
+
+func (s *firstPass) start(f fields) {
+	put(&s.thread.starts, f.Word(), s.data.Threads[s.index].Events+1)
+}
+
+func (s *firstPass) cancel(f fields) {
+	event, known := s.thread.starts[f.Word()]
+	if known {
+		put(&s.thread.cancelled, event, true)
 	}
 }
 
@@ -122,9 +151,14 @@ func (t *thread) cancel(f fields) {
 	case r.id == 0, r.direction == collecting:
 		return
 	case r.direction == receiving:
-		t.reader.matcher.cancel(t.process, r.receive)
-	case !t.reader.matcher.withdraw(r.send):
-		return
+		if r.receive != nil { // another thread posted it
+			t.reader.matcher.cancel(t.process, r.receive)
+		}
+	default:
+		isWithdrawn := t.reader.matcher.withdraw(r.send)
+		if !isWithdrawn {
+			return
+		}
 	}
 	t.add(model.RequestCancelled).Message().Request = t.take(address).id
 }
@@ -141,18 +175,18 @@ func (t *thread) enterWait(fields) {
 	for t.continuation(wire.CodeWait, 8) != nil {
 		c, slots = mpiWaitsome, slots+1
 	}
-	top := t.enter(c)
-	top.call, top.id = mpiWait, slots
+	t.enter(c, mpiWait).id = slots
 }
 
 func (t *thread) leaveWait(f fields) {
-	if !t.unwindTo(mpiWait) {
+	isOpen := t.exit(mpiWait)
+	if !isOpen {
 		return
 	}
 	if t.code == wire.CodeWaitDone {
 		t.complete(f.Word())
 	}
-	for slots := t.top().id; slots > 1; slots-- {
+	for slots := t.exiting.id; slots > 1; slots-- {
 		f = t.continuation(wire.CodeWaitDone, 8)
 		if f != nil {
 			t.complete(f.Word())

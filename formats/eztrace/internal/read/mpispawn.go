@@ -47,9 +47,9 @@ func (t *thread) spawn(f fields) {
 	}
 }
 
-// isHandshake uses up EZTrace's own sends, which no child records a receive for. They show the
+// hideHandshake uses up EZTrace's own sends, which no child records a receive for. They show the
 // handle that leads to the children.
-func (t *thread) isHandshake(r *rule, f fields) bool {
+func (t *thread) hideHandshake(r *rule, f fields) bool {
 	if r.code != wire.CodeSend && r.code != wire.CodeSend+1 {
 		return false
 	}
@@ -63,9 +63,7 @@ func (t *thread) isHandshake(r *rule, f fields) bool {
 		t.bind(handle, t.childPort)
 	}
 	if r.code == wire.CodeSend {
-		t.reader.options.Ledger.Note(model.Note{
-			Effect: model.Warning, Reason: "sends with which EZTrace itself greets a spawned process are not shown", Count: 1,
-		})
+		t.warn(handshakeHidden)
 	}
 	return true
 }

@@ -9,9 +9,9 @@ import (
 // Testsome names the first k slots of its array, and not the k that finished. Its events look
 // like those of any other test, so the requests that are meant have to be inferred.
 const (
-	reasonInferred = "completions inferred, because EZTrace names the wrong slot for MPI_Testsome"
-	slotSize       = 8
-	slotsSearched  = 64
+	slotSize = 8
+	// slotsSearched bounds the guess that a request belongs to the same array as another.
+	slotsSearched = 64
 )
 
 func (t *thread) test(f fields) {
@@ -19,8 +19,11 @@ func (t *thread) test(f fields) {
 	switch named := t.requests[address]; {
 	case named.id == 0 && named.passedOver == 0:
 		t.unexplainedTests++
-	case named.receive != nil && !named.receive.isMatched && t.completeLaterSlot(address):
-		return
+	case named.receive != nil && !named.receive.isMatched:
+		isOther := t.completeLaterSlot(address)
+		if isOther {
+			return
+		}
 	}
 	t.complete(address)
 }
@@ -33,7 +36,7 @@ func (t *thread) completeLaterSlot(named uint64) bool {
 		address := named + slot*slotSize
 		if other := t.requests[address]; other.receive != nil && other.receive.isMatched {
 			t.complete(address)
-			t.warn(reasonInferred)
+			t.warn(completionInferred)
 			tested, finished := t.requests[named], t.requests[address]
 			tested.wasPassedOver, finished.passedOver = true, named
 			t.requests[named], t.requests[address] = tested, finished
@@ -53,15 +56,19 @@ func (t *thread) abandon(address uint64) {
 		t.complete(address)
 	case t.unexplainedTests > 0 && (r.receive == nil || r.receive.isMatched):
 		t.unexplainedTests--
-		t.warn(reasonInferred)
+		t.warn(completionInferred)
 		t.complete(address)
 	default:
 		t.take(address)
-		t.warn(reasonLostRequest)
+		t.warn(lostRequest)
 	}
 }
 
-func (t *thread) abandonAll() {
+// settleRequests abandons what is pending when the last thread of a process ends.
+func (t *thread) settleRequests() {
+	if t.live > 1 {
+		return
+	}
 	oldestFirst := func(a, b uint64) int { return cmp.Compare(t.requests[a].id, t.requests[b].id) }
 	for _, address := range slices.SortedFunc(maps.Keys(t.requests), oldestFirst) {
 		t.abandon(address)

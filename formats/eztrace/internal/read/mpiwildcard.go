@@ -2,8 +2,10 @@ package read
 
 import "github.com/tracecvt/tracecvt/model"
 
-// route says which messages are meant. Package match cannot serve here: receives have
-// wildcards, and MPI serves them in the order in which they are posted.
+// A receive is recorded with what it asked for, which may be any source or tag, and not with what
+// it got. relate.Matcher needs the channel of both halves, so this file finds it first.
+
+// route says which messages are meant.
 type route struct {
 	to     int32 // the index of a process
 	comm   model.Ref[model.Comm]
@@ -107,11 +109,16 @@ func (m *wildcardMatcher) newPending(r route, bytes uint64) *pendingMessage {
 		l = new(pendingMessage)
 	}
 	m.serial++
-	l.route, l.bytes, l.serial, l.isMatched = r, bytes, m.serial, false
+	l.route, l.bytes = r, bytes
+	l.serial = m.serial
+	l.isMatched = false
 	return l
 }
 
-func (m *wildcardMatcher) recycle(l *pendingMessage) { l.serial, m.spare = 0, append(m.spare, l) }
+func (m *wildcardMatcher) recycle(l *pendingMessage) {
+	l.serial = 0
+	m.spare = append(m.spare, l)
+}
 
 // offer gives a send to the oldest receive that it fits, or keeps it for a later one.
 func (m *wildcardMatcher) offer(to *process, r route, bytes uint64) sendRef {
@@ -131,7 +138,8 @@ func (m *wildcardMatcher) place(to *process, r route, bytes uint64, atFront bool
 	}
 	if oldest != nil {
 		m.receives.remove(oldest)
-		oldest.route, oldest.bytes, oldest.isMatched = r, bytes, true
+		oldest.route, oldest.bytes = r, bytes
+		oldest.isMatched = true
 		return sendRef{}
 	}
 	m.waiting++
@@ -151,7 +159,8 @@ func (m *wildcardMatcher) post(r route, capacity uint64, p *port) *receive {
 	if l != nil {
 		m.sends.remove(l)
 		m.serial++
-		l.isMatched, l.serial = true, m.serial
+		l.isMatched = true
+		l.serial = m.serial // which voids the sendRef
 		m.waiting--
 	} else {
 		l = m.newPending(r, capacity)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -91,6 +92,7 @@ func (s *firstPass) teamMember(f fields) {
 // defineTeams gives each process one team for each size, since the runtime reuses its threads.
 func (s *source) defineTeams() {
 	var everyone []location
+	omp := topology.Builder{Defs: s.defs, Paradigm: model.ParadigmOpenMP}
 	for _, p := range s.processes {
 		seats := slices.SortedFunc(maps.Keys(p.seats), func(a, b teamSeat) int {
 			return cmp.Or(cmp.Compare(a.size, b.size), cmp.Compare(a.number, b.number), cmp.Compare(a.thread, b.thread))
@@ -99,19 +101,20 @@ func (s *source) defineTeams() {
 		for _, seat := range seats {
 			if p.teams[seat.size] == 0 {
 				name := fmt.Sprintf("OpenMP team of %d in %s", seat.size, p.title())
-				put(&p.teams, seat.size, s.addComm(name, model.ParadigmOpenMP, nil))
+				put(&p.teams, seat.size, omp.AddComm(name, nil))
 			}
-			seat.number = 0
+			seat.number = 0 // a thread is listed once, whatever numbers it has had
 			if !seated[seat] {
 				team := s.defs.Groups.At(s.defs.Comms.At(p.teams[seat.size]).Group)
-				team.Locations, seated[seat] = append(team.Locations, p.threads[seat.thread].location), true
+				seated[seat] = true
+				team.Locations = append(team.Locations, p.threads[seat.thread].location)
 				everyone = append(everyone, p.threads[seat.thread].location)
 			}
 		}
 	}
 	slices.Sort(everyone)
 	if everyone != nil {
-		s.defs.Groups.Add(model.Group{Type: model.GroupWorld, Paradigm: model.ParadigmOpenMP, Locations: slices.Compact(everyone)})
+		omp.AddWorld(0, slices.Compact(everyone))
 	}
 }
 
@@ -134,40 +137,45 @@ func (t *thread) joinTeam(f fields) {
 		}
 	}
 	t.add(model.ThreadTeamBegin).Thread().Comm = t.teams[size]
-	t.enter(ompParallel).comm = t.teams[size]
+	t.enter(ompParallel, ompParallel).comm = t.teams[size]
 }
 
 func (t *thread) leaveTeam(f fields) {
-	if !t.unwindTo(ompParallel) {
+	isOpen := t.exit(ompParallel)
+	if !isOpen {
 		return
 	}
-	team := t.top().comm
+	team := t.exiting.comm
 	t.leave()
 	t.add(model.ThreadTeamEnd).Thread().Comm = team
-	if f.Int() == 0 && t.forks > 0 {
+	isMaster := f.Int() == 0
+	if isMaster && t.forks > 0 {
 		t.forks--
 		t.add(model.ThreadJoin).Thread().Paradigm = model.ParadigmOpenMP
 	}
 }
 
 // These mark the frames that the runtime's events opened, where there is no instrumentation.
-var runtimeCritical, runtimeCriticalBody = new(call), new(call)
+var runtimeCritical, runtimeCriticalBody = construct("", model.RoleCritical), construct("", model.RoleCriticalBlock)
 
 func (t *thread) requestCritical(fields) {
 	if !t.isIn(ompCritical) {
-		t.enter(ompCritical).call = runtimeCritical
+		t.enter(ompCritical, runtimeCritical)
 	}
 }
 
 func (t *thread) enterCritical(fields) {
 	if t.isIn(runtimeCritical) {
-		t.enter(ompCriticalBody).call = runtimeCriticalBody
+		t.enter(ompCriticalBody, runtimeCriticalBody)
 	}
 }
 
 func (t *thread) leaveCritical(fields) {
-	if t.isIn(runtimeCriticalBody) {
-		t.leave()
+	if !t.isIn(runtimeCriticalBody) {
+		return
+	}
+	for range 2 { // the body, and the construct around it
+		t.exiting = t.stack.Pop().Value
 		t.leave()
 	}
 }

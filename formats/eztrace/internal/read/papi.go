@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -16,7 +17,7 @@ func papiRules() []rule {
 		{code: wire.CodeCounterSetup, layout: "ii", scan: (*firstPass).counterIndex},
 		{code: wire.CodeCounterSetup, layout: textLayout, scan: (*firstPass).counterText},
 		{code: wire.CodeCounterSample, layout: "ipi", scan: func(s *firstPass, f fields) { s.counter(f.Int()) },
-			emit: func(t *thread, f fields) { t.sample(t.counters[f.Int()].metric, f.Word()) }},
+			emit: (*thread).counterSample},
 	}
 }
 
@@ -45,6 +46,13 @@ func (s *firstPass) counterText(f fields) {
 
 // defineCounters makes one metric of the counters that have the same name in all processes.
 func (s *source) defineCounters() {
+	// What tracecvt writes as samples need not be increases, and only the definitions that are not
+	// used here say which are.
+	s.sumsCounters = !s.hasExtensions()
+	mode := model.CounterAccumulated | model.CounterSinceStart
+	if !s.sumsCounters {
+		mode = model.CounterAbsolute | model.CounterAtPoint
+	}
 	byName := map[string]model.Ref[model.Metric]{}
 	for _, p := range s.processes {
 		for _, index := range slices.Sorted(maps.Keys(p.counters)) {
@@ -54,7 +62,7 @@ func (s *source) defineCounters() {
 			if byName[name] == 0 {
 				byName[name] = s.addMetric(model.Counter{
 					Name: s.defs.Intern(name), Description: s.defs.Intern(texts[1]), Unit: s.defs.Intern("#"),
-					Source: model.SourcePAPI, Mode: model.CounterAccumulated | model.CounterSinceLast,
+					Source: model.SourcePAPI, Mode: mode,
 				})
 			}
 			p.counters[index] = counter{metric: byName[name]}
@@ -65,6 +73,16 @@ func (s *source) defineCounters() {
 func (s *source) addMetric(c model.Counter) model.Ref[model.Metric] {
 	c.Type, c.Base = model.TypeUint64, model.BaseDecimal
 	return s.defs.Metrics.Add(model.Metric{Counters: []model.Ref[model.Counter]{s.defs.Counters.Add(c)}, Occurrence: model.OccursAnyTime})
+}
+
+// counterSample adds up the increases that EZTrace records, since an accumulated counter never falls.
+func (t *thread) counterSample(f fields) {
+	metric, value := t.counters[f.Int()].metric, f.Word()
+	if t.reader.sumsCounters {
+		value = relate.Plus(t.totals[metric], value)
+		put(&t.totals, metric, value)
+	}
+	t.sample(metric, value)
 }
 
 func (t *thread) sample(metric model.Ref[model.Metric], value uint64) {

@@ -25,7 +25,7 @@ func pthreadRules() []rule {
 		function("pthread_cond_broadcast").at(m|0x41, "p", nil),
 		[]rule{
 			{code: m | 0x42, layout: "p", call: condWait, step: opens},
-			{code: m | 0x42, call: function("pthread_cond_timedwait"), step: opens, emit: endsAs(condWait)},
+			{code: m | 0x42, call: function("pthread_cond_timedwait"), step: opens, endsAs: condWait},
 			{code: m | 0x43, layout: "p", call: condWait, step: closes},
 		},
 		function("pthread_rwlock_rdlock").between(half{m | 0x50, "p", nil}, half{m | 0x51, "p", acquire}),
@@ -34,9 +34,6 @@ func pthreadRules() []rule {
 		newCall("pthread_barrier_wait", model.ParadigmPthread, model.RoleBarrier).from(m|0x60, "p"),
 	)
 }
-
-// endsAs lets the open call share the exit of another.
-func endsAs(c *call) action { return func(t *thread, _ fields) { t.top().call = c } }
 
 // lock numbers the acquisitions of the lock at one address.
 type lock struct{ id, order uint32 }
@@ -48,7 +45,8 @@ const maxHeld = 256
 func acquireLock(paradigm model.Paradigm) action {
 	return func(t *thread, f fields) {
 		address := f.Word()
-		if len(f) > 0 && f.Int() != 0 {
+		hasFailed := len(f) > 0 && f.Int() != 0
+		if hasFailed {
 			return
 		}
 		l, known := t.locks[address]

@@ -2,10 +2,12 @@ package read
 
 import (
 	"cmp"
+	"errors"
 	"io"
-	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -16,31 +18,27 @@ const (
 	maxThreadBuffer = 128 << 10
 )
 
+// turnsAtOnce is how many events are interpreted between two looks at the size of the batch.
+const turnsAtOnce = 8
+
 // reader merges all threads by time and interprets their events.
 type reader struct {
 	*source
 	options model.ReadOptions
 	// keepsEvents says that records carry the events that they were made from.
 	keepsEvents bool
-	threads     []thread
-	queue       []turn // a heap of the threads that have events left
+	merger      model.Reader // of the turns of all threads
+	taken       model.Batch  // the turns that the merger gave last
+	running     int          // how many threads have events left
 	matcher     wildcardMatcher
 	holdback
 	out          *model.Batch
 	consumed     int64 // bytes, roughly, that have not been reported
 	reported     int64
-	unknownCodes map[uint32]string
+	unknownCodes map[uint32]model.Cause
 	record       wire.RecordParser
 	err          error
 }
-
-// turn is the time of a thread's next event.
-type turn struct {
-	time   uint64
-	thread int
-}
-
-func (a turn) before(b turn) bool { return a.time < b.time || a.time == b.time && a.thread < b.thread }
 
 func newReader(s *source, options model.ReadOptions) *reader {
 	r := &reader{source: s, options: options, keepsEvents: !s.shallow && !s.isExtended, record: wire.RecordParser{Kinds: s.kinds}}
@@ -54,35 +52,40 @@ func newReader(s *source, options model.ReadOptions) *reader {
 			}
 		}
 	}
-	r.threads = make([]thread, 0, count)
+	threads := make([]model.Reader, 0, count)
+	buffer := min(max(readBudget/busy, minThreadBuffer), maxThreadBuffer)
 	for _, p := range s.processes {
-		r.startProcess(p, min(max(readBudget/busy, minThreadBuffer), maxThreadBuffer))
+		threads = r.appendThreads(threads, p, buffer)
 	}
-	slices.SortStableFunc(r.queue, func(a, b turn) int { return cmp.Compare(a.time, b.time) })
+	r.running = len(threads)
+	r.merger = scratch.Merge(threads, min(turnsAtOnce, options.Events))
 	return r
 }
 
-func (r *reader) startProcess(p *process, buffer int) {
+// appendThreads starts those threads of a process that have events.
+func (r *reader) appendThreads(threads []model.Reader, p *process, buffer int) []model.Reader {
 	state := &running{process: p}
 	for i := 0; p.data != nil && i < len(p.data.Threads); i++ {
 		facts := &p.threads[i]
-		r.threads = append(r.threads, thread{
+		t := &turns{thread: thread{
 			running: state, reader: r, number: i, location: facts.location,
-			events: p.data.Reader(i, buffer), comms: facts.comms, mastered: facts.mastered,
-		})
-		t := &r.threads[len(r.threads)-1]
-		if !t.peek() {
+			events: p.data.Reader(i, buffer), comms: facts.comms, mastered: facts.mastered, cancelled: facts.cancelled,
+		}}
+		hasEvents := t.peek()
+		if !hasEvents {
 			continue
 		}
 		if r.keepsEvents {
 			t.recorded = wire.Origin{
-				Slot: uint64(i), ID: p.data.Threads[i].ID, Name: p.data.Name, System: p.system, Label: p.label, HasSystemRecord: p.extensions.hasSystem,
+				Slot: uint64(i), ID: p.data.Threads[i].ID, Name: p.data.Name, System: p.system, Label: p.label,
+				HasSystemRecord: p.extensions.hasSystem,
 			}.Append(nil)
 		}
 		state.live++
-		r.queue = append(r.queue, turn{p.aligned(t.next.Time), len(r.threads) - 1})
+		threads = append(threads, t)
 	}
 	r.matcher.hasEnded[p.index] = state.live == 0
+	return threads
 }
 
 func (r *reader) fail(err error) {
@@ -91,7 +94,7 @@ func (r *reader) fail(err error) {
 	}
 }
 
-func (r *reader) isDone() bool { return len(r.queue) == 0 || r.err != nil }
+func (r *reader) isDone() bool { return r.running == 0 || r.err != nil }
 
 func (r *reader) Read(b *model.Batch) error {
 	for {
@@ -100,7 +103,7 @@ func (r *reader) Read(b *model.Batch) error {
 			return err
 		}
 		if r.isDone() {
-			r.options.Ledger.Warn(reasonNoReceive, r.matcher.waiting, "")
+			fault.Warn(r.options.Ledger, sendWithoutReceive, r.matcher.waiting, "")
 			r.matcher.waiting = 0
 			return cmp.Or(r.err, io.EOF)
 		}
@@ -117,43 +120,53 @@ func (r *reader) fill(b *model.Batch) {
 	r.out = b
 	limit := max(r.options.Buffer, 64*r.options.Events)
 	for !r.isDone() && len(b.Events) < r.options.Events && b.PayloadSize() < limit {
-		t := &r.threads[r.queue[0].thread]
-		if t.advance() {
-			r.queue[0].time = t.aligned(t.next.Time)
-		} else {
-			r.retire(t)
+		r.taken.Reset()
+		err := r.merger.Read(&r.taken)
+		if !errors.Is(err, io.EOF) {
+			r.fail(err)
 		}
-		r.siftDown()
 	}
 	if r.isDone() {
 		r.consumed = r.Streams()[0].Size - r.reported
 	}
 	r.options.Progress(r.consumed)
-	r.reported, r.consumed = r.reported+r.consumed, 0
+	r.reported += r.consumed
+	r.consumed = 0
 }
 
-// retire removes the thread at the top of the heap.
-func (r *reader) retire(t *thread) {
+// turns is a thread as the merger sees it: a stream of events that have only a time. Threads
+// cannot be decoded ahead, since what an event means depends on the earlier ones of all threads.
+// So an event is interpreted when it has won its turn, which is when the merger asks for the next.
+type turns struct {
+	thread
+	isQueued bool
+}
+
+func (t *turns) Read(b *model.Batch) error {
+	r := t.reader
+	if t.isQueued {
+		hasMore := t.advance()
+		if !hasMore {
+			return cmp.Or(r.err, io.EOF)
+		}
+	}
+	t.isQueued = true
+	if r.err != nil {
+		return r.err
+	}
+	b.Add(0, 0, t.aligned(t.next.Time))
+	return nil
+}
+
+// Close is called when the thread has no more events.
+func (t *turns) Close() error {
+	t.reader.running--
 	t.live--
 	if t.live == 0 {
-		r.matcher.hasEnded[t.index] = true
+		t.reader.matcher.hasEnded[t.index] = true
 	}
-	*t = thread{}
-	last := len(r.queue) - 1
-	r.queue[0], r.queue = r.queue[last], r.queue[:last]
+	t.thread = thread{}
+	return nil
 }
 
-func (r *reader) siftDown() {
-	queue := r.queue
-	for at, child := 0, 1; child < len(queue); at, child = child, 2*child+1 {
-		if child+1 < len(queue) && queue[child+1].before(queue[child]) {
-			child++
-		}
-		if !queue[child].before(queue[at]) {
-			return
-		}
-		queue[at], queue[child] = queue[child], queue[at]
-	}
-}
-
-func (r *reader) Close() error { return r.backlog.closeFiles() }
+func (r *reader) Close() error { return r.backlog.closeFile() }

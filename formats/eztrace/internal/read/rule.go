@@ -16,6 +16,7 @@ type rule struct {
 	layout string
 	call   *call
 	step   step
+	endsAs *call                    // the call whose exit an entry shares, if not its own
 	emit   action                   // makes the records, which lie within the call
 	scan   func(*firstPass, fields) // finds what must be defined
 

@@ -29,13 +29,14 @@ type source struct {
 	isExtended bool
 	kinds      *wire.KindNumbers // of the extension records
 
-	regions     []model.Ref[model.Region] // by the index of a call
-	userRegions map[string]model.Ref[model.Region]
-	bareRegions map[uint32]model.Ref[model.Region]
-	bareKeys    bareKeys
-	allThreads  model.Ref[model.Comm]
-	self        model.Ref[model.Comm]
-	memory      model.Ref[model.Metric]
+	regions      []model.Ref[model.Region] // by the index of a call
+	userRegions  map[string]model.Ref[model.Region]
+	bareRegions  map[uint32]model.Ref[model.Region]
+	bareKeys     bareKeys
+	allThreads   model.Ref[model.Comm]
+	self         model.Ref[model.Comm]
+	sumsCounters bool // PAPI samples are increases
+	memory       model.Ref[model.Metric]
 }
 
 // Open runs the first pass.
@@ -48,7 +49,7 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	if err := s.openFiles(in.Parts); err != nil {
 		return nil, err
 	}
-	needs, err := scanAll(ctx, s.processes, in.Jobs)
+	needs, err := s.scanAll(ctx, in)
 	if err != nil {
 		return nil, err
 	}
@@ -85,13 +86,14 @@ func (s *source) openFiles(parts []model.Part) error {
 				damage.Place, damage.Err = fmt.Sprint("offset ", at.Offset), at.Err
 			}
 			failure = damage
-			if s.tolerate(failure) != nil {
+			err = s.tolerate(failure)
+			if err != nil {
 				return failure
 			}
 			continue
 		}
 		for _, data := range file.Processes {
-			s.processes = append(s.processes, &process{data: data, file: file, path: part.Path, system: file.System})
+			s.processes = append(s.processes, &process{data: data, file: file, part: part, system: file.System})
 		}
 	}
 	if len(s.processes) == 0 {
@@ -111,12 +113,11 @@ func (s *source) reportDamage() error {
 		}
 		for i, t := range p.data.Threads {
 			if t.Unended {
-				s.findings.Warn("threads whose events stop without an end marker: the trace was closed during a pause, or is cut short",
-					1, fmt.Sprintf("%s: thread %d", p.path, i))
+				fault.Warn(&s.findings, unendedThread, 1, fmt.Sprintf("%s: thread %d", p.part.Path, i))
 			}
 		}
 		if p.file.Layout.ClipsStrings() {
-			s.findings.Warn("processes recorded by LiTL 0.1.7, which overwrites the last two characters of every string", 1, p.path)
+			fault.Warn(&s.findings, clippedStrings, 1, p.part.Path)
 		}
 	}
 	return nil

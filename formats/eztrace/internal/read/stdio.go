@@ -72,8 +72,13 @@ func (read ioArguments) begin(mode model.IoMode) action {
 	}
 }
 
-func (ioArguments) complete(t *thread, _ fields) {
-	*t.add(model.IoOperationComplete).Io() = model.IoArgs{Handle: t.top().file, Bytes: model.UnknownBytes, Match: t.top().id}
+// complete knows the result only of a call that was given a negative descriptor, which must fail.
+func (read ioArguments) complete(t *thread, f fields) {
+	moved := model.UnknownBytes
+	if target, _ := read(f); !target.isStream && int32(target.id) < 0 {
+		moved = 0
+	}
+	*t.add(model.IoOperationComplete).Io() = model.IoArgs{Handle: t.exiting.file, Bytes: moved, Match: t.exiting.id}
 }
 
 func (t *thread) seek(f fields) {

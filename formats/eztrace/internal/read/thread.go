@@ -1,18 +1,16 @@
 package read
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 const (
-	maxDepth = 1 << 20
-	// maxUnwind is how far below the top of the stack an exit looks for its entry.
-	maxUnwind = 64
 	// maxUncarried is how many bytes of events that make no record may wait for one that does.
 	maxUncarried = 1 << 20
 	// eventOverhead is the least that an event takes beside its data.
@@ -57,27 +55,21 @@ type thread struct {
 	recorded  []byte
 	uncarried int // their size, counted also where they are not kept
 
-	stack           []frame
-	comms           []*commRecord // still to come
-	operation       operation     // the open blocking collective
+	stack           relate.Stack[frame]
+	exiting         frame          // the call whose exit is being interpreted
+	cancelled       map[int64]bool // see threadFacts
+	consumed        int64          // events
+	comms           []*commRecord  // still to come
+	operation       operation      // the open blocking collective
 	handshake       int64
 	childPort       *port
 	held            []lock
-	mastered        []teamRun // still to come
-	masteredSoFar   int64     // of the first run
+	mastered        []teamRun                          // still to come
+	masteredSoFar   int64                              // of the first run
+	totals          map[model.Ref[model.Metric]]uint64 // of the PAPI counters
 	forks           int
 	longBody        []byte
 	hasBadExtension bool
-}
-
-// frame is an open call, with what its exit needs to know.
-type frame struct {
-	call    *call
-	region  model.Ref[model.Region]
-	comm    model.Ref[model.Comm]
-	file    model.Ref[model.Handle]
-	id      uint64
-	receive *receive
 }
 
 // peek makes sure that t.next is the next event, and reports whether there is one.
@@ -86,7 +78,7 @@ func (t *thread) peek() bool {
 		err := t.events.Next(&t.next)
 		t.hasNext = err == nil
 		if err != nil && !errors.Is(err, io.EOF) {
-			t.reader.fail(&model.DamageError{Path: t.path, Err: err})
+			t.reader.fail(&model.DamageError{Path: t.part.Path, Err: err})
 		}
 	}
 	return t.hasNext
@@ -96,7 +88,9 @@ func (t *thread) peek() bool {
 func (t *thread) consume() {
 	t.hasNext = false
 	size := len(t.next.Data) + eventOverhead
-	t.reader.consumed, t.uncarried = t.reader.consumed+int64(size), t.uncarried+size
+	t.consumed++
+	t.reader.consumed += int64(size)
+	t.uncarried += size
 	if t.reader.keepsEvents {
 		t.recorded = litl.Append(t.recorded, &t.next)
 	}
@@ -105,7 +99,8 @@ func (t *thread) consume() {
 // continuation takes the next event if it has this code and length. A sequence is thereby
 // interpreted as a whole, at the time of its first event.
 func (t *thread) continuation(code uint32, size int) fields {
-	if !t.peek() || t.canonical(t.next.Code) != code || t.next.Type != litl.Packed || len(t.next.Data) != size {
+	hasNext := t.peek()
+	if !hasNext || t.canonical(t.next.Code) != code || t.next.Type != litl.Packed || len(t.next.Data) != size {
 		return nil
 	}
 	t.consume()
@@ -116,7 +111,11 @@ func (t *thread) continuation(code uint32, size int) fields {
 func (t *thread) advance() bool {
 	out := t.reader.out
 	first := len(out.Events)
-	t.time, t.code = t.aligned(t.next.Time), t.canonical(t.next.Code)
+	t.time = t.aligned(t.next.Time)
+	if t.time != t.next.Time+uint64(t.shift) {
+		t.reader.options.Ledger.Add(model.FieldLost, 0, timeClamped)
+	}
+	t.code = t.canonical(t.next.Code)
 	t.consume()
 	switch {
 	case t.reader.isExtended:
@@ -129,12 +128,14 @@ func (t *thread) advance() bool {
 	}
 	hasMore := t.peek()
 	if !hasMore {
-		t.end()
+		// Calls stay open: a recording that just stops does not say that they ended.
+		t.settleRequests()
 	}
 	if len(out.Events) == first {
 		if hasMore && t.uncarried <= maxUncarried {
 			return true
 		}
+		// A record without meaning carries the events, so that a copy keeps them.
 		t.add(model.NativeEvent).Native().Code = t.code
 	}
 	t.uncarried = 0
@@ -150,78 +151,34 @@ func (t *thread) advance() bool {
 
 func (t *thread) interpret(e *litl.Event) {
 	r := ruleFor(t.code, e)
-	switch {
-	case r == nil:
+	if r == nil {
 		t.carry(e)
 		return
-	case t.handshake > 0 && t.isHandshake(r, e.Data):
+	}
+	isHidden := t.handshake > 0 && t.hideHandshake(r, e.Data)
+	if isHidden {
 		return
-	case r.step == opens, r.step == instant:
-		t.enter(r.call)
-	case r.step == closes && !t.unwindTo(r.call):
-		return
+	}
+	switch r.step {
+	case opens:
+		t.enter(r.call, cmp.Or(r.endsAs, r.call))
+	case instant:
+		t.exiting = frame{region: t.reader.regions[r.call.index]}
+		t.add(model.Enter).Call().Region = t.exiting.region
+	case closes:
+		isOpen := t.exit(r.call)
+		if !isOpen {
+			return
+		}
 	}
 	if r.emit != nil {
 		r.emit(t, e.Data)
 	}
-	if r.step >= closes {
+	if r.step == closes || r.step == instant {
 		t.leave()
 	}
 }
 
 func (t *thread) add(kind model.Kind) *model.Event { return t.reader.out.Add(kind, t.location, t.time) }
 
-func (t *thread) warn(reason string) { t.reader.options.Ledger.Warn(reason, 1, "") }
-
-func (t *thread) top() *frame { return &t.stack[len(t.stack)-1] }
-
-func (t *thread) isIn(c *call) bool { return len(t.stack) > 0 && t.top().call == c }
-
-func (t *thread) enter(c *call) *frame { return t.enterRegion(c, t.reader.regions[c.index]) }
-
-func (t *thread) enterRegion(c *call, region model.Ref[model.Region]) *frame {
-	t.add(model.Enter).Call().Region = region
-	return t.push(c, region)
-}
-
-func (t *thread) push(c *call, region model.Ref[model.Region]) *frame {
-	if len(t.stack) == maxDepth {
-		t.reader.fail(&model.DamageError{Path: t.path, Err: fmt.Errorf("thread %d: calls nest deeper than the limit of %d", t.number, maxDepth)})
-	}
-	t.stack = append(t.stack, frame{call: c, region: region})
-	return t.top()
-}
-
-func (t *thread) leave() {
-	t.add(model.Leave).Call().Region = t.top().region
-	t.stack = t.stack[:len(t.stack)-1]
-}
-
-// unwindTo leaves the calls within the innermost c. It reports whether c is open.
-func (t *thread) unwindTo(c *call) bool {
-	for i := len(t.stack) - 1; i >= max(len(t.stack)-maxUnwind, 0); i-- {
-		if t.stack[i].call == c {
-			t.leaveDownTo(i+1, "calls without an exit were closed with the call around them")
-			return true
-		}
-	}
-	t.warn("exits of calls whose entry is not recorded")
-	return false
-}
-
-// end closes what is open when a thread's recording stops.
-func (t *thread) end() {
-	if t.live == 1 && len(t.requests) > 0 {
-		t.abandonAll()
-	}
-	t.leaveDownTo(0, "calls still open where a thread's recording ends were closed there")
-}
-
-func (t *thread) leaveDownTo(depth int, reason string) {
-	if len(t.stack) > depth {
-		t.reader.options.Ledger.Note(model.Note{Effect: model.Repaired, Kind: model.Leave, Reason: reason, Count: int64(len(t.stack) - depth)})
-	}
-	for len(t.stack) > depth {
-		t.leave()
-	}
-}
+func (t *thread) warn(cause model.Cause) { t.reader.options.Ledger.Add(model.Warning, 0, cause) }

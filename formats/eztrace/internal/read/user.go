@@ -17,17 +17,19 @@ func userRules() []rule {
 }
 
 func (s *firstPass) userRegion(f fields) {
-	if name := f.Text(); !s.needs.userRegions[string(name)] {
+	name := f.Text()
+	if !s.needs.userRegions[string(name)] {
 		s.needs.userRegions[string(name)] = true
 	}
 }
 
 func (t *thread) enterUserRegion(f fields) {
-	t.enterRegion(userCall, t.reader.userRegions[string(f.Text())])
+	t.enterRegion(t.reader.userRegions[string(f.Text())], userCall)
 }
 
 func (t *thread) leaveUserRegion(fields) {
-	if t.unwindTo(userCall) {
+	isOpen := t.exit(userCall)
+	if isOpen {
 		t.leave()
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -71,7 +72,8 @@ func (s *source) arrange() error {
 			others = append(others, p)
 		}
 	}
-	s.processes, others = nil, slices.DeleteFunc(others, s.seatByName)
+	s.processes = nil
+	others = slices.DeleteFunc(others, s.seatByName)
 	if err := s.completeWorlds(isAlone); err != nil {
 		return err
 	}
@@ -100,19 +102,21 @@ func (s *source) seat(p *process, seats *seating) error {
 	w := seats.newest[key]
 	switch {
 	case rank < 0 || rank >= size:
-		return &model.DamageError{Path: p.path, Err: fmt.Errorf("MPI_Init gives rank %d of %d", rank, size)}
+		return &model.DamageError{Path: p.part.Path, Err: fmt.Errorf("MPI_Init gives rank %d of %d", rank, size)}
 	case w != nil && size == len(w.ranks) && w.ranks[rank] == nil:
 	case w != nil && !p.isSpawned && size == len(w.ranks):
-		return fmt.Errorf("%s and %s both hold rank %d: give the files of one run, each once", w.ranks[rank].path, p.path, rank)
+		return fmt.Errorf("%s and %s both hold rank %d: give the files of one run, each once", w.ranks[rank].part.Path, p.part.Path, rank)
 	case w != nil && !p.isSpawned:
-		return &model.DamageError{Path: p.path, Err: fmt.Errorf(
-			"it is from a run of %d ranks, and %s from one of %d", size, w.first.path, len(w.ranks))}
+		return &model.DamageError{Path: p.part.Path, Err: fmt.Errorf(
+			"it is from a run of %d ranks, and %s from one of %d", size, w.first.part.Path, len(w.ranks))}
 	case size > seats.free:
-		return &model.DamageError{Path: p.path, Err: fmt.Errorf(
+		return &model.DamageError{Path: p.part.Path, Err: fmt.Errorf(
 			"MPI_Init gives %d ranks, and at most %d may be missing", size, maxMissing)}
 	default:
 		w = &world{ranks: make([]*process, size), first: p}
-		s.worlds, seats.newest[key], seats.free = append(s.worlds, w), w, seats.free-size
+		s.worlds = append(s.worlds, w)
+		seats.newest[key] = w
+		seats.free -= size
 	}
 	w.ranks[rank], p.world = p, w
 	return nil
@@ -144,7 +148,8 @@ func (s *source) completeWorlds(isAlone bool) error {
 		prefix := ""
 		if pid := w.first.parentPID; w.first.isSpawned {
 			if waiting := spawners[pid]; len(waiting) > 0 {
-				w.parent, w.spawn, spawners[pid] = waiting[0].process, waiting[0].record, waiting[1:]
+				w.parent, w.spawn = waiting[0].process, waiting[0].record
+				spawners[pid] = waiting[1:]
 			}
 			prefix = w.prefix() + "_"
 		}
@@ -153,7 +158,8 @@ func (s *source) completeWorlds(isAlone bool) error {
 			label := prefix + strconv.Itoa(rank)
 			if p == nil {
 				p = &process{world: w, threads: make([]threadFacts, 1), init: mpiInit{rank: int32(rank)}}
-				w.ranks[rank], missing = p, append(missing, label)
+				w.ranks[rank] = p
+				missing = append(missing, label)
 			}
 			p.label = label
 			for _, record := range p.spawns {
@@ -166,7 +172,7 @@ func (s *source) completeWorlds(isAlone bool) error {
 		}
 	}
 	for _, waiting := range spawners {
-		s.findings.Warn("calls of MPI_Comm_spawn whose children's files are not part of the input", int64(len(waiting)), "")
+		fault.Warn(&s.findings, childrenLeftOut, int64(len(waiting)), "")
 	}
 	return nil
 }
@@ -176,8 +182,8 @@ func (s *source) reportMissing(w *world, labels []string, isAlone bool) error {
 	if len(labels) == 0 {
 		return nil
 	}
-	if isAlone && hasSiblings(w.first.path) {
-		s.findings.Warn("ranks whose files were not asked for", int64(len(labels)), "")
+	if isAlone && hasSiblings(w.first.part) {
+		fault.Warn(&s.findings, ranksLeftOut, int64(len(labels)), "")
 		return nil
 	}
 	text := fmt.Sprintf("the file of rank %s is missing, of %d ranks", labels[0], len(w.ranks))
@@ -188,7 +194,7 @@ func (s *source) reportMissing(w *world, labels []string, isAlone bool) error {
 		}
 		text = fmt.Sprintf("the files of %d of %d ranks are missing: %s", len(labels), len(w.ranks), list)
 	}
-	where := w.first.path
+	where := w.first.part.Path
 	if len(w.first.file.Processes) == 1 {
 		where = filepath.Dir(where)
 	}

@@ -34,6 +34,14 @@ func (s Share) Times(size uint64, isRoot bool) uint64 {
 	}
 }
 
+// RootOnly is the factor for the root of an inter-communicator, which has no share as a member.
+func (s Share) RootOnly(size uint64) uint64 {
+	if s != rootOnce && s != rootEach {
+		return 0
+	}
+	return s.Times(size, true)
+}
+
 // Collective is how a collective call is recorded.
 type Collective struct {
 	Number         uint32

@@ -24,7 +24,7 @@ const (
 	TagThread      = 'T' // the checksum of the definitions, and the thread's location
 	TagRecord      = 'R' // a record of the thread's location
 	TagGlobal      = 'G' // a record of no location
-	TagLeave       = 'L' // a record that stands in for the next leave of a named region
+	TagLeave       = 'L' // what stands in for the next leave of a named region: a record, or nothing
 	TagStart       = '+' // the start of a body that is too long for one event
 )
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -139,7 +140,8 @@ func (c *copier) verify(ctx context.Context) error {
 	if err := c.events.Replay(ctx, 0, check.compare); err != nil {
 		return err
 	}
-	if check.next() != nil || !errors.Is(check.err, io.EOF) {
+	extra := check.next()
+	if extra != nil || !errors.Is(check.err, io.EOF) {
 		return errChanged
 	}
 	return nil
@@ -160,7 +162,8 @@ func (c *comparison) next() *model.Event {
 			return nil
 		}
 		c.batch.Reset()
-		c.used, c.err = 0, c.reader.Read(&c.batch)
+		c.used = 0
+		c.err = c.reader.Read(&c.batch)
 	}
 	c.used++
 	return &c.batch.Events[c.used-1]
@@ -188,7 +191,7 @@ func (c *copier) discard() error {
 		}
 	}
 	if c.system != "" {
-		c.ledger.Warn("the trace was changed or repaired, so it is written anew and not as the recorded events", 1, "")
+		fault.Warn(c.ledger, writtenAnew, 1, "")
 	}
 	return errChanged
 }

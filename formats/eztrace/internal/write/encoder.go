@@ -56,15 +56,21 @@ type encoder struct {
 func (e *encoder) isCopy() bool { return e.defs.Header.Format == wire.FormatName }
 
 func (e *encoder) Needs(defs *model.Definitions) model.Needs {
-	kinds := wire.Held
+	// Nested calls would suit the converter, but overlaps and tasks would not read back.
+	needs := model.Needs{Kinds: wire.Held, Monotonic: true, Calls: model.CallsPaired, Matchable: true}
 	if defs.Header.Format == wire.FormatName {
-		kinds = kinds.With(model.NativeEvent, model.Unrecognised)
+		needs.Kinds = needs.Kinds.With(model.NativeEvent, model.Unrecognised)
+		needs.Calls = model.CallsAsRecorded
+		needs.Monotonic = false
 	}
-	return model.Needs{Kinds: kinds, Attributes: kinds}
+	needs.Attributes = needs.Kinds
+	return needs
 }
 
 func (e *encoder) Begin(defs *model.Definitions, ledger *model.Ledger) (_ []model.Stream, err error) {
-	e.defs, e.ledger, e.topology, e.earliest = defs, ledger, topology.New(defs), math.MaxUint64
+	e.defs, e.ledger = defs, ledger
+	e.topology = topology.New(defs)
+	e.earliest = math.MaxUint64
 	e.events, err = scratch.NewSpool(1)
 	if err != nil {
 		return nil, err
@@ -80,7 +86,8 @@ func (e *encoder) Begin(defs *model.Definitions, ledger *model.Ledger) (_ []mode
 	if e.isScratch {
 		e.folder, err = os.MkdirTemp("", "tracecvt-")
 	} else {
-		e.folder, err = e.out.Path, os.MkdirAll(e.out.Path, 0o777)
+		e.folder = e.out.Path
+		err = os.MkdirAll(e.out.Path, 0o777)
 	}
 	return topology.OneStream(defs), err
 }
@@ -131,13 +138,16 @@ func (e *encoder) finishPlan(ctx context.Context) (err error) {
 // Close removes the scratch files.
 func (e *encoder) Close() (err error) {
 	if e.events != nil {
-		err, e.events = e.events.Close(), nil
+		err = e.events.Close()
+		e.events = nil
 	}
 	if e.planner != nil {
-		err, e.planner = errors.Join(err, e.planner.Close()), nil
+		err = errors.Join(err, e.planner.steps.Close())
+		e.planner = nil
 	}
 	if e.isScratch && e.folder != "" {
-		err, e.folder = errors.Join(err, os.RemoveAll(e.folder)), ""
+		err = errors.Join(err, os.RemoveAll(e.folder))
+		e.folder = ""
 	}
 	return err
 }

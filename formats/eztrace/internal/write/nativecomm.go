@@ -1,6 +1,7 @@
 package write
 
 import (
+	"math"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
@@ -17,10 +18,10 @@ const (
 // nativeComm is a communicator as EZTrace knows it: a list of different world ranks. All
 // communicators with the same members share one.
 type nativeComm struct {
-	handle   uint64
-	members  []int32
-	places   map[int32]int32
-	complete int64 // how many collectives all members take part in
+	handle  uint64
+	members []int32
+	places  map[int32]int32
+	ref     model.Ref[model.Comm] // in nativeComms.defs
 }
 
 func (c *nativeComm) place(rank int) (int32, bool) {
@@ -30,13 +31,18 @@ func (c *nativeComm) place(rank int) (int32, bool) {
 
 type nativeComms struct {
 	topology *topology.Topology
-	all      []*nativeComm // in the order of their handles
-	world    *nativeComm
-	byRef    []*nativeComm // nil for a communicator that has no such form
+	// defs has these communicators in place of the trace's own.
+	defs  *model.Definitions
+	all   []*nativeComm // in the order of their handles
+	world *nativeComm
+	byRef []*nativeComm // nil for a communicator that has no such form
 }
 
 func newNativeComms(defs *model.Definitions, t *topology.Topology) *nativeComms {
-	c := &nativeComms{topology: t, byRef: make([]*nativeComm, defs.Comms.Len()+1)}
+	seen := *defs
+	seen.Groups, seen.Comms = model.Table[model.Group]{}, model.Table[model.Comm]{}
+	mpi := topology.MPI(&seen)
+	c := &nativeComms{topology: t, defs: &seen, byRef: make([]*nativeComm, defs.Comms.Len()+1)}
 	byMembers, byGroup := map[string]*nativeComm{}, map[model.Ref[model.Group]]*nativeComm{}
 	find := func(locations []location) *nativeComm {
 		comm, key := &nativeComm{handle: worldHandle + uint64(len(c.all)), places: map[int32]int32{}}, fields{}
@@ -45,10 +51,14 @@ func newNativeComms(defs *model.Definitions, t *topology.Topology) *nativeComms 
 			if _, isTwice := comm.places[rank]; isTwice || rank < 0 {
 				return nil
 			}
-			comm.members, comm.places[rank], key = append(comm.members, rank), int32(place), key.PutInt(rank)
+			comm.members = append(comm.members, rank)
+			comm.places[rank] = int32(place)
+			key = key.PutInt(rank)
 		}
 		if byMembers[string(key)] == nil {
-			byMembers[string(key)], c.all = comm, append(c.all, comm)
+			comm.ref = mpi.AddCommOf(mpi.AddRanks(0, locations))
+			byMembers[string(key)] = comm
+			c.all = append(c.all, comm)
 		}
 		return byMembers[string(key)]
 	}
@@ -77,10 +87,10 @@ type address struct {
 // put appends the length, the peer and the tag.
 func (a address) put(f fields) fields { return f.PutInt(a.length).PutInt(a.peer).PutInt(a.tag) }
 
-// address falls back to the world for a communicator that does not hold both ends.
+// address gives all but the length. It falls back to the world for a communicator that does not hold both ends.
 func (c *nativeComms) address(rank int, m *model.MessageArgs) address {
 	peer := c.topology.Rank(m.Peer)
-	a := address{nativeLength(m.Bytes), int32(peer), nativeTag(m.Tag), worldHandle}
+	a := address{peer: int32(peer), tag: nativeTag(m.Tag), comm: worldHandle}
 	if comm := c.byRef[m.Comm]; comm != nil && comm != c.world {
 		_, isMember := comm.place(rank)
 		if place, hasPeer := comm.place(peer); isMember && hasPeer {
@@ -109,12 +119,12 @@ func (c *nativeComms) ofCollective(rank int, args *model.CollectiveArgs) *native
 	return comm
 }
 
-func (c *nativeComms) countComplete(joined map[membership]int64) {
-	for _, comm := range c.all {
-		for i, rank := range comm.members {
-			if count := joined[membership{int(rank), comm}]; i == 0 || count < comm.complete {
-				comm.complete = count
-			}
-		}
-	}
+// nativeTag keeps a tag from being taken for the wildcard.
+func nativeTag(tag uint32) int32 { return int32(tag & math.MaxInt32) }
+
+// seenOn returns the end of a collective as the converter sees it.
+func seenOn(comm *nativeComm, e *model.Event) model.Event {
+	seen := e.Bare()
+	seen.Collective().Comm = comm.ref
+	return seen
 }

@@ -3,8 +3,6 @@ package write
 import (
 	"cmp"
 	"context"
-	"errors"
-	"math"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/relate"
@@ -15,7 +13,7 @@ import (
 
 // plan says which records can be written as MPI events without making the converter abort, and
 // what each process has to declare first. Events are known by their serial: their place in the
-// spool, counted from 1.
+// spool, counted from 1. A receive is known by the serial of its posting, if it has one.
 type plan struct {
 	topology *topology.Topology
 	comms    *nativeComms
@@ -28,13 +26,17 @@ type plan struct {
 	indexes  map[model.Ref[model.Counter]]int32 // into counters
 	refused  map[uint64]bool                    // receives that cannot be written
 	late     map[uint64]bool                    // blocking receives that cannot be posted at their call's entry
-	posts    postings                           // what each IrecvRequest will receive
-	joined   map[membership]int64               // counts collectives
-	broken   map[instanceKey]bool
+	broken   map[instanceKey]bool               // collectives that cannot be written
 }
 
 // maxShownCounters bounds the list that every process repeats.
 const maxShownCounters = 256
+
+// instanceKey identifies a collective instance of a native communicator.
+type instanceKey struct {
+	comm   model.Ref[model.Comm]
+	number int
+}
 
 type membership struct {
 	rank int
@@ -46,34 +48,20 @@ type requestKey struct {
 	id   uint64
 }
 
-// channel is the way of a message as the converter sees it: it ignores communicators.
-type channel struct{ from, to, tag int32 }
-
-// nativeTag keeps a tag from being taken for the wildcard.
-func nativeTag(tag uint32) int32 { return int32(tag & math.MaxInt32) }
-
-func nativeLength(bytes uint64) int32 { return int32(min(bytes, math.MaxInt32)) }
-
-func (p *plan) channelOf(e *model.Event) channel {
-	c := channel{int32(p.topology.Rank(e.Location)), int32(p.topology.Rank(e.Message().Peer)), nativeTag(e.Message().Tag)}
-	if relate.IsRecv(e.Kind) {
-		c.from, c.to = c.to, c.from
-	}
-	return c
-}
-
-// planner is the pass that makes a plan.
+// planner is the first pass, which makes a plan.
 type planner struct {
 	*plan
-	defs     *model.Definitions
-	serial   uint64
-	matcher  *relate.Matcher[uint64]
-	entered  []uint64              // by location: the serial of the entry of the open call, if that may receive
-	began    []uint64              // by location: the time from which a collective would be written
-	lastEnds map[membership]moment // of the collectives that are written
-	pending  map[requestKey]pendingPost
-	order    postOrder
-	// steps gets the events that the converter may wait at or for, with their serials as times.
+	defs      *model.Definitions
+	serial    uint64
+	matcher   *relate.Matcher[uint64]
+	instances *relate.Instances[model.CollectiveOp]
+	postings  relate.Pending[requestKey, uint64]
+	entered   []uint64              // by location: the serial of the entry of the open call, if that may receive
+	began     []uint64              // by location: the time from which a collective would be written
+	lastEnds  map[membership]moment // of the collectives that are written; it lists all that are declared
+	order     postOrder
+	// steps gets the events that the converter may wait at or for, as it sees them. In place of a
+	// time, a message has its serial and a collective the number of its instance.
 	steps *scratch.Spool
 	batch model.Batch
 }
@@ -83,80 +71,52 @@ type moment struct {
 	time uint64
 }
 
-type pendingPost struct {
-	serial uint64
-	index  int64
-}
-
 func newPlanner(defs *model.Definitions, t *topology.Topology) (*planner, error) {
 	steps, err := scratch.NewSpool(1)
 	if err != nil {
 		return nil, err
 	}
+	locations := defs.Locations.Len() + 1
 	p := &plan{
 		topology: t, comms: newNativeComms(defs, t), shapes: shapesOf(defs), hasMPI: len(t.Processes) > 1,
 		declared: make([][]*nativeComm, len(t.Processes)), indexes: map[model.Ref[model.Counter]]int32{},
-		refused: map[uint64]bool{}, late: map[uint64]bool{}, joined: map[membership]int64{}, broken: map[instanceKey]bool{},
+		refused: map[uint64]bool{}, late: map[uint64]bool{}, broken: map[instanceKey]bool{},
 	}
 	return &planner{
-		plan: p, defs: defs, steps: steps, matcher: relate.NewMatcher[uint64](t), entered: make([]uint64, defs.Locations.Len()+1),
-		began: make([]uint64, defs.Locations.Len()+1), lastEnds: map[membership]moment{},
-		pending: map[requestKey]pendingPost{}, order: postOrder{newest: map[channel]uint64{}},
+		plan: p, defs: defs, steps: steps, matcher: relate.NewMatcher[uint64](t),
+		instances: relate.NewInstances[model.CollectiveOp](p.comms.defs, t, nil),
+		entered:   make([]uint64, locations), began: make([]uint64, locations), lastEnds: map[membership]moment{},
+		order: postOrder{newest: map[relate.Channel]uint64{}},
 	}, nil
 }
-
-// finish completes the plan once all events have been taken.
-func (p *planner) finish(ctx context.Context) error {
-	for _, half := range p.matcher.Unmatched() {
-		if !half.IsSend {
-			p.refused[half.Value] = true
-		}
-	}
-	p.matcher, p.pending, p.order = nil, nil, postOrder{}
-	for _, comms := range p.declared {
-		slices.SortFunc(comms, func(a, b *nativeComm) int { return cmp.Compare(a.handle, b.handle) })
-	}
-	p.comms.countComplete(p.joined)
-	return rehearse(ctx, p.plan, p.steps)
-}
-
-// Close removes the scratch files, also those of the plan.
-func (p *planner) Close() error { return errors.Join(p.steps.Close(), p.posts.Close()) }
 
 func (p *planner) take(b *model.Batch) error {
 	p.batch.Reset()
 	for i := range b.Events {
 		p.serial++
-		if b.Events[i].Location != 0 {
-			p.look(&b.Events[i])
+		if e := &b.Events[i]; e.Location != 0 {
+			p.look(e)
 		}
-	}
-	if p.posts.err != nil {
-		return p.posts.err
 	}
 	return p.steps.Write(0, &p.batch)
 }
 
 func (p *planner) look(e *model.Event) {
-	rank := p.topology.Rank(e.Location)
 	switch e.Kind {
 	case model.Enter, model.Leave:
 		p.entered[e.Location] = 0
 		if e.Kind == model.Enter && p.shapes[e.Call().Region] != nil {
-			p.entered[e.Location], p.began[e.Location] = p.serial, e.Time
+			p.entered[e.Location] = p.serial
+			p.began[e.Location] = e.Time
 		}
-	case model.Send, model.Isend, model.Recv, model.Irecv:
-		p.message(rank, e)
-	case model.IrecvRequest:
-		p.pending[requestKey{rank, e.Message().Request}] = pendingPost{p.serial, p.posts.reserve()}
-	case model.RequestCancelled:
-		delete(p.pending, requestKey{rank, e.Message().Request})
+	case model.Send, model.Isend, model.Recv, model.IrecvRequest, model.Irecv:
+		p.message(e)
 	case model.CollectiveBegin:
 		if p.entered[e.Location] == 0 {
 			p.began[e.Location] = e.Time
 		}
 	case model.CollectiveEnd:
-		p.collective(rank, e)
+		p.collective(e)
 	case model.MetricSample:
 		for _, counter := range p.defs.Metrics.At(e.Metric().Metric).Counters {
 			if _, known := p.indexes[counter]; !known && len(p.counters) < maxShownCounters {
@@ -167,80 +127,123 @@ func (p *planner) look(e *model.Event) {
 	}
 }
 
-func (p *planner) step(e *model.Event) {
-	step := e.Bare()
-	step.Time, p.hasMPI = p.serial, true
+func (p *planner) addStep(step model.Event, id uint64) {
+	p.hasMPI = true
+	step.Time = id
 	p.batch.Events = append(p.batch.Events, step)
 }
 
-func (p *planner) declare(rank int, comm *nativeComm) {
-	if _, known := p.joined[membership{rank, comm}]; !known && comm != p.comms.world {
-		p.joined[membership{rank, comm}], p.declared[rank] = 0, append(p.declared[rank], comm)
+func (p *planner) declare(m membership) {
+	if _, known := p.lastEnds[m]; !known && m.comm != p.comms.world {
+		p.lastEnds[m] = moment{}
+		p.declared[m.rank] = append(p.declared[m.rank], m.comm)
 	}
 }
 
-func (p *planner) collective(rank int, e *model.Event) {
-	comm := p.comms.ofCollective(rank, e.Collective())
-	if comm == nil {
+func (p *planner) collective(e *model.Event) {
+	rank := p.topology.Rank(e.Location)
+	member := membership{rank, p.comms.ofCollective(rank, e.Collective())}
+	if member.comm == nil {
 		return
 	}
-	p.declare(rank, comm)
-	p.step(e)
+	p.declare(member)
+	step := seenOn(member.comm, e)
+	instance, _ := p.instances.Join(&step)
+	key := instanceKey{instance.Comm, instance.Number}
+	p.addStep(step, uint64(key.number))
+	if isFirst := instance.Missing[0] == len(member.comm.members)-1; isFirst {
+		instance.Value = e.Collective().Op
+	} else if instance.Value != e.Collective().Op {
+		p.broken[key] = true
+	}
+	if instance.IsComplete() {
+		p.instances.Recycle(instance)
+	}
 	// Threads may work on duplicates of a communicator at once, but the converter sees only one.
-	key, last, clock := p.join(rank, comm), p.lastEnds[membership{rank, comm}], &p.defs.Clock
+	last, clock := p.lastEnds[member], &p.defs.Clock
 	if last.at != 0 && last.at != e.Location && clock.Nanoseconds(p.began[e.Location]) <= clock.Nanoseconds(last.time) {
 		p.broken[key] = true
 	} else {
-		p.lastEnds[membership{rank, comm}] = moment{e.Location, e.Time}
+		p.lastEnds[member] = moment{e.Location, e.Time}
 	}
 }
 
-func (p *planner) message(rank int, e *model.Event) {
-	m := e.Message()
-	post, isPosted := pendingPost{}, false
-	if e.Kind == model.Irecv {
-		post, isPosted = p.pending[requestKey{rank, m.Request}]
-		delete(p.pending, requestKey{rank, m.Request})
-	}
-	if m.Peer == 0 {
+// isMessage leaves out what is cancelled, or has no peer to name.
+func isMessage(e *model.Event) bool { return e.Message().Peer != 0 && !e.Message().Cancelled }
+
+func (p *planner) message(e *model.Event) {
+	if !isMessage(e) {
 		return
 	}
-	address := p.comms.address(rank, m)
-	p.declare(rank, p.comms.byHandle(address.comm))
-	p.matcher.Pair(e, p.serial)
-	p.step(e)
-	switch entry := p.entered[e.Location]; {
-	case isPosted:
-		if p.order.admits(p.channelOf(e), post.serial, p.serial) {
-			p.posts.set(post.index, posting{p.serial, address})
+	rank := p.topology.Rank(e.Location)
+	request := requestKey{rank, e.Message().Request}
+	p.declare(membership{rank, p.comms.byHandle(p.comms.address(rank, e.Message()).comm)})
+	// The converter ignores communicators when it matches.
+	step := e.Bare()
+	step.Message().Comm = 0
+	step.Message().Tag = uint32(nativeTag(e.Message().Tag))
+	id := p.serial
+	if e.Kind == model.Irecv {
+		posting, isPosted := p.postings.End(request, e.Location)
+		if isPosted {
+			id = posting
 		}
-	case e.Kind == model.Recv && entry != 0:
-		if !p.order.admits(p.channelOf(e), entry, p.serial) {
-			p.late[p.serial] = true
-		}
-	case relate.IsRecv(e.Kind):
-		p.order.admits(p.channelOf(e), p.serial, p.serial)
+	}
+	if e.Kind == model.IrecvRequest {
+		p.postings.Begin(request, e.Location, id)
+		p.matcher.Post(e)
+	} else {
+		p.matcher.Pair(e, id)
+	}
+	p.addStep(step, id)
+	if relate.IsSend(e.Kind) || id != p.serial {
+		return
+	}
+	posted := p.serial
+	if e.Kind == model.Recv {
+		posted = cmp.Or(p.entered[e.Location], posted)
+	}
+	isInOrder := p.order.post(relate.ChannelOf(p.topology, &step), posted, p.serial)
+	if !isInOrder {
+		p.late[p.serial] = true
 	}
 }
 
-// postOrder makes sure that the receives of a channel are posted in the order in which they
-// complete. The converter goes by the first, and a trace's messages pair up by the second.
+// finish completes the plan once all events have been taken.
+func (p *planner) finish(ctx context.Context) error {
+	for _, half := range p.matcher.Unmatched() {
+		if !half.IsSend {
+			p.refused[half.Value] = true
+		}
+	}
+	for instance := range p.instances.Incomplete() {
+		p.broken[instanceKey{instance.Comm, instance.Number}] = true
+	}
+	p.matcher, p.instances, p.order = nil, nil, postOrder{}
+	for _, comms := range p.declared {
+		slices.SortFunc(comms, func(a, b *nativeComm) int { return cmp.Compare(a.handle, b.handle) })
+	}
+	return p.avoidDeadlocks(ctx)
+}
+
+// postOrder makes sure that the converter sees the receives of a channel posted in the trace's order.
+// A blocking one is written at its call's entry, unless another has been posted since.
 type postOrder struct {
-	newest map[channel]uint64
+	newest map[relate.Channel]uint64
 	floor  uint64 // stands in for the channels that have been forgotten
 }
 
 const maxOrderedChannels = 1 << 17
 
-// admits reports whether a receive can be posted where it was. If not, it is posted at its completion.
-func (o *postOrder) admits(c channel, posted, completed uint64) bool {
+// post posts a receive at an earlier serial if that keeps the order, and otherwise at its own.
+func (o *postOrder) post(c relate.Channel, posted, own uint64) bool {
 	if len(o.newest) == maxOrderedChannels {
 		clear(o.newest)
-		o.floor = completed
+		o.floor = own - 1
 	}
 	isInOrder := posted > max(o.newest[c], o.floor)
 	if !isInOrder {
-		posted = completed
+		posted = own
 	}
 	o.newest[c] = posted
 	return isInOrder

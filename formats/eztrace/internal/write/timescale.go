@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -16,9 +17,11 @@ type timescale struct {
 
 func (e *encoder) timescale() timescale {
 	s := timescale{clock: e.defs.Clock}
-	if s.clock.Resolution != wire.Resolution && s.clock.Nanoseconds(e.latest) == math.MaxInt64 {
+	// If the range is too large as well, a wild time is at fault, and must not move the others.
+	if s.isClamped(s.time(e.latest)) && s.clock.Resolution != wire.Resolution &&
+		(s.isClamped(s.time(e.earliest)) || !s.isClamped(s.duration(e.latest-e.earliest))) {
 		s.origin = e.earliest
-		e.ledger.Lose(0, "times count from the first event, because they are too large in nanoseconds")
+		e.ledger.Add(model.FieldLost, 0, timeShifted)
 	}
 	return s
 }
@@ -39,28 +42,42 @@ func (s *timescale) isExact(ticks, converted uint64) bool {
 	return high == backHigh && low == backLow
 }
 
-// convertArguments converts the times among an event's arguments.
-func (s *timescale) convertArguments(e *model.Event) {
-	switch e.Kind {
-	case model.FileOperation:
-		e.File().Duration = s.duration(e.File().Duration)
-	case model.BufferFlush:
-		e.Control().Stop = s.time(e.Control().Stop)
+// isClamped reports whether a converted time is the largest there is.
+func (s *timescale) isClamped(converted uint64) bool { return converted == s.duration(math.MaxUint64) }
+
+// convertArguments converts the times among an event's arguments. A duration is converted by
+// itself and not through its two ends, so that equal durations stay equal.
+func (s *timescale) convertArguments(e *model.Event) (isClamped bool) {
+	if field := relate.FieldFor(e.Kind, model.UseDuration); field != nil {
+		field.Set(e, s.duration(field.Get(e).Bits))
+		isClamped = s.isClamped(field.Get(e).Bits)
 	}
+	if field := relate.FieldFor(e.Kind, model.UseTime); field != nil {
+		field.Set(e, s.time(field.Get(e).Bits))
+		isClamped = isClamped || s.isClamped(field.Get(e).Bits)
+	}
+	return isClamped
 }
 
 // convertDefinitions returns the definitions with their times converted.
-func (s *timescale) convertDefinitions(defs *model.Definitions) *model.Definitions {
+func (s *timescale) convertDefinitions(defs *model.Definitions, ledger *model.Ledger) *model.Definitions {
 	if defs.Markers.Len() > 0 {
 		defs = defs.Clone()
 		for _, marker := range defs.Markers.All() {
-			marker.Time, marker.Duration = s.time(marker.Time), s.duration(marker.Duration)
+			time, duration := s.time(marker.Time), s.duration(marker.Duration)
+			if s.isClamped(time) || s.isClamped(duration) {
+				ledger.Add(model.FieldLost, model.DefMarker, timeClamped)
+			} else if !s.isExact(marker.Time, time) {
+				ledger.Add(model.FieldLost, model.DefMarker, timeRounded)
+			}
+			marker.Time, marker.Duration = time, duration
 		}
 	}
 	converted := *defs
 	clock := &converted.Clock
-	end := s.time(clock.Start + min(clock.Length, math.MaxUint64-clock.Start))
-	clock.Wall, clock.Start = clock.WallAt(max(clock.Start, s.origin)), s.time(clock.Start)
+	end := s.time(relate.Plus(clock.Start, clock.Length))
+	clock.Wall = clock.WallAt(max(clock.Start, s.origin))
+	clock.Start = s.time(clock.Start)
 	clock.Length = end - clock.Start
 	return &converted
 }

@@ -2,31 +2,29 @@ package write
 
 import (
 	"context"
-	"encoding/binary"
-	"math"
 	"strconv"
-	"strings"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
-	"github.com/tracecvt/tracecvt/internal/naming"
-	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // translator writes any trace as EZTrace events.
 type translator struct {
 	*encoder
-	plan     *plan
-	scale    timescale
-	files    []*litl.Writer
-	threads  []track    // by location; the first is for a trace without any
-	ranks    [][]*track // the main thread first
-	regions  []namedRegion
-	requests map[requestKey]uint64 // the addresses of those that the converter knows as pending
-	serial   uint64
-	rounded  [256]int64
-	unshown  [256]int64
+	plan            *plan
+	scale           timescale
+	files           []*litl.Writer
+	threads         []track    // by location; the first is for a trace without any
+	ranks           [][]*track // the main thread first
+	regions         []namedRegion
+	sends, postings relate.Pending[requestKey, uint64] // the serials at which pending requests began
+	instances       *relate.Instances[struct{}]
+	totals          map[relate.Series]uint64 // the last values of accumulated counters
+	serial          uint64
+	rounded         [256]int64
+	unshown         [256]int64
 	// Scratch space.
 	encoded, body []byte
 	args          fields
@@ -42,39 +40,17 @@ type track struct {
 	location location
 	time     uint64
 	hasBegun bool
-	stack    []model.Ref[model.Region] // the open named regions; 0 if extension records give the records
+	stack    relate.Stack[namedCall]
 	call     pendingCall
-}
-
-// namedRegion is a region as the converter is shown it.
-type namedRegion struct {
-	name string
-	code uint32
-}
-
-var colours = map[model.Paradigm]uint32{
-	model.ParadigmMPI: wire.CodeRed, model.ParadigmOpenMP: wire.CodeYellow, model.ParadigmPthread: wire.CodePink, model.ParadigmUser: wire.CodeBlue,
-}
-
-// showable makes a name safe for the converter, which copies it into a quoted field unchecked.
-func showable(name string) string {
-	name = strings.ReplaceAll(text.Printable(name), `"`, "'")
-	return strings.ToValidUTF8(name[:min(len(name), litl.MaxPortableData-16)], "")
 }
 
 func (e *encoder) translate(ctx context.Context) ([]*litl.Writer, error) {
 	if err := e.finishPlan(ctx); err != nil {
 		return nil, err
 	}
-	t := &translator{encoder: e, plan: e.planner.plan, scale: e.timescale(), requests: map[requestKey]uint64{}}
-	t.regions = make([]namedRegion, e.defs.Regions.Len()+1)
-	for i := range t.regions {
-		ref := model.Ref[model.Region](i)
-		t.regions[i] = namedRegion{showable(naming.Region(e.defs, ref)), wire.CodeGreen}
-		if colour, ok := colours[e.defs.Regions.At(ref).Paradigm]; ok {
-			t.regions[i].code = colour
-		}
-	}
+	t := &translator{encoder: e, plan: e.planner.plan, scale: e.timescale(), totals: map[relate.Series]uint64{}}
+	t.instances = relate.NewInstances[struct{}](t.plan.comms.defs, t.topology, nil)
+	t.nameRegions()
 	if err := t.startFiles(); err != nil {
 		return nil, err
 	}
@@ -94,8 +70,9 @@ func (t *translator) startFiles() error {
 			processes = append(processes, p.Locations)
 		}
 	}
-	definitions := wire.AppendDefinitions(nil, t.scale.convertDefinitions(t.defs))
-	checksum, start := wire.Checksum(definitions), t.scale.time(t.earliest)
+	definitions := wire.AppendDefinitions(nil, t.scale.convertDefinitions(t.defs, t.ledger))
+	checksum := wire.Checksum(definitions)
+	start := t.scale.time(t.earliest)
 	for rank, locations := range processes {
 		file, err := t.newFile(strconv.Itoa(rank), len(locations))
 		if err != nil {
@@ -107,7 +84,8 @@ func (t *translator) startFiles() error {
 			tracks[number] = &t.threads[at]
 			*tracks[number] = track{translator: t, file: file, rank: rank, number: number, location: at, time: start}
 		}
-		t.files, t.ranks = append(t.files, file), append(t.ranks, tracks)
+		t.files = append(t.files, file)
+		t.ranks = append(t.ranks, tracks)
 		tracks[0].declare()
 		for _, k := range tracks {
 			k.put(wire.AppendExtension(nil, start, wire.TagThread, wire.ThreadBody(checksum, k.location)))
@@ -166,8 +144,8 @@ func (t *translator) finish() {
 		}
 	}
 	for kind := range model.Kinds() {
-		t.ledger.Note(model.Note{Effect: model.FieldLost, Kind: kind, Count: t.rounded[kind], Reason: "time rounded down to whole nanoseconds"})
-		t.ledger.Note(model.Note{Effect: model.Rewritten, Kind: kind, Count: t.unshown[kind], Reason: "kept only in a note, which EZTrace's own tools skip"})
+		t.ledger.Note(timeRounded.Note(model.FieldLost, kind, t.rounded[kind], ""))
+		t.ledger.Note(onlyExtension.Note(model.Rewritten, kind, t.unshown[kind], ""))
 	}
 }
 
@@ -184,12 +162,12 @@ func (t *translator) write(b *model.Batch) error {
 			return k.file.Err()
 		}
 	}
-	return t.plan.posts.err
+	return nil
 }
 
 func (k *track) write(b *model.Batch, e *model.Event) {
 	if e.Kind == model.NativeEvent {
-		k.ledger.Drop(e, "recorded events without meaning of their own are kept only in an unchanged copy")
+		k.ledger.Refuse(e, onlyInCopy)
 		return
 	}
 	if len(k.call.inside) > maxPendingCall {
@@ -218,13 +196,20 @@ func (k *track) write(b *model.Batch, e *model.Event) {
 // advance sets the thread's time, which must not decrease.
 func (k *track) advance(e *model.Event) {
 	time := k.scale.time(e.Time)
-	if !k.scale.isExact(e.Time, time) {
+	isClamped := k.scale.convertArguments(e)
+	switch {
+	case k.scale.isExact(e.Time, time):
+	case k.scale.isClamped(time):
+		isClamped = true
+	default:
 		k.rounded[e.Kind]++
 	}
-	if time < k.time {
-		k.ledger.Lose(e.Kind, "time moved forward to that of the thread's previous event")
+	if isClamped {
+		k.ledger.Add(model.FieldLost, e.Kind, timeClamped)
 	}
-	k.scale.convertArguments(e)
+	if time < k.time {
+		k.ledger.Add(model.FieldLost, e.Kind, timeForward)
+	}
 	k.time = max(k.time, time)
 	if !k.hasBegun {
 		k.begin()
@@ -235,20 +220,14 @@ func (k *track) advance(e *model.Event) {
 func (k *track) show(b *model.Batch, e *model.Event) {
 	switch values := b.Values(e); e.Kind {
 	case model.MetricSample:
-		counters := k.defs.Metrics.At(e.Metric().Metric).Counters
-		for i := range min(len(counters), len(values)) {
-			if index, isShown := k.plan.indexes[counters[i]]; isShown {
-				k.packed(k.time, wire.CodeCounterSample, k.args[:0].PutInt(index).PutWord(unsigned(values[i])).PutInt(1))
-			} else {
-				k.unshown[e.Kind]++
-			}
-		}
+		k.showSample(e, values)
 	case model.Point:
 		if recorded, ok := k.bareEvent(b, e); ok {
 			k.event(&recorded)
 			return
 		}
 		k.enterNamed(k.time, e.Call().Region, 0)
+		k.stack.Pop()
 		k.leaveNamed()
 	case model.Unrecognised:
 		recorded := litl.Event{Time: k.time, Code: e.Native().Code, Data: b.Data(e)}
@@ -273,66 +252,6 @@ func (k *track) bareEvent(b *model.Batch, e *model.Event) (recorded litl.Event, 
 	}
 	recorded.Time = k.time
 	return recorded, ok && litl.IsPortable(&recorded) && k.regions[e.Call().Region].name == wire.BareName(recorded.Code)
-}
-
-// unsigned returns the nearest value that a PAPI sample can have.
-func unsigned(v model.Value) uint64 {
-	switch f := v.Float(); {
-	case !(f > 0):
-		return 0
-	case !v.Type.IsFloat():
-		return v.Bits
-	case f >= math.MaxUint64:
-		return math.MaxUint64
-	default:
-		return uint64(math.Round(f))
-	}
-}
-
-func (k *track) enter(b *model.Batch, e *model.Event) {
-	k.abandon()
-	switch region := e.Call().Region; {
-	case k.plan.shapes[region] != nil:
-		k.call.open(k.plan.shapes[region], region, k.time)
-		k.extend(wire.TagRecord, b, e)
-	case region == 0 || len(b.Attrs(e)) > 0:
-		k.extend(wire.TagRecord, b, e)
-		k.enterNamed(k.time, region, 0)
-	default:
-		k.enterNamed(k.time, region, region)
-	}
-}
-
-func (k *track) leave(b *model.Batch, e *model.Event) {
-	if k.call.region != 0 && k.resolve() {
-		k.extend(wire.TagRecord, b, e)
-		return
-	}
-	k.abandon()
-	if len(k.stack) == 0 {
-		k.extend(wire.TagRecord, b, e)
-		k.unshown[e.Kind]++
-		return
-	}
-	if top := k.stack[len(k.stack)-1]; top == 0 || top != e.Call().Region || len(b.Attrs(e)) > 0 {
-		k.extend(wire.TagLeave, b, e)
-	}
-	k.leaveNamed()
-}
-
-// enterNamed opens a user region. What the decoder is to make of it follows the name's NUL.
-func (k *track) enterNamed(time uint64, shown, meant model.Ref[model.Region]) {
-	k.body = append(append(k.body[:0], k.regions[shown].name...), 0)
-	if meant != 0 {
-		k.body = binary.AppendUvarint(k.body, uint64(meant))
-	}
-	k.body, k.stack = append(k.body, 0), append(k.stack, meant)
-	k.event(&litl.Event{Time: time, Code: k.regions[shown].code, Type: litl.Raw, Data: k.body})
-}
-
-func (k *track) leaveNamed() {
-	k.stack = k.stack[:len(k.stack)-1]
-	k.event(&litl.Event{Time: k.time, Code: wire.CodeUserLeave})
 }
 
 // extend writes an event as an extension record.

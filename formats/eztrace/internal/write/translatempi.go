@@ -1,6 +1,7 @@
 package write
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -103,61 +104,98 @@ func (k *track) communicate(b *model.Batch, e *model.Event) {
 	case e.Kind != model.CollectiveBegin:
 		k.unshown[e.Kind]++
 	}
-	if e.Kind == model.CollectiveEnd && k.call.region == 0 && !k.resolve() {
-		k.abandon()
+	if e.Kind == model.CollectiveEnd && k.call.region == 0 {
+		k.resolve()
+		k.abandon() // unless it is resolved
 	}
 }
 
 func (k *track) partOf(e *model.Event) (p part, isShown bool) {
 	p = part{kind: e.Kind, time: k.time}
 	switch e.Kind {
-	case model.CollectiveBegin:
+	case model.CollectiveBegin, model.RequestCancelled:
 		return p, false
 	case model.CollectiveEnd:
-		return k.collectivePart(p, e.Collective())
+		return k.collectivePart(p, e)
 	}
 	m := e.Message()
 	key := requestKey{k.rank, m.Request}
-	if e.Kind != model.Send && e.Kind != model.Recv {
-		p.request = k.requests[key]
-		delete(k.requests, key)
+	if e.Kind == model.IsendComplete {
+		serial, isKnown := k.sends.End(key, e.Location)
+		p.request = sendAddress(serial)
+		return p, isKnown
 	}
-	switch {
-	case e.Kind == model.IrecvRequest:
-		post := k.plan.posts.next()
-		p.address, isShown = post.address, post.completion != 0 && !k.plan.refused[post.completion]
-	case e.Kind == model.IsendComplete, e.Kind == model.Irecv && p.request&1 != 0:
-		return p, p.request != 0 && p.request&1 == bit(e.Kind == model.Irecv)
-	case e.Kind == model.RequestCancelled, m.Peer == 0, k.plan.refused[k.serial]:
+	if !isMessage(e) {
 		return p, false
-	default:
-		p.address, p.isLate, isShown = k.plan.comms.address(k.rank, m), k.plan.late[k.serial], true
 	}
-	if e.Kind == model.Irecv {
-		p.kind, p.isLate = model.Recv, true // its post was not written
-	} else if isShown && (e.Kind == model.Isend || e.Kind == model.IrecvRequest) {
-		p.request = k.serial<<1 | bit(e.Kind == model.IrecvRequest) // the address tells the direction
-		k.requests[key] = p.request
+	switch e.Kind {
+	case model.Isend:
+		k.sends.Begin(key, e.Location, k.serial)
+		p.request = sendAddress(k.serial)
+	case model.IrecvRequest:
+		k.postings.Begin(key, e.Location, k.serial)
+		p.request = receiveAddress(k.serial)
+	case model.Irecv:
+		posting, isPosted := k.postings.End(key, e.Location)
+		if isPosted {
+			p.request = receiveAddress(posting)
+			return p, !k.plan.refused[posting]
+		}
+		p.kind = model.Recv
+		p.isLate = true // it is posted here
+	case model.Recv:
+		p.isLate = k.plan.late[k.serial]
 	}
-	return p, isShown
+	if k.plan.refused[k.serial] {
+		return p, false
+	}
+	p.address = k.plan.comms.address(k.rank, m)
+	p.length = k.length(e.Kind, m.Bytes)
+	if uint32(p.tag) != m.Tag {
+		k.ledger.Add(model.Rewritten, e.Kind, tagCut)
+	}
+	return p, true
+}
+
+// A request's address is made up from the serial of its start, and tells its direction.
+func sendAddress(serial uint64) uint64    { return serial << 1 }
+func receiveAddress(serial uint64) uint64 { return serial<<1 | 1 }
+
+// length returns the size that the converter is shown.
+func (k *track) length(kind model.Kind, bytes uint64) int32 {
+	if bytes > math.MaxInt32 {
+		k.ledger.Add(model.Rewritten, kind, sizeClamped)
+	}
+	return int32(min(bytes, math.MaxInt32))
 }
 
 // collectivePart puts the root into the place of the peer.
-func (k *track) collectivePart(p part, args *model.CollectiveArgs) (_ part, isShown bool) {
+func (k *track) collectivePart(p part, e *model.Event) (_ part, isShown bool) {
+	args := e.Collective()
 	comm := k.plan.comms.ofCollective(k.rank, args)
-	if comm == nil || !k.plan.isWhole(k.plan.join(k.rank, comm)) {
+	if comm == nil {
 		return p, false
 	}
-	p.collective, p.comm = collectiveFor(args.Op), comm.handle
+	step := seenOn(comm, e)
+	instance, _ := k.instances.Join(&step)
+	isBroken := k.plan.broken[instanceKey{instance.Comm, instance.Number}]
+	if instance.IsComplete() {
+		k.instances.Recycle(instance)
+	}
+	if isBroken {
+		return p, false
+	}
+	p.collective = collectiveFor(args.Op)
+	p.comm = comm.handle
 	root := k.topology.Rank(args.Root)
 	p.peer, _ = comm.place(root)
 	size := uint64(len(comm.members))
 	sent, received := p.collective.Sent.Times(size, root == k.rank), p.collective.Received.Times(size, root == k.rank)
 	switch {
 	case sent != 0:
-		p.length = nativeLength(args.Sent / sent)
+		p.length = k.length(e.Kind, args.Sent/sent)
 	case received != 0:
-		p.length = nativeLength(args.Received / received)
+		p.length = k.length(e.Kind, args.Received/received)
 	}
 	return p, true
 }
@@ -277,11 +315,4 @@ func (k *track) collectiveEntry(time uint64, _ uint32, parts []part) {
 
 func (k *track) collectiveExit(time uint64, _ uint32, parts []part) {
 	k.packed(time, wire.CodeCollectiveExit+parts[0].collective.Number, k.collectiveHead(&parts[0]))
-}
-
-func bit(b bool) uint64 {
-	if b {
-		return 1
-	}
-	return 0
 }
