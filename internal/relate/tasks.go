@@ -28,6 +28,18 @@ func TaskOf(e *model.Event) Task {
 	}
 }
 
+// SetTask makes a switch name a task. The thread's own task is that of the team which e names.
+func SetTask(e *model.Event, task Task) {
+	switch args := e.Thread(); {
+	case e.Kind == model.OmpTaskSwitch:
+		args.Task = task.number
+	case task == Task{}:
+		args.Creator, args.Generation = e.Location, 0
+	default:
+		args.Comm, args.Creator, args.Rank, args.Generation = task.team, task.creator, task.rank, uint32(task.number)
+	}
+}
+
 // TaskKinds are the kinds that [Tasks.Follow] has to see.
 var TaskKinds = []model.Kind{model.ThreadTaskSwitch, model.OmpTaskSwitch, model.ThreadTeamBegin, model.ThreadTeamEnd}
 

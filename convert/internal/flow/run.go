@@ -107,7 +107,8 @@ func (r *run) copyTo(sink model.Sink, lower Lower) error {
 // connect returns the streams as they reach the sink.
 func (r *run) connect(tables []*Table, out *outlet) ([]flow, error) {
 	cutNeedsCalls := slices.ContainsFunc(tables, func(t *Table) bool { return t.NeedsCalls })
-	events := r.sourceFlow(out.needs.Monotonic || cutNeedsCalls)
+	cutNeedsTimes := slices.ContainsFunc(tables, func(t *Table) bool { return t.NeedsTimes })
+	events := r.sourceFlow(out.needs.Monotonic || cutNeedsCalls || cutNeedsTimes)
 	first, last := r.mendings(tables, out.needs, cutNeedsCalls)
 	if out.needs.Calls == model.CallsMarked {
 		if err := r.firstPass().Prepare(locationsOf(events)); err != nil {

@@ -30,6 +30,8 @@ type Table struct {
 	Reorders bool
 	// NeedsCalls asks for the source's calls as [model.CallsPaired], and with wild times mended.
 	NeedsCalls bool
+	// NeedsTimes asks only that wild times are mended.
+	NeedsTimes bool
 	// ByProcess joins the streams of a process if its threads end each other's requests or I/O.
 	ByProcess bool
 	// IsForeign says that the handlers are not ours, so that what they make has to be checked.
