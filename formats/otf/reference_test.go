@@ -122,10 +122,20 @@ func TestRealArchivesKeepTheirStory(t *testing.T) {
 	eachTrace(t, "otf2/*/*.otf2", func(t *testing.T, name, archive string) {
 		path, ledger := encode(t, open(t, archive), "otf", nil, convert.Options{})
 		expectToolsAccept(t, path)
-		if name != "every-record" {
+		switch name {
+		case "every-record":
+			if !slices.ContainsFunc(ledger.Balances(), func(b model.Balance) bool { return b.Kind == model.Enter && b.Added > 0 }) {
+				t.Error("the ledger does not show the calls added for the outer frames of calling contexts")
+			}
+		case "scorep1.3-openmp-tasks-xeonphi": // a call is left, and entered again, around each task that interrupts it
+			text := otfprint(t, path)
+			expectEqual(t, strings.Count(text, " Enter: "), strings.Count(text, " Leave: "))
+		case "scorep3-mpi-measurement-off": // two calls lack their leave, which a salvaged copy adds too
+			closed, _ := encode(t, open(t, archive), "otf2", nil, convert.Options{Salvage: true})
+			testkit.Run(t, "same-trace", closed, path)
+			expectEqual(t, strings.Count(otfprint(t, path), " Leave: "), strings.Count(testkit.Run(t, "otf2-print", archive), "\nLEAVE ")+2)
+		default:
 			testkit.Run(t, "same-trace", archive, path)
-		} else if !slices.ContainsFunc(ledger.Balances(), func(b model.Balance) bool { return b.Kind == model.Enter && b.Added > 0 }) {
-			t.Error("the ledger does not show the calls added for the outer frames of calling contexts")
 		}
 	})
 }

@@ -119,7 +119,7 @@ func TestAnotherFormatGetsWhatViewersNeed(t *testing.T) {
 	got := filesOf(t, path)
 	expectEqual(t, ledger.HasLoss(), false)
 	expectEqual(t, got["otf"], "1:1\n2:2\n3:3\n4:4\n")
-	expectEqual(t, got["1.events"], lines("10 | *1 | PB | E1 | 11 | *1 | S2L40T7C3b9aca00 | PE | 11 | *1"))
+	expectEqual(t, got["1.events"], lines("10 | *1 | PB | E1 | 11 | *1 | S2L40T7C3b9aca00 | 13 | *1 | L1 | PE | 13 | *1"))
 	expectEqual(t, got["3.events"], "0\n*3\n")
 	expectText(t, got["0.def"], `DTR3b9aca00 DTRG10T13 DP1NM"rank 0" DP2NM"rank 1" DP3NM"rank 2" DP4NM"rank 0: gpu"PT1`,
 		`DPG3b9aca00M1,2,3,NM"MPI_COMM_WORLD" DPG3b9aca02M2,NM"MPI_COMM_SELF 1" DA7M7, DPGA3b9aca00V7`, `DPGA4V8`,
