@@ -1,6 +1,7 @@
 package convert_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -83,16 +84,27 @@ func TestOverlappingCollectivesEndInTimeOrder(t *testing.T) {
 	expectStory(t, out, "2@10 CollectiveEnd barrier, 4@20 CollectiveEnd barrier, 1@30 CollectiveEnd barrier, 3@30 CollectiveEnd barrier")
 }
 
-func TestABeginBeyondTheLookaheadIsCounted(t *testing.T) {
-	in := testkit.NewTrace(2000) // many streams make the lookahead short
+func TestABeginWaitsForItsEndHoweverFarThatIs(t *testing.T) {
+	const between = 20_000
+	in := testkit.NewTrace(2000) // with many streams, each may hold little in memory
 	in.Add(model.CollectiveBegin, 1, 0)
-	for range 300 {
-		in.Add(model.Comment, 1, 1)
+	for i := range between {
+		in.SetData(in.Add(model.Comment, 1, 1), fmt.Append(nil, i))
 	}
 	in.Add(model.CollectiveEnd, 1, 2)
-	out, ledger := copied(t, in, taking(model.Collective), convert.Options{})
-	expectStory(t, out, "1@2 Collective barrier+0")
-	expectNote(t, ledger, model.FieldLost, model.CollectiveEnd, 1)
+	out, ledger := copied(t, in, taking(model.Collective, model.Comment), convert.Options{})
+	for i := range between {
+		if text := string(out.Data(&out.Events[1+i])); text != fmt.Sprint(i) {
+			t.Fatalf("comment %d came back from scratch as %q", i, text)
+		}
+	}
+	out.Events = out.Events[:len(out.Events)-between]
+	expectStory(t, out, "1@0 Collective barrier+2")
+	for _, note := range ledger.Notes() {
+		if note.Effect.IsLoss() && !note.Kind.IsDefinition() {
+			t.Errorf("a loss: %+v", note)
+		}
+	}
 }
 
 func TestCallingContextsBecomeCalls(t *testing.T) {

@@ -117,7 +117,7 @@ func TestRecordsOfHandlesBecomeFileOperations(t *testing.T) {
 		"1@80 FileOperation handle=1 op=lock flags=failed|read_lock",
 		"1@90 FileOperation handle=2 op=unlink",
 		"1@100 FileBegin match=3",
-		"1@110 FileEnd handle=1 op=read bytes=6 match=3")
+		"1@110 FileEnd handle=1 op=read flags=failed match=3")
 	if got := out.Defs.Handles.At(2).File; got != other {
 		t.Errorf("the unlinked file is %d", got)
 	}

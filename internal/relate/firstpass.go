@@ -1,8 +1,10 @@
 package relate
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -50,11 +52,11 @@ type passedLocation struct {
 	endsForOthers                       bool
 }
 
-// NewFirstPass reads nothing yet.
+// NewFirstPass reads nothing yet. With 0 jobs it uses all processors.
 func NewFirstPass(ctx context.Context, source model.Source, jobs int) *FirstPass {
 	defs, streams := source.Definitions(), source.Streams()
 	p := &FirstPass{
-		Topology: topology.New(defs), ctx: ctx, source: source, jobs: max(jobs, 1),
+		Topology: topology.New(defs), ctx: ctx, source: source, jobs: cmp.Or(max(jobs, 0), runtime.GOMAXPROCS(0)),
 		streams: make([]passedStream, len(streams)), streamOf: slices.Repeat([]int32{-1}, defs.Locations.Len()+1),
 		locations: make([]*passedLocation, defs.Locations.Len()+1),
 	}

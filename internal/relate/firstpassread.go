@@ -2,9 +2,8 @@ package relate
 
 import (
 	"context"
-	"errors"
-	"io"
 
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -24,7 +23,7 @@ func (p *FirstPass) readStream(index int) error {
 	}
 	reader := p.open(index, 512)
 	var last uint64
-	err := p.drain(reader, func(events []model.Event) {
+	err := p.drain(Steady(reader, &p.unread), func(events []model.Event) {
 		for i := range events {
 			if e := &events[i]; !e.Kind.IsDerived() && int(p.streamOf[e.Location]) == index {
 				p.take(p.locations[e.Location], e)
@@ -35,7 +34,7 @@ func (p *FirstPass) readStream(index int) error {
 	for _, loc := range s.owned {
 		l := p.locations[loc]
 		l.finish()
-		l.open, l.isCutShort = nil, reader.isDamaged
+		l.open, l.isCutShort = nil, reader.IsDamaged
 		if l.isCutShort && !l.hasEnded {
 			l.last = max(l.last, last)
 		}
@@ -92,7 +91,7 @@ func (p *FirstPass) readGroup(g *streamGroup) error {
 			}
 		}
 		if isDoubtful {
-			readers = append(readers, p.open(index, 64))
+			readers = append(readers, Steady(p.open(index, 64), &p.unread))
 		}
 	}
 	if err := p.readInOrder(scratch.Merge(readers, 512), readings); err != nil {
@@ -143,37 +142,9 @@ func (p *FirstPass) readInOrder(reader model.Reader, readings map[topology.Loc]*
 	})
 }
 
-// tolerant is a stream that ends where it is damaged.
-type tolerant struct {
-	model.Reader
-	open      func() (model.Reader, error)
-	isDamaged bool
-}
-
-func (p *FirstPass) open(stream, events int) *tolerant {
-	return &tolerant{Reader: scratch.Empty{}, open: func() (model.Reader, error) {
-		options := model.ReadOptions{Events: events, Buffer: 128 * events, Workers: 1, Ledger: &p.unread, Progress: func(int64) {}}
-		reader, err := p.source.Open(stream, options)
-		if err != nil {
-			return scratch.Empty{}, err
-		}
-		return Steady(reader, &p.unread), nil
-	}}
-}
-
-func (t *tolerant) Read(b *model.Batch) (err error) {
-	if t.open != nil {
-		t.Reader, err = t.open()
-		t.open = nil
-	}
-	if err == nil {
-		err = t.Reader.Read(b)
-	}
-	if _, isDamage := errors.AsType[*model.DamageError](err); isDamage {
-		t.isDamaged = true
-		return io.EOF
-	}
-	return err
+func (p *FirstPass) open(stream, events int) *fault.SalvagedReader {
+	options := model.ReadOptions{Events: events, Buffer: 128 * events, Workers: 1, Ledger: &p.unread, Progress: func(int64) {}}
+	return fault.OpenSalvaged(p.source, stream, options)
 }
 
 func (p *FirstPass) drain(reader model.Reader, take func([]model.Event)) error {

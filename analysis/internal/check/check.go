@@ -3,12 +3,14 @@ package check
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -16,14 +18,22 @@ import (
 
 // Run reads the whole trace. It goes on past damage, which the source should have been opened to do too.
 func Run(ctx context.Context, source model.Source, options convert.Options) (*result.Check, error) {
+	if len(options.Tables) > 0 {
+		return nil, errors.New("a check reads a trace as it is, and takes no handler tables")
+	}
+	// The pipeline's own salvage would mend the calls that are to be judged.
+	options.Salvage = false
+	needs := consume.Everything()
+	needs.Matchable = true
 	c := new(checker)
-	options.Salvage = true
-	ledger, err := convert.Copy(ctx, &consume.InOrder{Takes: consume.Everything(), Start: c.start, Take: c.take}, source, options)
+	ledger, err := convert.Copy(ctx, &consume.InOrder{Takes: needs, Start: c.start, Take: c.take}, fault.Salvaged(source), options)
 	if err != nil {
 		return nil, err
 	}
+	if err := c.judgeCalls(relate.NewFirstPass(ctx, source, options.Jobs)); err != nil {
+		return nil, err
+	}
 	c.finish()
-	c.countClosedByDecoder(ledger)
 	return c.report(ledger), nil
 }
 
@@ -34,7 +44,7 @@ func Unreadable(damage *model.DamageError) *result.Check {
 	return new(checker).report(ledger)
 }
 
-// checker sees all events in time order, so that the first example of a fault is the earliest.
+// checker sees all events in time order.
 type checker struct {
 	defs      *model.Definitions
 	topology  *topology.Topology
@@ -43,21 +53,18 @@ type checker struct {
 	nameless []bool
 	messages
 	events   int64
-	salvaged int64 // the Leaves that the pipeline added
 	earliest uint64
 	found    [ruleCount]cases
 }
 
 // location is what has been seen of one location.
 type location struct {
-	events      uint64
-	lastTime    uint64
-	open        []openCall
-	hasEntered  bool // the recording may have begun inside calls, which are left before the first Enter
-	hasGaps     bool // calls may have been entered without a record here
+	events   uint64
+	lastTime uint64
+	calls    relate.Tasks[struct{}]
+	// isIrregular says that its calls do not simply nest. They are then no longer followed.
+	isIrregular bool
 	ended       bool
-	collectives pending
-	requests    pending // of the whole process, kept at its main thread
 }
 
 // cases counts the breaches of one rule.
@@ -69,15 +76,16 @@ type cases struct {
 	timed   bool
 }
 
-// note counts one case at an event. It calls describe only for the first.
+// note counts one case at an event. It calls describe only for the example.
 func (c *checker) note(r rule, at topology.Loc, time uint64, describe func() string) {
 	c.noteMany(r, 1, at, time, describe)
 }
 
+// noteMany keeps the earliest case as the example.
 func (c *checker) noteMany(r rule, count int64, at topology.Loc, time uint64, describe func() string) {
 	found := &c.found[r]
-	if found.count == 0 {
-		*found = cases{example: describe(), at: at, time: time, timed: true}
+	if found.count == 0 || time < found.time {
+		*found = cases{count: found.count, example: describe(), at: at, time: time, timed: true}
 	}
 	found.count += count
 }
@@ -98,15 +106,14 @@ func (c *checker) start(defs *model.Definitions, _ *model.Ledger) error {
 
 func (c *checker) take(b *model.Batch) error {
 	for i := range b.Events {
-		switch e := &b.Events[i]; {
-		case e.Origin == model.Added: // by the salvage, and would hide a call left open
-			c.salvaged++
-		case !e.Kind.IsDerived():
-			l := &c.locations[e.Location]
-			c.checkTime(l, e)
-			if check := eventChecks[e.Kind]; check != nil {
-				check(c, l, e)
-			}
+		e := &b.Events[i]
+		if e.Kind.IsDerived() {
+			continue
+		}
+		l := &c.locations[e.Location]
+		c.checkTime(l, e)
+		if check := eventChecks[e.Kind]; check != nil {
+			check(c, l, e)
 		}
 	}
 	return nil
@@ -114,14 +121,13 @@ func (c *checker) take(b *model.Batch) error {
 
 var eventChecks = [256]func(*checker, *location, *model.Event){
 	model.Enter: (*checker).enter, model.ContextEnter: (*checker).enter,
-	model.Leave: (*checker).leave, model.ContextLeave: (*checker).leave,
-	model.ContextSample: markGap, model.Measurement: markGap, model.ThreadTaskSwitch: markGap, model.OmpTaskSwitch: markGap,
+	model.Leave: leave, model.ContextLeave: leave,
+	model.ThreadTaskSwitch: followTask, model.OmpTaskSwitch: followTask,
+	model.ThreadTeamBegin: followTask, model.ThreadTeamEnd: followTask,
 	model.ThreadBegin: markThread, model.ThreadEnd: markThread,
-
 	model.Send: (*checker).message, model.Recv: (*checker).message,
 	model.Isend: (*checker).request, model.IrecvRequest: (*checker).request,
 	model.Irecv: (*checker).request, model.IsendComplete: (*checker).request, model.RequestCancelled: (*checker).request,
-
 	model.CollectiveBegin: (*checker).collective, model.CollectiveEnd: (*checker).collective,
 	model.CollectiveRequest: (*checker).request, model.CollectiveComplete: (*checker).request,
 }
@@ -140,15 +146,14 @@ func (c *checker) checkTime(l *location, e *model.Event) {
 			return fmt.Sprintf("%v is not within %d ticks from tick %d", e.Kind, clock.Length, clock.Start)
 		})
 	}
-	c.events, l.events, l.lastTime = c.events+1, l.events+1, e.Time
+	c.events++
+	l.events++
+	l.lastTime = e.Time
 }
 
 func (c *checker) finish() {
 	for _, loc := range c.topology.Locations() {
 		l := &c.locations[loc]
-		c.finishCalls(loc, l)
-		c.finishPending(openRequest, loc, l.requests)
-		c.finishPending(halfCollective, loc, l.collectives)
 		declared := c.defs.Locations.At(loc).Events
 		if declared != 0 && declared != l.events {
 			c.noteUntimed(wrongCount, loc, fmt.Sprintf("%d events declared, %d read", declared, l.events))
@@ -158,6 +163,7 @@ func (c *checker) finish() {
 		}
 	}
 	c.finishMessages()
+	c.finishOperations()
 }
 
 func (c *checker) report(ledger *model.Ledger) *result.Check {
@@ -194,10 +200,7 @@ func fromLedger(note model.Note) (r rule, finding result.Finding, isFault bool) 
 		finding.Count, finding.Example = 1, note.Reason
 		return unreadable, finding, true
 	}
-	r, isShared := decoderRules[note.Reason]
-	if !isShared {
-		r = decoderNote
-	}
+	r = ruleOf(note.Code)
 	finding = rules[r]
 	finding.Message, finding.Count, finding.Example = note.Reason, note.Count, note.Example
 	if note.Kind != 0 {
@@ -212,7 +215,8 @@ func (c *checker) place(found cases) *result.Place {
 	}
 	p := &result.Place{Rank: c.topology.Rank(found.at), Thread: c.topology.Thread(found.at), Name: c.topology.UniqueNames()[found.at]}
 	if clock := &c.defs.Clock; found.timed {
-		p.Tick, p.Nanoseconds = &found.time, new(clock.Nanoseconds(found.time-clock.Origin(c.earliest)))
+		p.Tick = &found.time
+		p.Nanoseconds = new(clock.Nanoseconds(found.time - clock.Origin(c.earliest)))
 	}
 	return p
 }

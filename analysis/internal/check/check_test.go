@@ -74,8 +74,12 @@ func TestFindings(t *testing.T) {
 			calls(m, "+b -b -a")
 		}, []string{`warning call-entered-unseen x1 0@30 "a" is left while no call is open`}},
 		"overlap": {func(m *testkit.Trace) { calls(m, "+a +b -a -b") },
-			[]string{`warning call-not-nested x1 0@30 "a" is left inside "b"`}},
-		"open, though the salvage closes them": {func(m *testkit.Trace) { calls(m, "+a +b +c -c") },
+			[]string{`warning call-not-nested x1 0@20 "b" is entered here, and outlasts its caller`}},
+		"renamed": {func(m *testkit.Trace) { calls(m, "+a +b -c -a") },
+			[]string{`warning call-renamed x1 0@30 "c" is left inside "b"`}},
+		"never left, unlike its caller": {func(m *testkit.Trace) { calls(m, "+a +b -a") },
+			[]string{`warning call-not-closed x1 0@20 "b" is entered and never left`}},
+		"open": {func(m *testkit.Trace) { calls(m, "+a +b +c -c") },
 			[]string{`warning call-not-closed x2 0@10 "a" is entered and never left`}},
 		"a Leave without a region": {func(m *testkit.Trace) {
 			calls(m, "+a")
@@ -147,8 +151,7 @@ func (d damaged) Open(stream int, options model.ReadOptions) (model.Reader, erro
 
 func (damaged) Findings() *model.Ledger {
 	ledger := new(model.Ledger)
-	ledger.Warn(fault.Duplicate.Reason, 2, "Group 0")
-	ledger.Note(model.Note{Effect: model.Repaired, Kind: model.Leave, Reason: "closed", Count: 4})
+	fault.Warn(ledger, fault.Duplicate, 2, "Group 0")
 	ledger.Warn("something odd", 1, "line 3")
 	ledger.Note(model.Note{Effect: model.Rewritten, Reason: "no fault", Count: 1})
 	return ledger
@@ -160,7 +163,7 @@ func TestEveryUnreadableFileIsListed(t *testing.T) {
 	report := run(t, damaged{trace})
 	want := []string{
 		"error unreadable x1 2.evt: gone", "error unreadable x1 3.evt: gone",
-		`warning call-not-closed x6 0@10 "a" is entered and never left`,
+		`warning call-not-closed x2 0@10 "a" is entered and never left`,
 		"warning duplicate-definition x2 Group 0", "warning no-events x2 1", "warning format x1 line 3",
 	}
 	if d := cmp.Diff(want, lines(report)); d != "" || report.Errors != 2 || report.Warnings != 4 || report.Events != 2 {

@@ -24,8 +24,7 @@ func TestCorpusFaults(t *testing.T) {
 	testkit.Oracle(t)
 	const some = -1
 	for pattern, want := range map[string]map[string]int64{
-		// Together these two are the 2,447 Leaves that are not for the innermost region.
-		"otf2/apex-hpx-phylanx/*.otf2":               {"call-not-entered": 2048, "call-not-nested": 399, "unmatched-send": 25, "wrong-count": 12, "size-mismatch": some},
+		"otf2/apex-hpx-phylanx/*.otf2":               {"call-renamed": 2447, "unmatched-send": 25, "wrong-count": 12, "size-mismatch": some},
 		"otf2/casita-rewritten-opencl/*.otf2":        {"wrong-count": 2, "format": 2},
 		"otf2/chrome2otf2-rocprofiler/*.otf2":        {"call-not-nested": some},
 		"otf2/eztrace2-mpi/*.otf2":                   {"call-not-nested": some, "wrong-count": 4, "duplicate-definition": 1, "outside-range": some, "after-end": some, "request-not-completed": 24},
@@ -65,8 +64,7 @@ func TestOnlyBrokenTracesOfTheCorpusHaveErrors(t *testing.T) {
 	testkit.Oracle(t)
 	broken := map[string]bool{
 		"incomplete-scorep1.1-no-events": true, "incomplete-scorep1.4-bigendian": true,
-		"apex-hpx-phylanx": true, // leaves calls under other names than it entered them
-		"process-zero":     true, // calls only function 0, and defines only function 1
+		"process-zero": true, // calls only function 0, and defines only function 1
 	}
 	for _, pattern := range []string{"otf2/*/*.otf2", "otf/*/*.otf", "vtf3/*/*pv*"} {
 		for _, path := range testkit.Corpus(t, pattern) {

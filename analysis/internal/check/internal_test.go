@@ -25,8 +25,8 @@ func TestUnmatchedMessagesTakeBoundedMemory(t *testing.T) {
 	for range mostWaiting/1024 + 2 {
 		_ = c.take(&trace.Batch)
 	}
-	if c.waiting != mostWaiting || c.found[tooManyWaiting].count != 2048 {
-		t.Errorf("%d messages wait, and %d are reported as not checked", c.waiting, c.found[tooManyWaiting].count)
+	if c.matcher.Waiting() != mostWaiting || c.found[tooManyWaiting].count != 2048 {
+		t.Errorf("%d messages wait, and %d are reported as not checked", c.matcher.Waiting(), c.found[tooManyWaiting].count)
 	}
 }
 

@@ -1,7 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
@@ -13,10 +15,9 @@ const mostWaiting = 1 << 19
 
 // messages is the state of the checks that pair records.
 type messages struct {
-	matcher *relate.Matcher[half]
-	waiting int // how many halves the matcher holds
-	stopped bool
-	begun   int // how many operations all pending sets hold
+	matcher    *relate.Matcher[half]
+	hasStopped bool
+	operations relate.Pending[relate.Key, begun]
 }
 
 type half struct {
@@ -25,23 +26,26 @@ type half struct {
 }
 
 func (c *checker) message(_ *location, e *model.Event) {
+	if !relate.IsHalf(e) {
+		return
+	}
 	m := e.Message()
 	describe := func() string { return fmt.Sprintf("%v with tag %d", e.Kind, m.Tag) }
 	if m.Peer == 0 {
 		c.note(noPeer, e.Location, e.Time, describe)
 		return
 	}
-	if c.stopped = c.stopped || c.waiting == mostWaiting; c.stopped {
+	c.hasStopped = c.hasStopped || c.matcher.Waiting() == mostWaiting
+	if c.hasStopped {
 		c.note(tooManyWaiting, e.Location, e.Time, describe)
 		return
 	}
 	send := half{e.Time, m.Bytes, e.Location}
 	recv, found := c.matcher.Pair(e, send)
 	if !found {
-		c.waiting++
 		return
 	}
-	if c.waiting--; relate.IsRecv(e.Kind) {
+	if relate.IsRecv(e.Kind) {
 		send, recv = recv, send
 	}
 	if recv.time < send.time {
@@ -68,79 +72,72 @@ func (c *checker) finishMessages() {
 	}
 }
 
-// pending holds the operations that have begun and not ended, by their request numbers.
-type pending map[uint64]begun
-
+// begun is an operation that has not ended.
 type begun struct {
 	time  uint64 // of the first
 	count int32  // producers reuse a number, also for an operation that is still open
 	kind  model.Kind
 }
 
-func (c *checker) begin(p *pending, request uint64, e *model.Event) {
-	if *p == nil {
-		*p = pending{}
+func (c *checker) begin(e *model.Event) {
+	key := relate.OperationKey(c.topology, e)
+	switch same := c.operations.Own(key, e.Location); {
+	case same != nil:
+		same.Value.count++
+	case c.operations.Len() < mostWaiting:
+		c.operations.Begin(key, e.Location, begun{e.Time, 1, e.Kind})
+	default:
+		c.note(tooManyWaiting, e.Location, e.Time, e.Kind.String)
 	}
-	operation, known := (*p)[request]
-	if !known {
-		if c.begun == mostWaiting {
-			return
-		}
-		operation, c.begun = begun{time: e.Time, kind: e.Kind}, c.begun+1
-	}
-	operation.count++
-	(*p)[request] = operation
 }
 
 // end reports whether the operation had begun, as far as that is known.
-func (c *checker) end(p pending, request uint64) bool {
-	operation, known := p[request]
-	switch operation.count--; {
-	case !known:
-		return c.begun == mostWaiting
-	case operation.count > 0:
-		p[request] = operation
-	default:
-		delete(p, request)
-		c.begun--
+func (c *checker) end(e *model.Event) bool {
+	operation := c.operations.Find(relate.OperationKey(c.topology, e), e.Location)
+	if operation == nil {
+		return c.found[tooManyWaiting].count > 0
+	}
+	operation.Value.count--
+	if operation.Value.count == 0 {
+		c.operations.Remove(operation)
 	}
 	return true
 }
 
-// request follows a non-blocking operation, which any thread of its process may complete.
+// request follows a non-blocking operation.
 func (c *checker) request(l *location, e *model.Event) {
-	requests, number := &c.locations[c.topology.Main(e.Location)].requests, e.Message().Request
-	if e.Kind == model.CollectiveRequest || e.Kind == model.CollectiveComplete {
-		number = e.Collective().Request
-	}
-	if e.Kind == model.Isend || e.Kind == model.IrecvRequest || e.Kind == model.CollectiveRequest {
-		c.begin(requests, number, e)
+	if relate.OperationPart(e.Kind).Step == relate.Starts {
+		c.begin(e)
 	} else {
-		c.end(*requests, number)
+		c.end(e)
 	}
-	if e.Kind == model.Isend || e.Kind == model.Irecv {
-		c.message(l, e)
+	if e.Kind == model.IrecvRequest && !c.hasStopped {
+		c.matcher.Post(e)
 	}
+	c.message(l, e)
 }
 
-func (c *checker) collective(l *location, e *model.Event) {
-	if request := e.Collective().Request; e.Kind == model.CollectiveBegin {
-		c.begin(&l.collectives, request, e)
-	} else if !c.end(l.collectives, request) {
+func (c *checker) collective(_ *location, e *model.Event) {
+	if e.Kind == model.CollectiveBegin {
+		c.begin(e)
+		return
+	}
+	hadBegun := c.end(e)
+	if !hadBegun {
 		c.note(halfCollective, e.Location, e.Time, func() string { return "CollectiveEnd has no begin" })
 	}
 }
 
-func (c *checker) finishPending(broken rule, loc topology.Loc, p pending) {
-	var first begun
-	var count int64
-	for _, operation := range p {
-		if count == 0 || operation.time < first.time || operation.time == first.time && operation.kind < first.kind {
-			first = operation
+func (c *checker) finishOperations() {
+	// Sorted, so that every run has the same example among those of one time.
+	open := slices.SortedFunc(c.operations.All(), func(a, b *relate.Begun[relate.Key, begun]) int {
+		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Value.kind, b.Value.kind))
+	})
+	for _, operation := range open {
+		broken, first := openRequest, operation.Value
+		if first.kind == model.CollectiveBegin {
+			broken = halfCollective
 		}
-		count += int64(operation.count)
-	}
-	if count > 0 {
-		c.noteMany(broken, count, loc, first.time, func() string { return fmt.Sprintf("%v is never completed", first.kind) })
+		c.noteMany(broken, int64(first.count), operation.At, first.time, func() string { return fmt.Sprintf("%v is never completed", first.kind) })
 	}
 }

@@ -15,6 +15,7 @@ const (
 	neverEntered
 	undefinedRegion
 	overlapping
+	renamed
 	enteredUnseen
 	neverLeft
 	undefined
@@ -43,8 +44,9 @@ var rules = [ruleCount]result.Finding{
 	backwards:       {Severity: result.Error, Code: "time-backwards", Message: "events earlier than the one before them"},
 	neverEntered:    {Severity: result.Error, Code: "call-not-entered", Message: "calls that are left but were never entered"},
 	undefinedRegion: {Severity: result.Error, Code: "undefined-region", Message: "calls of regions that are not defined"},
-	overlapping:     {Severity: result.Warning, Code: "call-not-nested", Message: "calls that do not nest: left before a call inside them"},
-	enteredUnseen:   {Severity: result.Warning, Code: "call-entered-unseen", Message: "calls entered out of sight: before the recording, in a pause of it, or in another task"},
+	overlapping:     {Severity: result.Warning, Code: "call-not-nested", Message: "calls that do not nest: left after their caller"},
+	renamed:         {Severity: result.Warning, Code: "call-renamed", Message: "calls that are left under another name"},
+	enteredUnseen:   {Severity: result.Warning, Code: "call-entered-unseen", Message: "calls entered out of sight: before the recording, or in a pause of it"},
 	neverLeft:       {Severity: result.Warning, Code: "call-not-closed", Message: "calls that are still open at the end"},
 	undefined:       {Severity: result.Warning, Code: "undefined-definition", Message: fault.Undefined.Reason},
 	duplicate:       {Severity: result.Warning, Code: "duplicate-definition", Message: fault.Duplicate.Reason},
@@ -66,7 +68,12 @@ var rules = [ruleCount]result.Finding{
 	decoderNote:     {Severity: result.Warning, Code: "format"}, // the decoder words the message
 }
 
-// decoderRules gives the rule for each reason that decoders share.
-var decoderRules = map[string]rule{
-	fault.Undefined.Reason: undefined, fault.Duplicate.Reason: duplicate, fault.WrongCount.Reason: wrongCount, fault.NoClock.Reason: noClock,
+// ruleOf returns the rule for the code of a decoder's note.
+func ruleOf(code string) rule {
+	for _, shared := range []rule{undefined, duplicate, wrongCount, noClock, outsideRange, neverLeft} {
+		if rules[shared].Code == code {
+			return shared
+		}
+	}
+	return decoderNote
 }

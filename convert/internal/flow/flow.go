@@ -2,7 +2,6 @@ package flow
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
 
@@ -60,7 +59,11 @@ func heldEventsFor(defs *model.Definitions, streams int) int {
 // sourceFlow returns the source's streams, without those whose locations have all been removed.
 // If isSteady is set, their wild times are mended.
 func (r *run) sourceFlow(isSteady bool) []flow {
-	streams := r.source.Streams()
+	source := r.source
+	if r.Salvage {
+		source = fault.Salvaged(source)
+	}
+	streams := source.Streams()
 	r.heldEvents = heldEventsFor(r.defs, len(streams))
 	isRemoved := func(loc Location) bool { return r.defs.Locations.At(loc).State == model.Removed }
 	seen := make([]bool, r.defs.Locations.Len()+1)
@@ -84,12 +87,8 @@ func (r *run) sourceFlow(isSteady bool) []flow {
 		}
 		f.open = func(b budget) (model.Reader, error) {
 			options := model.ReadOptions{Events: b.events(), Buffer: b.buffer(), Workers: b.workers, Ledger: r.ledger, Progress: progress}
-			reader, err := r.source.Open(i, options)
+			reader, err := source.Open(i, options)
 			if err != nil {
-				err = r.excuse(err)
-				if errors.Is(err, io.EOF) {
-					return scratch.Empty{}, nil
-				}
 				return nil, err
 			}
 			reader = &intake{Reader: reader, run: r}
@@ -102,14 +101,6 @@ func (r *run) sourceFlow(isSteady bool) []flow {
 		total += stream.Size
 	}
 	return flows
-}
-
-// excuse turns damage into the end of the stream if the run is to salvage.
-func (r *run) excuse(err error) error {
-	if err != nil && fault.Tolerate(err, r.Salvage, r.ledger) == nil {
-		return io.EOF
-	}
-	return err
 }
 
 // intake is where events enter the pipeline and the ledger.
@@ -128,7 +119,7 @@ func (in *intake) Read(b *model.Batch) error {
 	for i := range events {
 		counts[events[i].Kind]++
 	}
-	return in.run.excuse(err)
+	return err
 }
 
 func (in *intake) Close() error {

@@ -1,0 +1,37 @@
+package check_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tracecvt/tracecvt/internal/testkit"
+)
+
+func TestTracesWithKnownAnswers(t *testing.T) {
+	for name, want := range map[string]string{
+		"kernel-overlap":    "",
+		"hung-rank":         "",
+		"open-calls":        "",
+		"leave-renamed":     "",
+		"stray-leave":       "",
+		"task-switch":       "",
+		"irecv-order":       "",
+		"cancelled-send":    "",
+		"intercomm-barrier": "",
+		"intercomm-root":    "",
+		"io-other-thread":   "",
+		"otf-stream-ranges": "",
+		"time-backwards":    "",
+	} {
+		anchors, _ := filepath.Glob(testkit.Repo(t, "testdata", "cases", name, "*.otf*"))
+		var got []string
+		for _, f := range checkFile(t, anchors[0]).Findings {
+			got = append(got, fmt.Sprintf("%s x%d", f.Code, f.Count))
+		}
+		if strings.Join(got, ", ") != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
