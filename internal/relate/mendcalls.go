@@ -147,6 +147,26 @@ func (m *Mender) switchTask(t *mendedThread, e *model.Event, edit Editor) error 
 	if err := m.inform(); err != nil {
 		return err
 	}
+	m.follow(t, e, edit)
+	return nil
+}
+
+func (m *Mender) completeTask(t *mendedThread, e *model.Event, edit Editor) {
+	if !t.completesRunning(e) {
+		return
+	}
+	back, isMissing := t.missing[t.count]
+	if !isMissing {
+		t.count++
+		return
+	}
+	edit.Append(back)
+	edit.Note(model.Repaired, back.Kind, taskReturns)
+	m.follow(t, &back, edit)
+}
+
+// follow makes the task of a switch the running one.
+func (m *Mender) follow(t *mendedThread, e *model.Event, edit Editor) {
 	number := t.count
 	t.count++
 	if t.has(number, abandoned) {
@@ -176,7 +196,6 @@ func (m *Mender) switchTask(t *mendedThread, e *model.Event, edit Editor) error 
 			edit.Note(model.Repaired, enter.Kind, callResumed)
 		}
 	}
-	return nil
 }
 
 // endThread closes the open calls before the record of the end, unless a leave follows that.

@@ -15,6 +15,7 @@ var (
 	callLeftLate = model.Cause{Code: "call-left-late", Reason: "moved before its caller's, which has the same time"}
 	endedEarly   = model.Cause{Code: "call-ended-with-caller", Reason: "added to end a call together with its caller"}
 	endedAtEnd   = model.Cause{Code: "call-not-closed", Reason: "added to close a call that was still open at the end"}
+	taskReturns  = model.Cause{Code: "task-switch-missing", Reason: "added where a task completes and the one before it goes on"}
 	callResumed  = model.Cause{Code: "call-resumed", Reason: "added, with a Leave before it, where a suspended task goes on"}
 )
 
@@ -49,6 +50,7 @@ type mendedThread struct {
 	at       topology.Loc
 	count    uint64
 	verdicts []Verdict
+	missing  map[uint64]model.Event // as in [returns]
 	hasEnded bool
 	_        [64]byte // keeps the goroutines of two locations off one cache line
 }
@@ -109,6 +111,9 @@ func (m *Mender) inform() error {
 		if err != nil {
 			return err
 		}
+		if l := m.pass.locations[loc]; l != nil && l.missing != nil {
+			m.thread(loc).missing = l.missing
+		}
 		if len(verdicts) == 0 {
 			continue
 		}
@@ -129,6 +134,7 @@ func (m *Mender) inform() error {
 var needsTake = [256]bool{
 	model.ContextEnter: true, model.ContextLeave: true, model.ThreadEnd: true, model.ProgramEnd: true,
 	model.ThreadTaskSwitch: true, model.OmpTaskSwitch: true, model.ThreadTeamBegin: true, model.ThreadTeamEnd: true,
+	model.ThreadTaskComplete: true, model.OmpTaskComplete: true,
 }
 
 // Skim takes the leading events that stay as they are, and returns their number. The next one goes to Take.
@@ -176,6 +182,8 @@ func (m *Mender) Take(e *model.Event, edit Editor) error {
 		return m.leave(t, e, edit)
 	case model.ThreadTaskSwitch, model.OmpTaskSwitch:
 		return m.switchTask(t, e, edit)
+	case model.ThreadTaskComplete, model.OmpTaskComplete:
+		m.completeTask(t, e, edit)
 	case model.ThreadTeamBegin, model.ThreadTeamEnd:
 		t.Follow(e)
 	case model.ThreadEnd, model.ProgramEnd:

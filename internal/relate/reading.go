@@ -24,7 +24,7 @@ const (
 
 // Verdict says what is wrong at one event.
 type Verdict struct {
-	number uint64 // counts the location's enters, leaves and switches
+	number uint64 // counts the location's enters, leaves, switches and completions of tasks
 	Time   uint64
 	call   Region // a region, or a calling context with contextBit
 	Inside Region // for a leave: the region of the innermost call
@@ -64,6 +64,7 @@ const (
 // reading follows the calls of one location under one guess.
 type reading struct {
 	Tasks[readCall]
+	returns
 	guess    guess
 	verdicts []Verdict
 	count    uint64 // of the events that verdicts number
@@ -106,7 +107,9 @@ func (r *reading) take(e *model.Event) {
 	case model.ThreadTaskSwitch, model.OmpTaskSwitch:
 		r.suspend(e)
 	case model.ThreadTaskComplete, model.OmpTaskComplete:
-		r.isOver = r.isOver || r.Running != Task{} && TaskOf(e) == r.Running
+		if r.completesRunning(e) {
+			r.completed(e)
+		}
 	case model.ThreadTeamBegin, model.ThreadTeamEnd:
 		r.Follow(e)
 	case model.ContextSample, model.Measurement:
@@ -115,6 +118,9 @@ func (r *reading) take(e *model.Event) {
 }
 
 func (r *reading) enter(call Region, time uint64) {
+	if r.due.Kind != 0 {
+		r.goOn()
+	}
 	if r.Depth() == MaxDepth {
 		r.makeRoom()
 	}
@@ -146,6 +152,9 @@ func (r *reading) giveUp(frame Frame[readCall]) {
 }
 
 func (r *reading) leave(call Region, time uint64) {
+	if r.due.Kind != 0 {
+		r.goOn()
+	}
 	if depth := r.Find(call); depth >= 0 {
 		r.end(depth, time)
 	} else {
@@ -211,6 +220,7 @@ func (r *reading) suspend(e *model.Event) {
 	if r.suspendedAt == nil {
 		r.suspendedAt = map[Task]uint64{}
 	}
+	r.switched(e)
 	switch {
 	case r.isOver:
 		r.abandon(r.Stack, r.count)
@@ -260,7 +270,7 @@ func (r *reading) finish() {
 	for task, stack := range r.Suspended {
 		r.abandon(stack, r.suspendedAt[task])
 	}
-	r.Tasks, r.suspendedAt = Tasks[readCall]{}, nil
+	r.Tasks, r.suspendedAt, r.interrupted = Tasks[readCall]{}, nil, nil
 	slices.SortStableFunc(r.verdicts, func(a, b Verdict) int { return cmp.Compare(a.number, b.number) })
 }
 

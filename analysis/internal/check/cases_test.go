@@ -11,11 +11,11 @@ import (
 
 func TestTracesWithKnownAnswers(t *testing.T) {
 	for name, want := range map[string]string{
-		"kernel-overlap":    "",
-		"hung-rank":         "",
-		"open-calls":        "",
-		"leave-renamed":     "",
-		"stray-leave":       "",
+		"kernel-overlap":    "call-not-nested x2",
+		"hung-rank":         "call-not-closed x2",
+		"open-calls":        "call-not-closed x1",
+		"leave-renamed":     "call-renamed x3",
+		"stray-leave":       "unreadable x1, call-not-entered x1, call-not-closed x1, no-events x1",
 		"task-switch":       "",
 		"irecv-order":       "",
 		"cancelled-send":    "",
@@ -23,7 +23,7 @@ func TestTracesWithKnownAnswers(t *testing.T) {
 		"intercomm-root":    "",
 		"io-other-thread":   "",
 		"otf-stream-ranges": "",
-		"time-backwards":    "",
+		"time-backwards":    "time-backwards x1",
 	} {
 		anchors, _ := filepath.Glob(testkit.Repo(t, "testdata", "cases", name, "*.otf*"))
 		var got []string

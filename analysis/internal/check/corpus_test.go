@@ -35,7 +35,7 @@ func TestCorpusFaults(t *testing.T) {
 		"otf2/lo2s-system-monitoring/*.otf2":         {"no-events": 34},
 		"otf2/otf2-1.1-integrity-test/*.otf2":        {"no-clock": 1, "undefined-definition": some},
 		"otf2/scorep1.4-mpi-openmp-cuda/*.otf2":      {"format": 4}, // the locations of the stray files
-		"otf2/scorep3-mpi-measurement-off/*.otf2":    {"call-not-nested": 2, "call-not-closed": 2},
+		"otf2/scorep3-mpi-measurement-off/*.otf2":    {"call-not-nested": 1, "call-not-closed": 2},
 		"otf2/scorep4-ompt-nested/*.otf2":            {"duplicate-world": 1},
 		"otf2/tau-mpi/*.otf2":                        {"wrong-count": 4, "outside-range": some},
 		"otf/vt513-mpiio-darray/*.otf":               {"call-not-closed": 4},
