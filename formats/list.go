@@ -24,10 +24,7 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-var registry = struct {
-	sync.RWMutex
-	list []*model.Format
-}{list: []*model.Format{
+var builtIn = []*model.Format{
 	&otf2.Format,
 	&otf.Format,
 	&vtf3.ASCII,
@@ -38,7 +35,12 @@ var registry = struct {
 	&paje.Format,
 	&table.CSV,
 	&table.Parquet,
-}}
+}
+
+var registry = struct {
+	sync.RWMutex
+	list []*model.Format
+}{list: slices.Clone(builtIn)}
 
 // ErrUsage matches, with errors.Is, the errors that come from how a trace was asked for and not
 // from any file: an unknown format, a bad option, an output that the format cannot go to,

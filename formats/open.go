@@ -69,6 +69,13 @@ func (t *Trace) open(ctx context.Context, options OpenOptions) error {
 		defs.Header.Format = t.Format.Name
 	}
 	t.Source = source
+	if !slices.Contains(builtIn, t.Format) {
+		t.Source, err = newForeignSource(source, t.Found)
+		if err != nil {
+			_ = source.Close() // the broken contract says more
+			return err
+		}
+	}
 	t.streams = len(source.Streams())
 	return nil
 }

@@ -68,12 +68,28 @@ func (r *References) Definitions(defs *model.Definitions) error {
 	return nil
 }
 
+// Streams returns an error for the first stream that lists a location that does not exist.
+func (r *References) Streams(streams []model.Stream) error {
+	for i, stream := range streams {
+		for _, loc := range stream.Locations {
+			if err := r.location(loc); err != nil {
+				return fmt.Errorf("stream %d %w", i, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *References) location(loc model.Ref[model.Location]) error {
+	return r.check(model.Value{Type: model.TypeRef, Target: model.DefLocation, Bits: uint64(loc)})
+}
+
 // Event returns an error if e is no event, or refers to something that does not exist.
 func (r *References) Event(b *model.Batch, e *model.Event) error {
 	if e.Kind == 0 || e.Kind >= model.DefString {
 		return fmt.Errorf("kind %d is no kind of event", e.Kind)
 	}
-	if err := r.check(model.Value{Type: model.TypeRef, Target: model.DefLocation, Bits: uint64(e.Location)}); err != nil {
+	if err := r.location(e.Location); err != nil {
 		return fmt.Errorf("the location of a %v event %w", e.Kind, err)
 	}
 	for _, field := range refFields[e.Kind] {
