@@ -29,6 +29,9 @@ var (
 		Reason: "completions inferred, because EZTrace names the wrong slot for MPI_Testsome"}
 	intercommInferred = model.Cause{Code: "intercomm-inferred", Fields: "remote",
 		Reason: "inter-communicators inferred from their messages, since EZTrace does not mark them"}
+	sizeInferred = model.Cause{Code: "io-size-inferred", Fields: "bytes",
+		Reason: "reads and writes are taken to move the bytes that they ask for, since the result is not recorded"}
+	sizeUnknown  = model.Cause{Code: "io-size-not-recorded", Fields: "bytes", Reason: "calls of readv and writev count as 0 bytes, since no size is recorded"}
 	clockAligned = model.Cause{Code: "clock-aligned", Fields: "time", Reason: "processes whose clock was aligned with the others at MPI_Init"}
 	timeClamped  = model.Cause{Code: "time-clamped", Fields: "time", Reason: "time is beyond the clock's range once aligned, and was moved to its edge"}
 )

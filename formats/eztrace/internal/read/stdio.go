@@ -72,11 +72,18 @@ func (read ioArguments) begin(mode model.IoMode) action {
 	}
 }
 
-// complete knows the result only of a call that was given a negative descriptor, which must fail.
+// complete has to infer the result, which is not recorded. It cannot be left unknown, since that is
+// how a failure is marked. A call with a negative descriptor must have failed.
 func (read ioArguments) complete(t *thread, f fields) {
-	moved := model.UnknownBytes
-	if target, _ := read(f); !target.isStream && int32(target.id) < 0 {
+	target, moved := read(f)
+	switch {
+	case !target.isStream && int32(target.id) < 0:
+		moved = model.UnknownBytes
+	case moved == model.UnknownBytes:
 		moved = 0
+		t.warn(sizeUnknown)
+	default:
+		t.warn(sizeInferred)
 	}
 	*t.add(model.IoOperationComplete).Io() = model.IoArgs{Handle: t.exiting.file, Bytes: moved, Match: t.exiting.id}
 }
