@@ -187,7 +187,7 @@ func TestEveryKindOfRecordReadsBack(t *testing.T) {
 	trace.Events = slices.DeleteFunc(trace.Events, func(e model.Event) bool { return !eztrace.Format.Holds.Has(e.Kind) })
 	path, _ := save(t, trace, "out")
 	back, _ := load(t, path)
-	equal(t, "events", story(back), story(paired(t, trace)))
+	equal(t, "events", story(back), story(trace))
 	for index, def := range trace.Defs.All() {
 		if kind := def.Kind(); eztrace.Format.Holds.Has(kind) {
 			equal(t, kind.String(), fmt.Sprint(back.Defs.At(kind, index)), fmt.Sprint(def))
@@ -301,11 +301,7 @@ func TestRealConverterDrawsEveryMessage(t *testing.T) {
 			equal(t, "events that litl_print shows", len(printed), events)
 
 			back, _ := save(t, openTrace(t, formats.OpenOptions{}, path), "back.otf2")
-			want := anchor
-			if mended := paired(t, trace); len(mended.Events) != len(trace.Events) {
-				want, _ = save(t, mended, "mended.otf2")
-			}
-			testkit.Run(t, "same-trace", want, back)
+			testkit.Run(t, "same-trace", anchor, back)
 		})
 	}
 }

@@ -66,7 +66,7 @@ func collect(t testing.TB, source model.Source) (*testkit.Trace, *model.Ledger) 
 	return trace, ledger
 }
 
-// paired returns a trace with its calls as the encoder gets them.
+// paired returns a trace with its calls as the pipeline pairs them.
 func paired(t testing.TB, source model.Source) *testkit.Trace {
 	t.Helper()
 	trace := new(testkit.Trace)

@@ -10,6 +10,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -99,8 +100,10 @@ func TestCallWithoutExitEndsWithItsCaller(t *testing.T) {
 	equal(t, "calls", calls(trace), []string{"+f 100", "+MPI_Recv 100", "-MPI_Recv 200", "-f 200"})
 }
 
-func TestOverlapsAndTasksReadBack(t *testing.T) {
-	for _, name := range []string{"kernel-overlap", "task-switch", "intercomm-root", "io-other-thread", "wrapped-time-last"} {
+func TestCasesReadBackAsRecorded(t *testing.T) {
+	for _, name := range []string{
+		"kernel-overlap", "hung-rank", "open-calls", "leave-renamed", "task-switch", "intercomm-root", "io-other-thread", "wrapped-time-last",
+	} {
 		want, _ := load(t, testkit.Repo(t, "testdata", "cases", name))
 		back, _, ledger := translated(t, name)
 		equal(t, name, story(back), story(want))
@@ -121,12 +124,28 @@ func TestConverterSeesOverlapsCut(t *testing.T) {
 	native, _ := load(t, withoutExtensions(t, path))
 	equal(t, "read back", calls(back), calls(trace))
 	equal(t, "native", calls(native), []string{"+main 10", "+a 20", "+b 30", "-b 40", "-a 40", "-main 60"})
-	equal(t, "cuts", noted(ledger, "call-cut-for-converter"), 1)
+	equal(t, "cuts", noted(ledger, "call-mended-for-converter"), 1)
+}
+
+func TestConverterSeesOnlyTheRunningTask(t *testing.T) {
+	_, native, _ := translated(t, "task-switch")
+	var timer relate.Timer[struct{}]
+	exclusive := map[string]uint64{}
+	for _, e := range native.Events {
+		switch e.Kind {
+		case model.Enter:
+			timer.Enter(e.Call().Region, e.Time, struct{}{})
+		case model.Leave:
+			call, _, _ := timer.Leave(e.Call().Region, e.Time)
+			exclusive[naming.Region(native.Defs, call.Region)] += call.Exclusive
+		}
+	}
+	equal(t, "exclusive", exclusive, map[string]uint64{"taskB": 580, "parallel": 200, "taskA": 180, "yield": 40})
 }
 
 func TestOpenCallsOfOtherFormatsEnd(t *testing.T) {
 	back, native, _ := translated(t, "hung-rank")
-	for _, got := range [][]string{calls(back), calls(native)} {
+	for _, got := range [][]string{calls(paired(t, back)), calls(native)} {
 		if !slices.Contains(got, "+MPI_Recv 100") || !slices.Contains(got, "-MPI_Recv 1000") {
 			t.Errorf("got %q", got)
 		}
@@ -197,7 +216,7 @@ func TestLevelsAreWrittenAsTheyAre(t *testing.T) {
 	equal(t, "count", len(samples(trace)), 22)
 }
 
-func TestIOWithoutADescriptorMovesNothing(t *testing.T) {
+func TestOnlyIOWithoutADescriptorFails(t *testing.T) {
 	const write = 0x30210
 	r := newRank(t.TempDir(), 0, 100)
 	for _, fd := range []int{3, -1} {
@@ -211,7 +230,17 @@ func TestIOWithoutADescriptorMovesNothing(t *testing.T) {
 			moved = append(moved, e.Io().Bytes)
 		}
 	}
-	equal(t, "bytes", moved, []uint64{model.UnknownBytes, 0})
+	equal(t, "bytes", moved, []uint64{777, model.UnknownBytes})
+
+	path, _ := save(t, trace, "out.otf")
+	trace, _ = load(t, path)
+	var results []string
+	for _, e := range trace.Events {
+		if e.Kind == model.FileEnd {
+			results = append(results, fmt.Sprint(e.File().Bytes, e.File().Flags&model.FileIsFailed != 0))
+		}
+	}
+	equal(t, "bytes and failures in OTF", results, []string{"777 false", "0 true"})
 }
 
 func TestWildTimeHarmsOnlyItsEvent(t *testing.T) {

@@ -15,7 +15,7 @@ var (
 // What only the converter loses, since an extension record is exact.
 var (
 	onlyExtension = model.Cause{Code: "only-in-extension", Reason: "kept only in an extension record, which EZTrace's own tools skip"}
-	callCut       = model.Cause{Code: "call-cut-for-converter", Reason: "EZTrace's own tools see a call end with the one that it overlaps; an extension record has its leave"}
+	callMended    = model.Cause{Code: "call-mended-for-converter", Reason: "EZTrace's own tools see calls ended or resumed so that they nest; extension records have them as recorded"}
 	sizeClamped   = model.Cause{Code: "size-clamped-for-converter", Reason: "EZTrace's own tools see a size of at most 2^31-1 bytes; an extension record has the true one"}
 	tagCut        = model.Cause{Code: "tag-cut-for-converter", Reason: "EZTrace's own tools see 31 bits of the tag; an extension record has all"}
 	valueChanged  = model.Cause{Code: "value-changed-for-converter", Reason: "EZTrace's own tools see the nearest unsigned integer; an extension record has the true value"}

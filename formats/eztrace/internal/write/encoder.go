@@ -56,11 +56,9 @@ type encoder struct {
 func (e *encoder) isCopy() bool { return e.defs.Header.Format == wire.FormatName }
 
 func (e *encoder) Needs(defs *model.Definitions) model.Needs {
-	// Nested calls would suit the converter, but overlaps and tasks would not read back.
-	needs := model.Needs{Kinds: wire.Held, Monotonic: true, Calls: model.CallsPaired, Matchable: true}
+	needs := model.Needs{Kinds: wire.Held, Monotonic: true, Matchable: true}
 	if defs.Header.Format == wire.FormatName {
 		needs.Kinds = needs.Kinds.With(model.NativeEvent, model.Unrecognised)
-		needs.Calls = model.CallsAsRecorded
 		needs.Monotonic = false
 	}
 	needs.Attributes = needs.Kinds

@@ -43,7 +43,6 @@ func (t *translator) nameRegions() {
 // namedCall is an open user region.
 type namedCall struct {
 	isExact bool // the decoder makes its records from the user region, and not from extension records
-	isCut   bool // the converter has been told that it ended
 }
 
 func (k *track) enter(b *model.Batch, e *model.Event) {
@@ -60,46 +59,39 @@ func (k *track) enter(b *model.Batch, e *model.Event) {
 	}
 }
 
-func (k *track) leave(b *model.Batch, e *model.Event) {
-	region := e.Call().Region
-	endsPending := k.call.region != 0 && (region == k.call.region || region == 0)
-	isResolved := endsPending && k.resolve()
+func (k *track) leave(b *model.Batch, e *model.Event, isStray bool) {
+	isResolved := !isStray && k.call.region != 0 && k.resolve()
 	if isResolved {
 		k.extend(wire.TagRecord, b, e)
 		return
 	}
 	k.abandon()
-	depth := k.stack.Find(region)
-	if depth < 0 {
+	if isStray || k.stack.Depth() == 0 {
 		k.extend(wire.TagRecord, b, e)
 		k.unshown[e.Kind]++
 		return
 	}
-	call := k.stack.Remove(depth)
-	if call.Value.isCut {
-		k.extend(wire.TagRecord, b, e)
-		return
-	}
-	k.cutFrom(depth)
-	if !call.Value.isExact || call.Region != region || len(b.Attrs(e)) > 0 {
+	call := k.stack.Pop()
+	if !call.Value.isExact || call.Region != e.Call().Region || len(b.Attrs(e)) > 0 {
 		k.extend(wire.TagLeave, b, e)
 	}
 	k.leaveNamed()
 }
 
-// cutFrom ends the calls from a depth on for the converter, whose leave ends the innermost region.
-func (k *track) cutFrom(depth int) {
-	for i := k.stack.Depth() - 1; i >= depth; i-- {
-		call := &k.stack.Frames[i].Value
-		if call.isCut {
-			continue
-		}
-		call.isCut = true
-		k.ledger.Add(model.Rewritten, model.Leave, callCut)
+// showCall writes an enter or a leave that only the converter is to see.
+func (k *track) showCall(e *model.Event) {
+	k.abandon()
+	k.time = max(k.time, k.scale.time(e.Time))
+	if e.Kind == model.Enter {
+		k.enterNamed(k.time, e.Call().Region, 0)
+		return
+	}
+	call := k.stack.Pop()
+	if call.Value.isExact { // an empty record keeps the decoder from making a leave
 		k.encoded = wire.AppendExtension(k.encoded[:0], k.time, wire.TagLeave, nil)
 		k.put(k.encoded)
-		k.leaveNamed()
 	}
+	k.leaveNamed()
 }
 
 // enterNamed opens a user region. What the decoder is to make of it follows the name's NUL.

@@ -54,7 +54,14 @@ func (e *encoder) translate(ctx context.Context) ([]*litl.Writer, error) {
 	if err := t.startFiles(); err != nil {
 		return nil, err
 	}
-	if err := e.events.Replay(ctx, 0, t.write); err != nil {
+	nested, err := newNesting(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.events.Replay(ctx, 0, nested.write); err != nil {
+		return nil, err
+	}
+	if err := nested.mender.Finish(e.latest, nested); err != nil {
 		return nil, err
 	}
 	t.finish()
@@ -149,23 +156,16 @@ func (t *translator) finish() {
 	}
 }
 
-func (t *translator) write(b *model.Batch) error {
-	for i := range b.Events {
-		e := &b.Events[i]
-		t.serial++
-		k := &t.threads[e.Location]
-		if e.Location == 0 {
-			k = t.ranks[0][0]
-		}
-		k.write(b, e)
-		if k.file.Err() != nil {
-			return k.file.Err()
-		}
+func (t *translator) trackOf(e *model.Event) *track {
+	if e.Location == 0 {
+		return t.ranks[0][0]
 	}
-	return nil
+	return &t.threads[e.Location]
 }
 
-func (k *track) write(b *model.Batch, e *model.Event) {
+// write translates the next event of the spool. A leave that isStray ends no region of the converter.
+func (k *track) write(b *model.Batch, e *model.Event, isStray bool) {
+	k.serial++
 	if e.Kind == model.NativeEvent {
 		k.ledger.Refuse(e, onlyInCopy)
 		return
@@ -183,7 +183,7 @@ func (k *track) write(b *model.Batch, e *model.Event) {
 	case model.Enter:
 		k.enter(b, e)
 	case model.Leave:
-		k.leave(b, e)
+		k.leave(b, e, isStray)
 	case model.Send, model.Isend, model.Recv, model.Irecv, model.IrecvRequest, model.IsendComplete, model.RequestCancelled,
 		model.CollectiveBegin, model.CollectiveEnd:
 		k.communicate(b, e)
