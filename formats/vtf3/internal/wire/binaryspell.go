@@ -21,6 +21,9 @@ func NewBinarySpeller(lose func(model.Cause), _ bool) Speller { return &binarySp
 func (*binarySpeller) Start(out []byte) []byte { return append(out, binaryMagic...) }
 
 func (s *binarySpeller) Record(out []byte, r *Record) []byte {
+	if r.isBareMessage() {
+		return s.message(out, r)
+	}
 	start := len(out)
 	out = appendFrame(out, 0, r.Code)
 	if r.IsUnread {
@@ -43,6 +46,17 @@ func (s *binarySpeller) StatePart(r *Record) []byte {
 func (s *binarySpeller) Call(out []byte, time uint64, cpuPart, statePart *Snippet) []byte {
 	out = appendFrame(out, 8+cpuPart.length+statePart.length, CodeExchange)
 	return statePart.appendTo(cpuPart.appendTo(s.ticks(out, time)))
+}
+
+// message is a faster way to the same record as fields gives.
+func (s *binarySpeller) message(out []byte, r *Record) []byte {
+	numbers := [...]int32{r.CPU, r.Peer, r.Comm, r.Tag, int32(r.Size)}
+	out = appendFrame(out, 8+4*len(numbers), r.Code)
+	out = s.ticks(out, r.Time.Whole)
+	for _, n := range numbers {
+		out = appendInt32(out, n)
+	}
+	return out
 }
 
 func appendFrame(out []byte, length int, c Code) []byte {

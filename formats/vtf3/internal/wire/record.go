@@ -136,6 +136,11 @@ func (r *Record) Reset(c Code) *Record {
 // HasCPU reports whether the record is an event that is known to happen on r.CPU.
 func (r *Record) HasCPU() bool { return r.IsEvent && !r.IsUnread && r.Code != CodeComment }
 
+// isBareMessage reports whether the record is a message without a source line.
+func (r *Record) isBareMessage() bool {
+	return (r.Code == CodeSend || r.Code == CodeRecv) && !r.Source.IsSet && !r.IsUnread
+}
+
 // check finds the values that no writer can have meant.
 func (r *Record) check() error {
 	switch {

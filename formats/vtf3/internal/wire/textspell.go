@@ -34,7 +34,7 @@ func (s *textSpeller) Record(out []byte, r *Record) []byte {
 		s.nameActivity(r.To.Activity, r.Text)
 		return out
 	}
-	if (r.Code == CodeSend || r.Code == CodeRecv) && !r.Source.IsSet {
+	if r.isBareMessage() {
 		return s.message(out, r)
 	}
 	start := len(out)
