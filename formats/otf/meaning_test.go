@@ -159,7 +159,8 @@ func TestACounterKeepsItsIntervalAndScale(t *testing.T) {
 }
 
 func TestScopesOfOneNameStayApart(t *testing.T) {
-	path, _ := caseAsOTF(t, "scopes-same-name")
+	path, ledger := caseAsOTF(t, "scopes-same-name")
+	expectEqual(t, countOf(ledger, "counter-per-scope"), 4)
 	text := otfprint(t, path)
 	expectText(t, text, `counter 2, name "power (node/package 0/core 0)"`, `counter 3, name "power (node/package 1/core 0)"`)
 	expectEqual(t, found(text, `(\d+) Counter: process 2, counter (\d+), value (\d+)`), []string{"100 2 10", "100 3 90", "200 2 10", "200 3 90"})

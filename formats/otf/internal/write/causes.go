@@ -80,6 +80,10 @@ var (
 		Code: "begin-missing", Fields: "request duration",
 		Reason: "its begin is missing; written as a whole operation without a duration",
 	}
+	counterPerScope = model.Cause{
+		Code: "counter-per-scope", Fields: "metric",
+		Reason: "its location records the counter for several scopes, so each got a counter named after it",
+	}
 	excessValues   = model.Cause{Code: "excess-values", Fields: "values", Reason: "it has more values than its metric has counters"}
 	valueChanged   = model.Cause{Code: "value-changed", Fields: "values", Reason: "a value does not fit the type of its counter"}
 	otherFileOp    = model.Cause{Code: "file-operation-clamped", Fields: "op flags", Reason: "OTF has no such file operation or flag"}

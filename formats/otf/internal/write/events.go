@@ -27,6 +27,7 @@ var encoders = [256]encoder{
 		if w.valueCount(b, e) == 0 {
 			return &noValues
 		}
+		w.countScoped(e)
 		w.sample(b, e, 0)
 		return nil
 	},

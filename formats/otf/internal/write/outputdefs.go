@@ -27,6 +27,7 @@ type outputDefs struct {
 	sclFiles       []model.Ref[model.String]
 	scopedCounters []*scopedCounter
 	countersOf     [][]uint32 // the tokens of the values, by metric
+	isScoped       []bool     // by metric: a value of it goes to one of the scopedCounters
 	isSelfComm     []bool
 	leavesAreBare  bool
 

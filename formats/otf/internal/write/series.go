@@ -47,6 +47,13 @@ func (c *outputDefs) separateScopes(n *numbering) map[relate.Series]*scopedCount
 	return separate
 }
 
+// countScoped counts a sample that is written under the name of its scope. Close reports the sum.
+func (w *writer) countScoped(e *model.Event) {
+	if w.isScoped[e.Metric().Metric] {
+		w.scopedSamples++
+	}
+}
+
 func unscoped(s relate.Series) relate.Series {
 	return relate.Series{Counter: s.Counter, Recorder: s.Recorder}
 }
@@ -54,12 +61,14 @@ func unscoped(s relate.Series) relate.Series {
 // listCounters gives each value of each metric its token, once those are settled.
 func (c *outputDefs) listCounters(separate map[relate.Series]*scopedCounter) {
 	c.countersOf = make([][]uint32, c.defs.Metrics.Len()+1)
+	c.isScoped = make([]bool, len(c.countersOf))
 	for i := range c.countersOf {
 		ref := model.Ref[model.Metric](i)
 		for _, series := range relate.SeriesOf(c.defs, c.defs.Metrics.At(ref).Recorder, ref) {
 			token := c.token(series.Counter.Value())
 			if counter := separate[series]; counter != nil {
 				token = counter.token
+				c.isScoped[ref] = true
 			}
 			c.countersOf[ref] = append(c.countersOf[ref], token)
 		}

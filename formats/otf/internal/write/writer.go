@@ -27,7 +27,8 @@ type writer struct {
 	current   *outProcess
 	at        loc // as the last event gave it, which may be 0
 
-	record wire.Record
+	record        wire.Record
+	scopedSamples int64
 }
 
 // track is one of the files of a stream, with the state that its lines have set.
@@ -164,6 +165,7 @@ func (w *writer) writeFast(b *model.Batch, e *model.Event) bool {
 		if len(values) != len(members) || len(values) == 0 {
 			return false
 		}
+		w.countScoped(e)
 		out = events.stamp(p, e.Time)
 		tokens := w.countersOf[e.Metric().Metric]
 		for i, counter := range members {
@@ -215,6 +217,7 @@ func fileOf(e *model.Event) wire.FileKind {
 }
 
 func (w *writer) Close() error {
+	w.Ledger.Note(counterPerScope.Note(model.Rewritten, model.MetricSample, w.scopedSamples, ""))
 	events := &w.tracks[wire.EventsFile]
 	for _, location := range w.stream.locations {
 		p := w.processes[location]
