@@ -192,7 +192,7 @@ func TestRootsOfAnIntercommunicator(t *testing.T) {
 		}
 	}
 	other := model.CollectiveArgs{Root: 2, Rank: 1, Received: 8}
-	equal(t, "roots", got, []model.CollectiveArgs{{Rank: model.RootThisGroup}, {Rank: model.RootSelf, Sent: 8}, other, other})
+	equal(t, "roots", got, []model.CollectiveArgs{{Rank: model.RootThisGroup}, {Root: 2, Rank: model.RootSelf, Sent: 8}, other, other})
 }
 
 func TestPAPICountersRise(t *testing.T) {

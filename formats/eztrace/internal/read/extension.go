@@ -135,6 +135,19 @@ func (t *thread) restoreExtension(tag byte, body []byte) {
 	isSound := (at != 0 || tag == wire.TagGlobal) && r.record.Parse(r.out, r.defs, body, at, t.time)
 	if !isSound {
 		t.badExtension()
+		return
+	}
+	nameOwnRoot(&r.out.Events[len(r.out.Events)-1])
+}
+
+// nameOwnRoot completes the record of a root on an inter-communicator. The first release wrote
+// only that it is the root, and no location.
+func nameOwnRoot(e *model.Event) {
+	switch e.Kind {
+	case model.CollectiveEnd, model.CollectiveComplete:
+		if args := e.Collective(); args.Rank == model.RootSelf && args.Root == 0 {
+			args.Root = e.Location
+		}
 	}
 }
 

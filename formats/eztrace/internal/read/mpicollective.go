@@ -66,7 +66,7 @@ func (c *collective) read(t *thread, p *port, f fields, rootFirst bool) operatio
 			o.rank = model.RootThisGroup
 			return o
 		case isInter && root < 0:
-			o.rank = model.RootSelf
+			o.root, o.rank = t.mainLocation(), model.RootSelf
 			o.sent, o.received = length*c.Sent.RootOnly(size), length*c.Received.RootOnly(size)
 			return o
 		case p.peer(root) != nil:
