@@ -69,12 +69,13 @@ func (p *Picture) Rename(change func(string) string) *Picture {
 // Check fails the test unless got shows the same.
 func (p *Picture) Check(t testing.TB, got *Picture) {
 	t.Helper()
-	sameItems(t, "calls", p.Calls, got.Calls)
-	sameItems(t, "arrows", p.Arrows, got.Arrows)
-	sameItems(t, "samples", p.Samples, got.Samples)
+	SameItems(t, "calls", p.Calls, got.Calls)
+	SameItems(t, "arrows", p.Arrows, got.Arrows)
+	SameItems(t, "samples", p.Samples, got.Samples)
 }
 
-func sameItems[T comparable](t testing.TB, what string, want, got []T) {
+// SameItems fails the test unless both lists have the same items, in any order.
+func SameItems[T comparable](t testing.TB, what string, want, got []T) {
 	t.Helper()
 	surplus := map[T]int{}
 	for _, item := range got {

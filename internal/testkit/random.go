@@ -16,6 +16,9 @@ type RandomOptions struct {
 	// Awkward adds what some formats cannot hold: quotes and line breaks in names, sizes above
 	// 2^32, negative and fractional values, timestamps above 2^53, messages of worker threads.
 	Awkward bool
+	// Tangled adds what takes a rule to read: calls that overlap, stay open or are left under another
+	// name, stray leaves, tasks, and requests that are cancelled or complete in any order.
+	Tangled bool
 }
 
 var (
@@ -56,6 +59,10 @@ func Random(seed uint64, options RandomOptions) *Trace {
 	all := slices.Concat(r.threads...)
 	for _, loc := range all {
 		r.enter(loc, r.functions[0])
+	}
+	if r.Tangled {
+		r.runTangled(all)
+		return r.Trace
 	}
 	for range r.Steps {
 		pick(r, steps)(r)

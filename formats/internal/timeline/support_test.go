@@ -25,7 +25,7 @@ import (
 )
 
 // expect works out what a table holds of a source that has no tasks. It leaves the pairing of calls
-// to the pipeline; the property test in internal/project does not.
+// to the pipeline; the property test does not.
 func expect(t testing.TB, source model.Source) *testkit.Picture {
 	return pictureOf(t, source, func(_ *model.Counter, v float64) float64 { return v })
 }
@@ -81,15 +81,32 @@ type output struct {
 // encode converts a source. The table matters only to the formats that have one.
 func encode(t testing.TB, format model.Format, table string, source model.Source) output {
 	t.Helper()
+	return encodeWith(t, format, table, source, convert.Options{})
+}
+
+func encodeWith(t testing.TB, format model.Format, table string, source model.Source, options convert.Options) output {
+	t.Helper()
 	var out bytes.Buffer
 	sink := testkit.Must(format.Create(model.Output{Stream: &out, Options: map[string]string{"table": table}, Jobs: 1}))
-	ledger := testkit.Must(convert.Copy(t.Context(), sink, source, convert.Options{}))
+	ledger := testkit.Must(convert.Copy(t.Context(), sink, source, options))
 	for _, b := range ledger.Balances() {
 		if b.Read != b.Written+b.Rewritten+b.Filtered+b.Dropped || min(b.Written, b.Rewritten, b.Added) < 0 {
 			t.Errorf("the ledger does not balance: %+v", b)
 		}
 	}
 	return output{out.Bytes(), ledger}
+}
+
+// readViewer returns what the output for a viewer shows.
+func readViewer(t *testing.T, format model.Format, data []byte) *testkit.Picture {
+	switch format.Name {
+	case "perfetto":
+		return testkit.ReadPerfetto(t, data)
+	case "chrome":
+		return readChrome(t, data)
+	default:
+		return &readPaje(t, data).Picture
+	}
 }
 
 // save writes the output to a temporary file and returns its path.

@@ -27,7 +27,10 @@ var (
 
 // rows returns a table as text, with its header first. A null is empty.
 func rows(t *testing.T, format model.Format, name string, source model.Source) [][]string {
-	data := encode(t, format, name, source).Bytes
+	return readTable(t, format, encode(t, format, name, source).Bytes)
+}
+
+func readTable(t *testing.T, format model.Format, data []byte) [][]string {
 	if format.Name == "parquet" {
 		return parquetRows(t, data)
 	}
@@ -69,14 +72,7 @@ func tablePicture(t *testing.T, format model.Format, source model.Source) *testk
 		scan(t, strings.Join([]string{row[0], row[1], row[3], row[4]}, " "), &c.Rank, &c.Thread, &c.Start, &c.End)
 		p.Calls = append(p.Calls, c)
 	}
-	for _, row := range rows(t, format, "messages", source)[1:] {
-		if row[4] != "" && row[5] != "" {
-			var a testkit.Arrow
-			scan(t, strings.Join(row, " "),
-				&a.From.Rank, &a.From.Thread, &a.To.Rank, &a.To.Thread, &a.Sent, &a.Arrived, &a.Bytes, new(uint64), &a.Tag)
-			p.Arrows = append(p.Arrows, a)
-		}
-	}
+	p.Arrows = arrowsOfRows(t, rows(t, format, "messages", source)[1:])
 	for _, row := range rows(t, format, "metrics", source)[1:] {
 		var s testkit.Sample
 		scan(t, row[0]+" "+row[3]+" "+row[4], &s.Rank, &s.Time, &s.Value)
@@ -85,6 +81,19 @@ func tablePicture(t *testing.T, format model.Format, source model.Source) *testk
 		}
 	}
 	return p
+}
+
+// arrowsOfRows returns the messages that have both halves.
+func arrowsOfRows(t *testing.T, messages [][]string) (arrows []testkit.Arrow) {
+	for _, row := range messages {
+		if row[4] != "" && row[5] != "" {
+			var a testkit.Arrow
+			scan(t, strings.Join(row, " "),
+				&a.From.Rank, &a.From.Thread, &a.To.Rank, &a.To.Thread, &a.Sent, &a.Arrived, &a.Bytes, new(uint64), &a.Tag)
+			arrows = append(arrows, a)
+		}
+	}
+	return arrows
 }
 
 func TestTablesShowTheTrace(t *testing.T) {
