@@ -5,6 +5,7 @@ import "github.com/tracecvt/tracecvt/model"
 // profiled are the kinds, as read, that a profile is made of.
 var profiled = model.KindSet{}.With(
 	model.Enter, model.Leave, model.Point, model.ContextEnter, model.ContextLeave, model.ContextSample,
+	model.DetachedEnter, model.DetachedLeave, model.ThreadTaskSwitch, model.OmpTaskSwitch,
 	model.Send, model.Recv, model.Isend, model.Irecv,
 	model.Collective, model.CollectiveBegin, model.CollectiveEnd, model.CollectiveRequest, model.CollectiveComplete)
 
