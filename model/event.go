@@ -36,6 +36,8 @@ type CallArgs struct {
 	// Outlasts is set on the Enter of a call that is still open when an earlier one ends, for a
 	// sink that asks for [CallsMarked].
 	Outlasts bool
+	// Passes is set on a Leave that the pipeline adds: so many later calls of its region stay open.
+	Passes uint32
 }
 
 // LinkArgs are the arguments of arrows and of detached calls, whose two ends may lie on any locations.

@@ -100,7 +100,7 @@ type CallForm uint8
 const (
 	CallsAsRecorded CallForm = iota
 	// CallsPaired gives each Enter one Leave of the same region, in the same task. That Leave ends
-	// the latest open call of its region, which need not be the innermost.
+	// the latest open call of its region, which need not be the innermost; but see [CallArgs.Passes].
 	CallsPaired
 	// CallsOneStack leaves the calls of a task when it is suspended, and enters them when it resumes.
 	CallsOneStack

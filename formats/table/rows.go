@@ -151,7 +151,7 @@ func (w *encoder) call(_ *model.Batch, e *model.Event, now int64) {
 	case model.Enter:
 		timer.Enter(e.Call().Region, uint64(now), struct{}{})
 	case model.Leave:
-		if call, _, found := timer.Leave(e.Call().Region, uint64(now)); found {
+		if call, _, found := timer.Leave(e.Call(), uint64(now)); found {
 			rank, thread := w.place(e.Location)
 			w.addCall(rank, thread, &call)
 		}

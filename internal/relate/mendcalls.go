@@ -89,7 +89,11 @@ func (m *Mender) enter(t *mendedThread, e *model.Event) error {
 func (m *Mender) leave(t *mendedThread, e *model.Event, edit Editor) error {
 	number := t.count
 	t.count++
-	depth := t.Find(Subject(e))
+	var passes uint32
+	if e.Kind == model.Leave {
+		passes = e.Call().Passes
+	}
+	depth := t.findPast(Subject(e), passes)
 	if depth < 0 || depth < t.Depth()-1 {
 		m.isIrregular = true
 		if err := m.inform(); err != nil {
@@ -115,6 +119,9 @@ func (m *Mender) leave(t *mendedThread, e *model.Event, edit Editor) error {
 	default:
 		own := t.event(frame, false, e.Time)
 		e.Kind, e.Call().Region = own.Kind, own.Call().Region
+		if passes > 0 {
+			e.Call().Passes = t.openFrom(depth, frame.Region)
+		}
 	}
 	return nil
 }
@@ -130,12 +137,36 @@ func (m *Mender) endInside(t *mendedThread, depth int, time uint64, edit Editor)
 	for i := t.Depth() - 1; i > depth; i-- {
 		switch frame := &t.Frames[i]; {
 		case i < callees:
-			t.insertLeave(t.Remove(i), time, edit, endedEarly)
+			t.endWithCaller(i, time, edit)
 		case cuts && m.mustNest(frame.Value):
 			t.insertLeave(*frame, time, edit, endedEarly)
 			frame.Value.isCut, frame.Value.cutAt = true, time
 		}
 	}
+}
+
+// endWithCaller ends the call at a depth, which later calls of the same region may outlast.
+func (t *mendedThread) endWithCaller(depth int, time uint64, edit Editor) {
+	frame := t.Remove(depth)
+	if frame.Value.isCut {
+		return
+	}
+	leave := t.event(frame, false, time)
+	if leave.Kind == model.Leave {
+		leave.Call().Passes = t.openFrom(depth, frame.Region)
+	}
+	edit.Insert(leave)
+	edit.Note(model.Repaired, leave.Kind, endedEarly)
+}
+
+// openFrom counts the calls of a region that are open in the output, from a depth on.
+func (t *mendedThread) openFrom(depth int, region Region) (n uint32) {
+	for _, frame := range t.Frames[depth:] {
+		if frame.Region == region && !frame.Value.isCut {
+			n++
+		}
+	}
+	return n
 }
 
 func (m *Mending) mustNest(call mendedCall) bool {

@@ -157,7 +157,7 @@ func (m *Mender) Skim(events []model.Event) int {
 			return i
 		case e.Kind == model.Enter && t.Depth() < MaxDepth:
 			t.Enter(args.Region, mendedCall{number: t.count, outlasts: args.Outlasts})
-		case e.Kind == model.Leave && t.IsInnermost(args.Region):
+		case e.Kind == model.Leave && args.Passes == 0 && t.IsInnermost(args.Region):
 			t.Pop()
 		default:
 			return i

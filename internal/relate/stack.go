@@ -110,6 +110,29 @@ func (s *Stack[T]) Leave(region Region) (frame Frame[T], found bool) {
 	return frame, false
 }
 
+// LeaveCall is [Stack.Leave] for a sink that asks for [model.CallsPaired] or more.
+func (s *Stack[T]) LeaveCall(leave *model.CallArgs) (frame Frame[T], found bool) {
+	if leave.Passes == 0 && s.IsInnermost(leave.Region) {
+		return s.Pop(), true
+	}
+	if depth := s.findPast(leave.Region, leave.Passes); depth >= 0 {
+		return s.Remove(depth), true
+	}
+	return frame, false
+}
+
+// findPast is Find, but passes over so many calls of the region, as far as there are earlier ones.
+func (s *Stack[T]) findPast(region Region, passes uint32) int {
+	found := s.Find(region)
+	for depth := found - 1; depth >= 0 && passes > 0; depth-- {
+		if s.Frames[depth].Region == region {
+			found = depth
+			passes--
+		}
+	}
+	return found
+}
+
 func (s *Stack[T]) has(region Region) bool {
 	if s.index == nil {
 		s.index = &regionIndex{counts: map[Region]int{}}

@@ -42,10 +42,10 @@ func (t *Timer[T]) Enter(region Region, now uint64, value T) {
 	t.tasks.Enter(region, Timed[T]{Value: value, Start: now, depth: uint64(t.tasks.Depth())})
 }
 
-// Leave ends the latest open call of the region. It reports false if there is none.
-func (t *Timer[T]) Leave(region Region, now uint64) (call Call, value T, found bool) {
+// Leave takes the arguments of a Leave, and ends its call. It reports false if there is none.
+func (t *Timer[T]) Leave(leave *model.CallArgs, now uint64) (call Call, value T, found bool) {
 	t.advance(now)
-	frame, found := t.tasks.Leave(region)
+	frame, found := t.tasks.LeaveCall(leave)
 	timed := &frame.Value
 	return Call{frame.Region, int(timed.depth), timed.Start, now, now - timed.Start - timed.suspended, timed.exclusive}, timed.Value, found
 }

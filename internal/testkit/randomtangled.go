@@ -1,7 +1,6 @@
 package testkit
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/topology"
@@ -84,7 +83,7 @@ func (t *tangle) misstep() {
 	at := t.anyThread()
 	switch t.threadStates[at].flaw {
 	case neverLeaves:
-		t.add(model.Enter, at).Call().Region = t.Region(fmt.Sprint("never left ", len(t.Events)))
+		t.add(model.Enter, at).Call().Region = t.Region("never left")
 	case renames:
 		if len(t.stacks[at]) > 0 {
 			t.leave(at)

@@ -39,7 +39,7 @@ func (l *locationSums) Write(b *model.Batch) error {
 			l.timer.Enter(region, l.now, l.activity(region, l.timer.Open()))
 		case model.Leave:
 			l.advance(e)
-			l.leave(e.Call().Region)
+			l.leave(e.Call())
 		case model.Send:
 			if m := e.Message(); relate.IsHalf(e) {
 				addPeers(entry(&l.peers, l.profiler.topology.Rank(m.Peer)), &result.Peers{Messages: 1, Bytes: m.Bytes})
@@ -84,10 +84,10 @@ func (l *locationSums) advance(e *model.Event) {
 	l.now = now
 }
 
-func (l *locationSums) leave(region relate.Region) {
+func (l *locationSums) leave(args *model.CallArgs) {
 	open := l.timer.Open()
-	isInnermost := len(open) > 0 && open[len(open)-1].Region == region
-	call, activity, found := l.timer.Leave(region, l.now)
+	isInnermost := len(open) > 0 && open[len(open)-1].Region == args.Region && args.Passes == 0
+	call, activity, found := l.timer.Leave(args, l.now)
 	if !found {
 		return
 	}

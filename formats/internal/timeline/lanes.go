@@ -88,7 +88,7 @@ func (l *Lanes) Enter(e *model.Event, now int64) Loc {
 // Leave returns the track for a Leave, which is that of its Enter.
 func (l *Lanes) Leave(e *model.Event) Loc {
 	lane := &l.lanes[e.Location]
-	if frame, found := lane.calls.Leave(e.Call().Region); found && frame.Value != nested {
+	if frame, found := lane.calls.LeaveCall(e.Call()); found && frame.Value != nested {
 		return lane.further.release(frame.Value)
 	}
 	at := lane.innermostTrack()
