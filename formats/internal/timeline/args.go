@@ -133,9 +133,17 @@ func (t *Trace) describeFields(b *model.Batch, e *model.Event) Label {
 	}
 	for i, key := range names.fields {
 		v := fields[i].Get(e)
-		if label := fields[i].Label(v.Bits); label != "" {
+		switch label := fields[i].Label(v.Bits); {
+		case label != "":
 			t.addLiteral(key, label)
-		} else {
+		case key == nameBytes && hasFailed(e):
+			t.addNumber(key, Uint(0))
+			if v.Bits != 0 {
+				t.Ledger.Add(model.FieldLost, e.ReadAs(), failedSize)
+			}
+		case key == nameBytes && v.Bits == model.UnknownBytes:
+			t.addLiteral(key, "unknown")
+		default:
 			t.addValue(b, e, key, v)
 		}
 	}
@@ -147,6 +155,12 @@ func (t *Trace) describeFields(b *model.Batch, e *model.Event) Label {
 		t.addValue(b, e, t.Intern("argument "+strconv.Itoa(i+1)), v)
 	}
 	return names.Label
+}
+
+var failedSize = model.Cause{Code: "failed-io-size", Fields: "bytes", Reason: "a failed operation moves no bytes, and is shown with a size of 0"}
+
+func hasFailed(e *model.Event) bool {
+	return (e.Kind == model.FileEnd || e.Kind == model.FileOperation) && e.File().Flags&model.FileIsFailed != 0
 }
 
 func (t *Trace) addAttributes(b *model.Batch, e *model.Event) {
