@@ -12,7 +12,6 @@ import (
 // runWithDetached profiles a trace that has turned out to have detached calls. Their two ends may
 // lie on different locations, so they take a pass in time order, which other traces are spared.
 func runWithDetached(ctx context.Context, source model.Source, options convert.Options, earliest uint64) (*profiler, error) {
-	options.Progress = nil
 	d := &detachedSums{profiler: &profiler{earliest: earliest, knowsEarliest: true}}
 	if _, err := convert.Copy(ctx, &consume.InOrder{Takes: needs, Start: d.start, Take: d.take}, source, options); err != nil {
 		return nil, err

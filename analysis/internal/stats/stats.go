@@ -33,8 +33,14 @@ func Run(ctx context.Context, source model.Source, options convert.Options) (*re
 		p.earliest, p.knowsEarliest = earliest, true
 	}
 	err := p.run(ctx, source, options)
-	if err == nil && p.hasDetached {
+	options.Progress = nil
+	switch {
+	case err != nil:
+	case p.hasDetached:
 		p, err = runWithDetached(ctx, source, options, p.first)
+	case p.hasClamped.Load() && !p.knowsEarliest: // where a time is clamped depends on the origin, too
+		p = &profiler{earliest: p.first, knowsEarliest: true}
+		err = p.run(ctx, source, options)
 	}
 	if err != nil {
 		return nil, err
