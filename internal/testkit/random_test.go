@@ -18,8 +18,20 @@ func TestTracesAreSoundAndRepeatable(t *testing.T) {
 		if err != nil || len(report.Findings) != int(seed%2) || report.Events < 200 {
 			t.Errorf("seed %d: check gives %+v, %v", seed, report, err)
 		}
-		if !reflect.DeepEqual(trace.Batch, testkit.Random(seed, options).Batch) {
+		if !reflect.DeepEqual(contents(trace), contents(testkit.Random(seed, options))) {
 			t.Errorf("seed %d gives two different traces", seed)
 		}
 	}
+}
+
+// contents lists events field by field, since the padding among their arguments may hold anything.
+func contents(trace *testkit.Trace) (all []any) {
+	for i := range trace.Events {
+		e := &trace.Events[i]
+		all = append(all, e.Kind, e.Location, e.Time, trace.Values(e))
+		for _, field := range e.Kind.Fields() {
+			all = append(all, field.Get(e))
+		}
+	}
+	return all
 }
