@@ -67,6 +67,7 @@ func (o *Options) run(ctx context.Context, report *Report) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, out.Close()) }()
+	ctx = formats.WithScratch(ctx, out.Scratch)
 	report.To, report.Output = out.Format.Name, out.Path
 	if err := o.checkOutput(out.Format); err != nil {
 		return err

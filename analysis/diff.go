@@ -81,6 +81,9 @@ type Verifier struct {
 // NewVerifier returns the sink to use in the encoder's place.
 func NewVerifier(encoder model.Sink) *Verifier {
 	record := diff.NewVerifier(encoder)
+	if out, ok := encoder.(*formats.Output); ok {
+		record.Scratch = out.Scratch
+	}
 	return &Verifier{Sink: record, record: record}
 }
 

@@ -72,7 +72,11 @@ func Create(path string, options CreateOptions) (*Output, error) {
 			return nil, pathError(o.Path, err)
 		}
 		out.Path, _ = fileio.CutCompression(o.area.Path())
+		if os.Getenv("TMPDIR") == "" {
+			o.Scratch = o.area.Scratch()
+		}
 	}
+	out.Scratch = o.Scratch
 	o.sink, err = format.Create(out)
 	if err != nil {
 		return nil, usageError{err}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tracecvt/tracecvt/formats/internal/staging"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -15,6 +16,9 @@ import (
 type Output struct {
 	Format *model.Format
 	Path   string // where the trace will appear
+	// Scratch is a folder beside the output for scratch files, until Close; see [WithScratch].
+	// It is empty for a pipe, and if TMPDIR is set.
+	Scratch string
 
 	sink    model.Sink
 	area    *staging.Area // nil for a pipe
@@ -23,6 +27,13 @@ type Output struct {
 	keep    []string
 	stage   stage
 	streams int // that Begin has asked for
+}
+
+// WithScratch returns a context under which opening, cutting, copying and comparing traces keep
+// their scratch files in folder. Without it, or for "", they use the system's temporary folder,
+// which on a node without a disk takes memory.
+func WithScratch(ctx context.Context, folder string) context.Context {
+	return scratch.WithFolder(ctx, folder)
 }
 
 // stage is how far an output has come. It only ever advances.

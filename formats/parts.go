@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -48,7 +49,7 @@ func (p *parts) add(ctx context.Context, path string) error {
 
 func (p *parts) park(ctx context.Context, name string, r io.Reader) (err error) {
 	if p.scratch == nil {
-		p.scratch, err = fileio.NewTemp()
+		p.scratch, err = fileio.NewTemp(scratch.Folder(ctx))
 		if err != nil {
 			return fileio.ScratchError(err)
 		}

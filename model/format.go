@@ -75,4 +75,7 @@ type Output struct {
 	Stream  io.Writer         // takes the output instead of Path if the format's IsStream says so; buffered
 	Options map[string]string // has every option of the format
 	Jobs    int               // how many goroutines the encoder may use; at least 1
+	// Scratch is the folder for the encoder's scratch files, from Begin on. Empty means the
+	// system's temporary folder.
+	Scratch string
 }

@@ -11,6 +11,6 @@ var Format = model.Format{
 	Name: "chrome", Title: "Chrome trace events, JSON", Endings: []string{".json"},
 	Holds: timeline.Kinds, IsStream: timeline.Always,
 	Create: func(out model.Output) (model.Sink, error) {
-		return timeline.NewViewerSink(out.Stream, new(painter)), nil
+		return timeline.NewViewerSink(out, new(painter)), nil
 	},
 }

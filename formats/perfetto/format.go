@@ -11,6 +11,6 @@ var Format = model.Format{
 	Name: "perfetto", Title: "Perfetto track events", Endings: []string{".pftrace"},
 	Holds: timeline.Kinds, IsStream: timeline.Always,
 	Create: func(out model.Output) (model.Sink, error) {
-		return timeline.NewViewerSink(out.Stream, new(painter)), nil
+		return timeline.NewViewerSink(out, new(painter)), nil
 	},
 }

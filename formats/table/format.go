@@ -34,7 +34,7 @@ func format(name, title string, newFile func() file) model.Format {
 		target := timeline.Target{Needs: model.Needs{
 			Kinds: consume.Related.Without(model.Point), Monotonic: true, Calls: model.CallsPaired, Matchable: chosen == "messages",
 		}}
-		return timeline.NewSink(out.Stream, target, &encoder{
+		return timeline.NewSink(out, target, &encoder{
 			layout: layout, file: newFile(),
 			elsewhere: model.Cause{Code: "in-another-table", Reason: "not part of the " + chosen + " table (see --table)"},
 		}), nil

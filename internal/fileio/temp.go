@@ -1,8 +1,12 @@
 package fileio
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 )
 
 // StagingSuffix ends the name of the hidden folder in which an output is built.
@@ -14,10 +18,10 @@ type Temp struct {
 	linked bool
 }
 
-// NewTemp makes a scratch file in the system's temporary folder. Where the system allows it, the
-// file loses its name at once, so that even a killed process leaves nothing behind.
-func NewTemp() (*Temp, error) {
-	f, err := os.CreateTemp("", "tracecvt-")
+// NewTemp makes a scratch file in a folder, or for "" in the system's temporary folder. Where the
+// system allows it, the file loses its name at once, so that even a killed process leaves nothing behind.
+func NewTemp(folder string) (*Temp, error) {
+	f, err := os.CreateTemp(folder, "tracecvt-")
 	if err != nil {
 		return nil, err
 	}
@@ -35,5 +39,12 @@ func (t *Temp) Close() error {
 
 // ScratchError explains a failure to make or write a scratch file.
 func ScratchError(err error) error {
-	return fmt.Errorf("scratch file in %s: %w (TMPDIR chooses the folder)", os.TempDir(), Cause(err))
+	folder := os.TempDir()
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		// The user knows the output's folder, and not the hidden one in it.
+		if hidden := strings.LastIndex(failure.Path, StagingSuffix); hidden >= 0 {
+			folder = filepath.Dir(failure.Path[:hidden])
+		}
+	}
+	return fmt.Errorf("scratch file in %s: %w (TMPDIR chooses the folder)", folder, Cause(err))
 }

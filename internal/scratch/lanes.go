@@ -10,8 +10,8 @@ type Lanes struct {
 }
 
 // NewLanes makes an empty spool whose batches have the given number of events.
-func NewLanes(lanes, events int) (*Lanes, error) {
-	file, err := NewSpool(lanes)
+func NewLanes(folder string, lanes, events int) (*Lanes, error) {
+	file, err := NewSpool(folder, lanes)
 	if err != nil {
 		return nil, err
 	}

@@ -61,8 +61,8 @@ type sortKey struct {
 }
 
 // NewSorter makes an empty sorter.
-func NewSorter(streams int) (*Sorter, error) {
-	spool, err := NewSpool(0)
+func NewSorter(folder string, streams int) (*Sorter, error) {
+	spool, err := NewSpool(folder, 0)
 	if err != nil {
 		return nil, err
 	}

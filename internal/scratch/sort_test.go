@@ -34,7 +34,7 @@ func readSorted(t *testing.T, s *Sorter, stream int) (events []labelled) {
 
 func TestSorter(t *testing.T) {
 	const shuffled, ascending, inOrder, empty = 0, 1, 2, 3
-	s, err := NewSorter(4)
+	s, err := NewSorter(t.TempDir(), 4)
 	if err != nil {
 		t.Fatal(err)
 	}

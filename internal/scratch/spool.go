@@ -33,9 +33,9 @@ type block struct{ Offset, Size int64 }
 
 const linkSize = int64(unsafe.Sizeof(block{}))
 
-// NewSpool makes an empty spool.
-func NewSpool(lanes int) (*Spool, error) {
-	file, err := fileio.NewTemp()
+// NewSpool makes an empty spool in a folder, which comes from [Folder] or from model.Output.
+func NewSpool(folder string, lanes int) (*Spool, error) {
+	file, err := fileio.NewTemp(folder)
 	if err != nil {
 		return nil, fileio.ScratchError(err)
 	}

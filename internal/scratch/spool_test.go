@@ -9,7 +9,7 @@ import (
 )
 
 func TestLanesGiveBackTheirBatchesWithEveryPayload(t *testing.T) {
-	f, err := NewSpool(2)
+	f, err := NewSpool(t.TempDir(), 2)
 	if err != nil {
 		t.Fatal(err)
 	}

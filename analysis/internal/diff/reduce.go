@@ -66,7 +66,7 @@ type reduced struct {
 
 func reduce(ctx context.Context, source model.Source, needs model.Needs, options convert.Options) (*reduced, error) {
 	lanes := (source.Definitions().Locations.Len() + 1) * sequencesPerLocation
-	file, err := scratch.NewSpool(lanes)
+	file, err := scratch.NewSpool(scratch.Folder(ctx), lanes)
 	if err != nil {
 		return nil, err
 	}

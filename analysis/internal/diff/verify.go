@@ -13,6 +13,8 @@ import (
 // what the pipeline has entered in the ledger. The output must equal this record less what the
 // encoder itself declares.
 type Verifier struct {
+	Scratch string // the folder for the record
+
 	encoder  model.Sink
 	ledger   *model.Ledger // the run's
 	declared model.Ledger  // the encoder's own entries
@@ -43,7 +45,7 @@ func (v *Verifier) Begin(defs *model.Definitions, ledger *model.Ledger) (streams
 	for lane, stream := range streams {
 		v.given.add(lane, model.Stream{Locations: slices.DeleteFunc(slices.Clone(stream.Locations), isAdded)})
 	}
-	v.given.file, err = scratch.NewSpool(len(streams))
+	v.given.file, err = scratch.NewSpool(v.Scratch, len(streams))
 	return streams, err
 }
 

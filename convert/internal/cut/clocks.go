@@ -6,12 +6,13 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert/internal/cut/causal"
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // CorrectClocks is convert.CorrectClocks.
 func CorrectClocks(ctx context.Context, source model.Source, options flow.Options) (*flow.Table, error) {
-	var survey causal.Survey
+	survey := causal.Survey{Folder: scratch.Folder(ctx)}
 	defer survey.Close()
 	var latest flow.PerLocation[uint64]
 	sieve := &flow.Table{Concurrent: true, Start: func(defs *model.Definitions) error {

@@ -33,7 +33,7 @@ func (r *run) openMerged(flows []flow, b budget) (model.Reader, error) {
 		}
 	}
 	if total > directCost && len(groups) > 1 {
-		return openInStages(groups, b)
+		return r.openInStages(groups, b)
 	}
 	return openDirectly(flows, b)
 }
@@ -60,8 +60,8 @@ func openDirectly(flows []flow, b budget) (model.Reader, error) {
 	return scratch.Merge(readers, b.events()), nil
 }
 
-func openInStages(groups [][]flow, b budget) (model.Reader, error) {
-	parked, err := scratch.NewSpool(len(groups))
+func (r *run) openInStages(groups [][]flow, b budget) (model.Reader, error) {
+	parked, err := scratch.NewSpool(scratch.Folder(r.ctx), len(groups))
 	if err != nil {
 		return nil, err
 	}

@@ -162,7 +162,7 @@ func (r *run) through(table *Table, flows []flow) (_ []flow, err error) {
 			return &stage{Reader: reader, run: r, table: shared, locations: before.owned}, nil
 		}
 		if table.Reorders && len(after[i].locations) > 1 {
-			after[i] = resorted(after[i])
+			after[i] = r.resorted(after[i])
 		}
 	}
 	return after, nil

@@ -10,7 +10,7 @@ import (
 
 // resorted returns a flow in time order again, given one in which only each location is. Clocks
 // can be far apart, so the locations are parted in a scratch file and then merged.
-func resorted(f flow) flow {
+func (r *run) resorted(f flow) flow {
 	open := f.open
 	f.open = func(b budget) (model.Reader, error) {
 		reader, err := open(b.split(2))
@@ -22,7 +22,7 @@ func resorted(f flow) flow {
 		for lane, loc := range f.locations {
 			lanes[loc] = lane
 		}
-		parked, err := scratch.NewLanes(len(f.locations), b.split(len(f.locations)).events())
+		parked, err := scratch.NewLanes(scratch.Folder(r.ctx), len(f.locations), b.split(len(f.locations)).events())
 		if err != nil {
 			return nil, err
 		}

@@ -62,7 +62,7 @@ func Copy(ctx context.Context, sink model.Sink, source model.Source, options Opt
 	}
 	r.firstPass = sync.OnceValue(func() *relate.FirstPass { return relate.NewFirstPass(ctx, source, r.Jobs) })
 	r.spillFile = sync.OnceValues(func() (_ *scratch.Spool, err error) {
-		r.spill, err = scratch.NewSpool(0)
+		r.spill, err = scratch.NewSpool(scratch.Folder(ctx), 0)
 		return r.spill, err
 	})
 	if findings := source.Findings(); findings != nil {

@@ -96,7 +96,7 @@ func (s *source) sort(ctx context.Context, in model.Input, files []Stream) (err 
 	for stream, loc := range s.sorted {
 		streamOf[loc] = stream
 	}
-	s.sorter, err = scratch.NewSorter(max(len(s.sorted), 1))
+	s.sorter, err = scratch.NewSorter(scratch.Folder(ctx), max(len(s.sorted), 1))
 	if err != nil {
 		return err
 	}

@@ -49,6 +49,9 @@ func (a *Area) journal() string { return filepath.Join(a.root, "journal") }
 // Path returns where to build the output. Whatever is put beside it is moved along with it.
 func (a *Area) Path() string { return filepath.Join(a.fresh(), a.name) }
 
+// Scratch returns a folder that goes with the area, and of which nothing is moved into place.
+func (a *Area) Scratch() string { return a.root }
+
 // Infix returns the part by which a staged path differs from the final one.
 func (a *Area) Infix() string {
 	return filepath.Join(filepath.Base(a.root), filepath.Base(a.fresh())) + string(filepath.Separator)

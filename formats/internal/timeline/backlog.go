@@ -22,7 +22,7 @@ type halves struct{ sends, recvs int64 }
 
 func (m *Messages) startBacklog() {
 	const batchEvents = 4096
-	lanes, err := scratch.NewLanes(1, batchEvents)
+	lanes, err := scratch.NewLanes(m.trace.folder, 1, batchEvents)
 	if err != nil {
 		m.trace.Fail(err)
 		m.backlog = new(backlog)

@@ -73,6 +73,7 @@ type Trace struct {
 	origin  uint64
 	started bool
 	stream  io.Writer
+	folder  string // for scratch files
 	written int64
 	err     error
 	series  seriesTable
@@ -122,9 +123,9 @@ type sink struct {
 	trace   Trace
 }
 
-// NewSink returns a sink that writes to stream through an encoder.
-func NewSink(stream io.Writer, target Target, encoder Encoder) model.Sink {
-	return &sink{encoder, Trace{target: target, stream: stream}}
+// NewSink returns a sink that writes to out.Stream through an encoder.
+func NewSink(out model.Output, target Target, encoder Encoder) model.Sink {
+	return &sink{encoder, Trace{target: target, stream: out.Stream, folder: out.Scratch}}
 }
 
 func (s *sink) Needs(*model.Definitions) model.Needs { return s.trace.target.Needs }

@@ -1,8 +1,6 @@
 package timeline
 
 import (
-	"io"
-
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -32,9 +30,9 @@ type Painter interface {
 	End()
 }
 
-// NewViewerSink returns a sink that writes to stream through a painter.
-func NewViewerSink(stream io.Writer, painter Painter) model.Sink {
-	return NewSink(stream, Viewer, &slicer{painter: painter})
+// NewViewerSink returns a sink that writes to out.Stream through a painter.
+func NewViewerSink(out model.Output, painter Painter) model.Sink {
+	return NewSink(out, Viewer, &slicer{painter: painter})
 }
 
 // maxDepth leaves room for a collective and an instant within the 255 slices that Perfetto stacks

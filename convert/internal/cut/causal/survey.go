@@ -15,6 +15,8 @@ const bufferedEvents = 1 << 16
 // Survey is the first pass. It parks the messages and barriers of each process in a scratch file,
 // since clocks may be hours apart and the halves of a message as far from each other.
 type Survey struct {
+	Folder string // for the scratch file
+
 	defs      *model.Definitions
 	topology  *topology.Topology
 	parked    *scratch.Lanes
@@ -67,7 +69,7 @@ func (s *Survey) start(defs *model.Definitions, _ *model.Ledger) (err error) {
 	s.positions = make([]position, defs.Locations.Len()+1)
 	s.surpluses, s.barriers = map[relate.Channel]surplus{}, map[seat]int{}
 	lanes := len(s.topology.Processes)
-	s.parked, err = scratch.NewLanes(lanes, min(max(bufferedEvents/max(lanes, 1), 8), 1024))
+	s.parked, err = scratch.NewLanes(s.Folder, lanes, min(max(bufferedEvents/max(lanes, 1), 8), 1024))
 	return err
 }
 

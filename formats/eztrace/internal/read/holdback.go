@@ -95,6 +95,7 @@ type backlog struct {
 	size          int
 	spool         *scratch.Spool // nil until memory is full
 	spilled       *scratch.Queue
+	folder        string // for the spool
 }
 
 func sizeOf(b *model.Batch) int { return 112*len(b.Events) + b.PayloadSize() }
@@ -115,7 +116,7 @@ func (q *backlog) push(b *model.Batch) (err error) {
 		return nil
 	}
 	if q.spool == nil {
-		q.spool, err = scratch.NewSpool(0)
+		q.spool, err = scratch.NewSpool(q.folder, 0)
 		if err != nil {
 			return err
 		}

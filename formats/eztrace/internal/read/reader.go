@@ -42,6 +42,7 @@ type reader struct {
 
 func newReader(s *source, options model.ReadOptions) *reader {
 	r := &reader{source: s, options: options, keepsEvents: !s.shallow && !s.isExtended, record: wire.RecordParser{Kinds: s.kinds}}
+	r.backlog.folder = s.scratch
 	r.matcher = wildcardMatcher{sends: rings{}, receives: rings{}, hasEnded: make([]bool, len(s.processes))}
 	count, busy := 0, 1
 	for _, p := range s.processes {

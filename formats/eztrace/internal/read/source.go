@@ -13,6 +13,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -25,6 +26,7 @@ type source struct {
 	worlds    []*world
 	salvage   bool
 	shallow   bool
+	scratch   string // the folder for scratch files
 	// isExtended says that tracecvt wrote the trace, whose extension records then give the records.
 	isExtended bool
 	kinds      *wire.KindNumbers // of the extension records
@@ -45,7 +47,7 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	if !slices.Contains([]string{AlignAuto, alignInit, alignNone}, mode) {
 		return nil, fmt.Errorf("--%s is %s, %s or %s, not %q", AlignOption, AlignAuto, alignInit, alignNone, mode)
 	}
-	s := &source{salvage: in.Salvage, shallow: in.Shallow}
+	s := &source{salvage: in.Salvage, shallow: in.Shallow, scratch: scratch.Folder(ctx)}
 	if err := s.openFiles(in.Parts); err != nil {
 		return nil, err
 	}

@@ -69,12 +69,12 @@ func (e *encoder) Begin(defs *model.Definitions, ledger *model.Ledger) (_ []mode
 	e.defs, e.ledger = defs, ledger
 	e.topology = topology.New(defs)
 	e.earliest = math.MaxUint64
-	e.events, err = scratch.NewSpool(1)
+	e.events, err = scratch.NewSpool(e.out.Scratch, 1)
 	if err != nil {
 		return nil, err
 	}
 	if !e.isCopy() {
-		e.planner, err = newPlanner(defs, e.topology)
+		e.planner, err = newPlanner(defs, e.topology, e.out.Scratch)
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +82,7 @@ func (e *encoder) Begin(defs *model.Definitions, ledger *model.Ledger) (_ []mode
 	// An archive's processes lie one after the other, so they are written apart first.
 	e.isScratch = e.out.Stream != nil
 	if e.isScratch {
-		e.folder, err = os.MkdirTemp("", "tracecvt-")
+		e.folder, err = os.MkdirTemp(e.out.Scratch, "tracecvt-")
 	} else {
 		e.folder = e.out.Path
 		err = os.MkdirAll(e.out.Path, 0o777)
@@ -122,7 +122,7 @@ func (e *encoder) End(ctx context.Context) error {
 
 func (e *encoder) finishPlan(ctx context.Context) (err error) {
 	if e.planner == nil {
-		e.planner, err = newPlanner(e.defs, e.topology)
+		e.planner, err = newPlanner(e.defs, e.topology, e.out.Scratch)
 		if err == nil {
 			err = e.events.Replay(ctx, 0, e.planner.take)
 		}

@@ -71,8 +71,8 @@ type moment struct {
 	time uint64
 }
 
-func newPlanner(defs *model.Definitions, t *topology.Topology) (*planner, error) {
-	steps, err := scratch.NewSpool(1)
+func newPlanner(defs *model.Definitions, t *topology.Topology, folder string) (*planner, error) {
+	steps, err := scratch.NewSpool(folder, 1)
 	if err != nil {
 		return nil, err
 	}

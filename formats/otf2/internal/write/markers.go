@@ -24,9 +24,10 @@ type comments struct {
 	lanes int
 	class model.Ref[model.MarkerClass]
 
-	start sync.Once
-	spool *scratch.Spool // nil while there are none
-	err   error
+	folder string // for the spool
+	start  sync.Once
+	spool  *scratch.Spool // nil while there are none
+	err    error
 }
 
 // spill empties b into the lane of a stream.
@@ -35,7 +36,7 @@ func (c *comments) spill(stream int, b *model.Batch) error {
 		return nil
 	}
 	defer b.Reset()
-	c.start.Do(func() { c.spool, c.err = scratch.NewSpool(c.lanes) })
+	c.start.Do(func() { c.spool, c.err = scratch.NewSpool(c.folder, c.lanes) })
 	if c.err != nil {
 		return c.err
 	}

@@ -75,7 +75,7 @@ type streamResult struct {
 
 // Create makes an encoder.
 func Create(out model.Output) (model.Sink, error) {
-	return &sink{archive: wire.ArchiveAt(out.Path), anchor: wire.UsualAnchor()}, nil
+	return &sink{archive: wire.ArchiveAt(out.Path), anchor: wire.UsualAnchor(), comments: comments{folder: out.Scratch}}, nil
 }
 
 // TakenKinds returns what the encoder takes from an OTF2 archive, or from any other trace.
