@@ -6,39 +6,39 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert/internal/cut/causal"
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // CorrectClocks is convert.CorrectClocks.
 func CorrectClocks(ctx context.Context, source model.Source, options flow.Options) (*flow.Table, error) {
-	survey := causal.Survey{Folder: scratch.Folder(ctx)}
-	defer survey.Close()
+	var waits causal.Waits
+	defer waits.Close()
 	var latest flow.PerLocation[uint64]
-	sieve := &flow.Table{Concurrent: true, Start: func(defs *model.Definitions) error {
+	pass := firstPass{splits: true, visit: waits.Take, start: func(defs *model.Definitions) error {
 		latest = flow.NewPerLocation[uint64](defs)
-		return nil
+		return waits.Start(defs, scratch.Folder(ctx))
 	}}
-	sieve.OnEvents(func(r *flow.Record) error {
+	pass.follow = func(r *flow.Record) error {
 		time := latest.At(r.Event.Location)
 		*time = max(*time, r.Event.Time)
 		if !causal.Matters(r.Event.Kind) {
 			r.Discard()
 		}
 		return nil
-	})
-	sieve.On[model.Snapshot], sieve.On[model.Summary] = discard, discard
-	if err := firstPass(ctx, survey.Sink(), source, options, sieve); err != nil {
+	}
+	if err := pass.run(ctx, source, options); err != nil {
 		return nil, err
 	}
-	delays, err := survey.Solve(ctx)
+	delays, err := waits.Solve(ctx)
 	if err != nil {
 		return nil, err
 	}
 	c := &correction{Delays: delays, mains: map[model.Ref[model.Process]]location{}}
 	for loc, time := range latest {
 		if time != nil { // a shift at that very tick counts too
-			c.end = max(c.end, delays.Corrected(location(loc), plus(*time, 1))-1)
+			c.end = max(c.end, delays.Corrected(location(loc), relate.Plus(*time, 1))-1)
 		}
 	}
 	return c.table(), nil
@@ -59,6 +59,7 @@ func (c *correction) table() *flow.Table {
 		t.Reorders, c.mains[p.Ref] = t.Reorders || count > 0, p.Locations[0]
 	}
 	if t.Reorders {
+		t.NeedsTimes = true
 		t.OnEvents(c.move)
 		t.On[model.DefMarker] = c.moveMarker
 		dropDerived(t)
@@ -79,13 +80,12 @@ func (c *correction) report(r *flow.Record) error {
 	}
 	p := &c.Topology.Processes[c.Topology.Rank(loc)]
 	if p.Rank == 0 {
-		r.Ledger.Warn("messages and barriers that wait for one another in a cycle, which no delay can put in order", c.Cycles, "")
+		r.Ledger.Note(waitsInACycle.Note(model.Warning, 0, c.Cycles, ""))
 	}
 	if count, total := c.Shifts(p.Rank); count > 0 {
-		r.Ledger.Note(model.Note{
-			Effect: model.Repaired, Count: int64(count),
-			Reason: fmt.Sprintf("the clock of rank %d (%s) was shifted forward, by %v in all", p.Rank, p.Name, elapsed(clock, total)),
-		})
+		cause := clockShifted
+		cause.Reason = fmt.Sprintf("the clock of rank %d (%s) was shifted forward, by %v in all", p.Rank, p.Name, elapsed(clock, total))
+		r.Ledger.Note(cause.Note(model.Repaired, 0, int64(count), ""))
 		if clock.HasRange {
 			clock.Length = max(clock.Length, c.end-min(clock.Start, c.end))
 		}
@@ -98,13 +98,8 @@ func (c *correction) move(r *flow.Record) error {
 	if c.cursors[e.Location] == nil {
 		c.cursors[e.Location] = c.Cursor(e.Location)
 	}
-	cursor, recorded := c.cursors[e.Location], e.Time
-	e.Time = cursor.Next(e)
-	if length := duration(e); length != nil {
-		*length = cursor.End(plus(recorded, *length)) - e.Time
-	} else if e.Kind == model.BufferFlush {
-		e.Control().Stop = cursor.End(e.Control().Stop)
-	}
+	cursor := c.cursors[e.Location]
+	relate.Retime(e, cursor.Next(e), cursor.End)
 	return nil
 }
 
@@ -118,8 +113,6 @@ func (c *correction) moveMarker(r *flow.Record) error {
 	case model.DefProcess:
 		at = c.mains[model.Ref[model.Process](m.Scope.Bits)]
 	}
-	end := c.Corrected(at, plus(m.Time, m.Duration))
-	m.Time = c.Corrected(at, m.Time)
-	m.Duration = end - min(m.Time, end)
+	relate.RetimeDefinition(m, func(time uint64) uint64 { return c.Corrected(at, time) })
 	return nil
 }

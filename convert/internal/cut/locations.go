@@ -6,8 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tracecvt/tracecvt/convert/internal/cut/pairs"
+	"github.com/tracecvt/tracecvt/convert/internal/cut/halves"
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -18,7 +19,8 @@ func KeepLocations(ctx context.Context, source model.Source, options flow.Option
 	c := &locationCut{gone: make([]bool, defs.Locations.Len()+1), layout: topology.New(defs)}
 	kept := 0
 	for loc := range defs.Locations.All() {
-		if c.gone[loc] = !keep(loc); !c.gone[loc] {
+		c.gone[loc] = !keep(loc)
+		if !c.gone[loc] {
 			kept++
 		}
 	}
@@ -29,7 +31,7 @@ func KeepLocations(ctx context.Context, source model.Source, options flow.Option
 		return &flow.Table{Start: declareCut}, nil
 	}
 	c.findHeirs(defs)
-	if err := c.survey(ctx, source, options); err != nil {
+	if err := c.read(ctx, source, options); err != nil {
 		return nil, err
 	}
 	return c.table(), nil
@@ -37,14 +39,14 @@ func KeepLocations(ctx context.Context, source model.Source, options flow.Option
 
 // locationCut is a choice of locations, and what a first pass has found out about it.
 type locationCut struct {
-	layout *topology.Topology
-	gone   []bool     // by location
-	heirs  []location // by location that is gone: the first thread of its process that stays, or 0
-	unread []bool     // by location: nothing of its process stays
-	marks  pairs.Marks
+	layout   *topology.Topology
+	gone     []bool     // by location
+	heirs    []location // by location that is gone: the first thread of its process that stays, or 0
+	unread   []bool     // by location: nothing of its process stays
+	verdicts *halves.Verdicts
 
 	// Of the run at hand:
-	cursors flow.PerLocation[pairs.Cursor]
+	cursors flow.PerLocation[halves.Cursor]
 	ranks   func() *topology.Ranks
 }
 
@@ -58,7 +60,8 @@ func (c *locationCut) findHeirs(defs *model.Definitions) {
 		kept := slices.DeleteFunc(slices.Clone(p.Locations), c.isGone)
 		heir := slices.IndexFunc(kept, func(loc location) bool { return defs.Locations.At(loc).Type <= model.LocationThread })
 		for _, loc := range p.Locations {
-			if c.unread[loc] = len(kept) == 0; heir >= 0 {
+			c.unread[loc] = len(kept) == 0
+			if heir >= 0 {
 				c.heirs[loc] = kept[heir]
 			}
 		}
@@ -69,7 +72,8 @@ func (c *locationCut) findHeirs(defs *model.Definitions) {
 func (c *locationCut) remove(defs *model.Definitions) {
 	inhabited := map[model.Ref[model.Process]]bool{}
 	for ref, loc := range defs.Locations.All() {
-		if inhabited[loc.Process] = inhabited[loc.Process] || !c.isGone(ref); c.isGone(ref) {
+		inhabited[loc.Process] = inhabited[loc.Process] || !c.isGone(ref)
+		if c.isGone(ref) {
 			loc.State = model.Removed
 		}
 	}
@@ -109,8 +113,8 @@ type address struct{ peer, rank, comm, window *model.Field }
 
 var addresses = func() (all [256]address) {
 	for k := range model.DefString {
-		if rank := pairs.Field(k, "rank"); rank != nil {
-			all[k] = address{pairs.Field(k, "peer", "root", "creator"), rank, pairs.Field(k, "comm"), pairs.Field(k, "window")}
+		if rank := relate.FieldFor(k, model.UseRank); rank != nil {
+			all[k] = address{relate.FieldFor(k, model.UsePeer), rank, relate.Field(k, "comm"), relate.Field(k, "window")}
 		}
 	}
 	return all
@@ -138,49 +142,62 @@ func (c *locationCut) readdress(defs *model.Definitions, e *model.Event) {
 	}
 }
 
-func (c *locationCut) survey(ctx context.Context, source model.Source, options flow.Options) error {
-	var ties *pairs.Ties
+// read makes the first pass.
+func (c *locationCut) read(ctx context.Context, source model.Source, options flow.Options) error {
+	var operations *halves.Operations
+	var places halves.Places
 	var after *model.Definitions
 	var gone flow.Removals
-	sieve := &flow.Table{Concurrent: true, Start: func(defs *model.Definitions) error {
-		ties, after = pairs.NewTies(topology.New(defs), &c.marks), defs.Clone()
-		ties.Unread = c.isUnread
+	pass := firstPass{start: func(defs *model.Definitions) error {
+		c.verdicts, places = new(halves.Verdicts), halves.NewPlaces(defs)
+		operations = halves.AtLocations(topology.New(defs), c.isUnread, c.verdicts)
+		after, gone = defs.Clone(), flow.Removals{}
 		c.remove(after)
 		gone.Prune(after)
 		return nil
 	}}
-	sieve.OnEvents(func(r *flow.Record) error {
-		if !pairs.IsShared(r.Event.Kind) || c.isUnread(r.Event.Location) {
+	pass.follow = func(r *flow.Record) error {
+		if !halves.IsShared(r.Event.Kind) || c.isUnread(r.Event.Location) {
 			r.Discard()
 		}
 		return nil
-	})
-	some := StreamsWith(source, func(loc location) bool { return !c.isUnread(loc) })
+	}
+	pass.visit = func(e *model.Event) error {
+		changed, phase := *e, halves.Inside
+		c.readdress(after, &changed)
+		if c.isGone(e.Location) || !gone.Spares(&changed) {
+			phase = halves.After
+		}
+		operations.Take(e, places.Next(e.Location), phase)
+		return nil
+	}
 	// Damage in a thread that goes must not stop the cut. In one that stays, the run proper meets it.
 	options.Salvage = true
-	err := visitShared(ctx, some, options, sieve, func(e *model.Event, p pairs.Place) {
-		changed := *e
-		c.readdress(after, &changed)
-		ties.Take(e, p, !c.isGone(e.Location) && gone.Spares(&changed))
-	})
-	if err != nil {
+	if err := pass.run(ctx, StreamsWith(source, func(loc location) bool { return !c.isUnread(loc) }), options); err != nil {
 		return err
 	}
-	ties.Finish(c.isGone)
+	operations.Finish(c.reach)
 	return nil
 }
 
+func (c *locationCut) reach(loc location) (location, halves.Phase) {
+	if c.isGone(loc) {
+		return loc, halves.After
+	}
+	return loc, halves.Inside
+}
+
 func (c *locationCut) table() *flow.Table {
-	t := &flow.Table{Cause: model.Cause{Code: "location-filtered", Reason: "of a location that is not wanted, or tied to one"}, Concurrent: true}
+	t := &flow.Table{Cause: locationFiltered, Concurrent: true}
 	t.Start = func(defs *model.Definitions) error {
 		c.remove(defs)
-		c.cursors = flow.NewPerLocation[pairs.Cursor](defs)
+		c.cursors = flow.NewPerLocation[halves.Cursor](defs)
 		// The groups lose their members only after Start.
 		c.ranks = sync.OnceValue(func() *topology.Ranks { return topology.NewRanks(topology.New(defs)) })
 		return declareCut(defs)
 	}
 	for k := range model.Kinds() {
-		if pairs.IsShared(k) || addresses[k].peer != nil {
+		if halves.IsShared(k) || addresses[k].peer != nil {
 			t.On[k] = c.apply
 		}
 	}
@@ -191,13 +208,23 @@ func (c *locationCut) table() *flow.Table {
 // apply leaves the events that name a removed location to the pipeline's pruning.
 func (c *locationCut) apply(r *flow.Record) error {
 	e := r.Event
-	obey(r, c.cursors.At(e.Location).Next(&c.marks, e))
-	if a := &addresses[e.Kind]; a.peer != nil {
-		c.readdress(r.Defs, e)
-		rank := c.ranks().Rank(a.commOf(r.Defs, e), e.Location, location(a.peer.Get(e).Bits))
-		if rank != model.NoRank && uint32(a.rank.Get(e).Bits) < model.RootThisGroup {
-			a.rank.Set(e, uint64(rank))
-		}
+	verdict := c.cursors.At(e.Location).Next(c.verdicts, e)
+	if verdict == halves.Orphan {
+		r.Remove(model.Filtered, halfFiltered)
+		return nil
+	}
+	a := &addresses[e.Kind]
+	if a.peer == nil {
+		return nil
+	}
+	c.readdress(r.Defs, e)
+	peer := location(a.peer.Get(e).Bits)
+	if c.isGone(peer) && !c.isGone(e.Location) && (a.peer.Name == "root" || e.Kind == model.RmaCollectiveEnd) {
+		r.Note(model.Warning, e.ReadAs(), rootFiltered)
+	}
+	rank := c.ranks().Rank(a.commOf(r.Defs, e), e.Location, peer)
+	if rank != model.NoRank && uint32(a.rank.Get(e).Bits) < model.RootThisGroup {
+		a.rank.Set(e, uint64(rank))
 	}
 	return nil
 }

@@ -4,11 +4,10 @@ import (
 	"context"
 	"math"
 	"math/bits"
-	"slices"
 	"time"
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
-	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -20,70 +19,93 @@ type Moment struct {
 
 func (m Moment) needsLength() bool { return m.Fraction > 0 && m.Fraction < 1 }
 
-// resolve returns the trace's start and the two moments in ticks.
-func resolve(ctx context.Context, source model.Source, options flow.Options, from, to Moment) (origin, first, last uint64, err error) {
-	earliest, latest, err := span(ctx, source, options.Jobs, from.Fraction > 0 || to.needsLength())
+// resolve returns the window between two moments.
+func resolve(ctx context.Context, source model.Source, jobs int, from, to Moment) (*window, error) {
+	events, err := span(ctx, source, jobs, from.Fraction > 0 || to.needsLength())
+	if err != nil {
+		return nil, err
+	}
 	clock := &source.Definitions().Clock
-	origin = clock.Origin(earliest)
+	w := &window{origin: clock.Origin(events.first), to: math.MaxUint64}
 	if from.Offset > 0 || from.Fraction > 0 {
-		first = from.tick(clock, origin, max(latest, origin)-origin)
+		w.from = from.tick(clock, events)
 		if elapsed(clock, clock.Ticks(max(from.Offset, 0))) < from.Offset {
-			first = plus(first, 1) // the moment lies between two ticks
+			w.from = relate.Plus(w.from, 1) // the moment lies between two ticks
 		}
 	}
-	if last = math.MaxUint64; to.Fraction < 1 {
-		last = to.tick(clock, origin, max(latest, origin)-origin)
+	if to.Fraction < 1 {
+		w.to = to.tick(clock, events)
 	}
-	return origin, first, last, err
+	return w, nil
 }
 
-func (m Moment) tick(clock *model.Clock, origin, length uint64) uint64 {
+func (m Moment) tick(clock *model.Clock, events extent) uint64 {
+	start, offset := clock.Origin(events.first), clock.Ticks(max(m.Offset, 0))
+	if m.Fraction <= 0 {
+		return relate.Plus(start, offset)
+	}
+	// A declared start that would leave most of the shares empty is no start of this run.
+	if events.first-start > events.last-events.first {
+		start = events.first
+	}
 	// Ticks pass 2^53, so the fraction becomes an integer and not the length a float.
 	const whole = 1e12
-	tick := plus(origin, clock.Ticks(max(m.Offset, 0)))
-	if m.Fraction > 0 {
-		high, low := bits.Mul64(length, uint64(math.Round(min(m.Fraction, 1)*whole)))
-		part, _ := bits.Div64(high, low, whole)
-		tick = plus(tick, part)
-	}
-	return tick
+	high, low := bits.Mul64(events.last-start, uint64(math.Round(min(m.Fraction, 1)*whole)))
+	share, _ := bits.Div64(high, low, whole)
+	return relate.Plus(start+share, offset)
 }
-
-// plus adds ticks without wrapping around.
-func plus(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }
 
 func elapsed(clock *model.Clock, ticks uint64) time.Duration {
 	return time.Duration(clock.Nanoseconds(ticks))
 }
 
-// span returns the times of the earliest and the latest event. Unless whole is set, it looks only
-// at the first event of each stream. It passes over damage, which may lie outside the cut.
-func span(ctx context.Context, source model.Source, jobs int, whole bool) (earliest, latest uint64, err error) {
-	type extent struct{ first, last uint64 }
-	extents := flow.NewPerLocation[extent](source.Definitions())
-	watch := &flow.Table{Concurrent: true}
-	watch.OnEvents(func(r *flow.Record) error {
-		e := r.Event
-		if e.Kind.IsDerived() {
-			return discard(r)
+// extent is the times of the earliest and the latest of some events.
+type extent struct {
+	first, last uint64
+	isKnown     bool
+}
+
+func (x *extent) add(other extent) {
+	switch {
+	case !x.isKnown:
+		*x = other
+	case other.isKnown:
+		x.first, x.last = min(x.first, other.first), max(x.last, other.last)
+	}
+}
+
+// span returns the extent of the trace. Unless whole is set, it looks only at the first event of
+// each stream. It passes over damage, which may lie outside the cut.
+func span(ctx context.Context, source model.Source, jobs int, whole bool) (extent, error) {
+	// A time that has wrapped around below zero counts only in a trace that has no others.
+	type extents struct{ sound, wrapped extent }
+	var locations flow.PerLocation[extents]
+	pass := firstPass{start: func(defs *model.Definitions) error {
+		locations = flow.NewPerLocation[extents](defs)
+		return nil
+	}}
+	pass.follow = func(r *flow.Record) error {
+		at, time := locations.At(r.Event.Location), r.Event.Time
+		if time > math.MaxInt64 {
+			at.wrapped.add(extent{time, time, true})
+		} else {
+			at.sound.add(extent{time, time, true})
 		}
-		if extents[e.Location] == nil {
-			extents[e.Location] = &extent{first: e.Time}
-		}
-		x := extents[e.Location]
-		if x.first, x.last = min(x.first, e.Time), max(x.last, e.Time); !whole {
+		if !whole {
 			r.SkipRest()
 		}
 		return discard(r)
-	})
-	nothing := &consume.ByLocation{Takes: consume.Everything(), Writer: func(location) model.Writer {
-		return consume.Writer(func(*model.Batch) error { return nil })
-	}}
-	err = firstPass(ctx, nothing, source, flow.Options{Jobs: jobs, Salvage: true}, watch)
-	for i, x := range slices.DeleteFunc(extents, func(x *extent) bool { return x == nil }) {
-		if latest = max(latest, x.last); i == 0 || x.first < earliest {
-			earliest = x.first
+	}
+	err := pass.run(ctx, source, flow.Options{Jobs: jobs, Salvage: true})
+	var all extents
+	for _, at := range locations {
+		if at != nil {
+			all.sound.add(at.sound)
+			all.wrapped.add(at.wrapped)
 		}
 	}
-	return earliest, latest, err
+	if !all.sound.isKnown {
+		return all.wrapped, err
+	}
+	return all.sound, err
 }

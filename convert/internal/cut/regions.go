@@ -2,7 +2,6 @@ package cut
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
 	"github.com/tracecvt/tracecvt/internal/relate"
@@ -12,17 +11,15 @@ import (
 // KeepRegions is convert.KeepRegions.
 func KeepRegions(keep func(model.Ref[model.Region]) bool) *flow.Table {
 	f := new(regionFilter)
-	t := &flow.Table{Cause: model.Cause{Code: "region-filtered", Reason: "of a region that is not wanted"}, Concurrent: true}
+	t := &flow.Table{Cause: regionFiltered, Concurrent: true, NeedsCalls: true}
 	t.Start = func(defs *model.Definitions) error {
 		f.start(defs, keep)
 		return declareCut(defs)
 	}
-	t.On[model.Enter], t.On[model.Leave] = f.enter, f.leave
-	t.On[model.Point] = func(r *flow.Record) error {
-		if f.gone[r.Event.Call().Region] {
-			r.Drop()
-		}
-		return nil
+	t.On[model.Enter], t.On[model.Leave], t.On[model.Point] = f.call, f.call, f.call
+	t.On[model.DetachedEnter], t.On[model.DetachedLeave] = f.detached, f.detached
+	for _, k := range relate.TaskKinds {
+		t.On[k] = f.task
 	}
 	for _, k := range []model.Kind{model.ParameterString, model.ParameterInt, model.ParameterUint} {
 		t.On[k] = f.parameter
@@ -41,18 +38,24 @@ type regionFilter struct {
 	gone    []bool        // by region
 	parents []callContext // by context, as they were before the removed frames were bridged
 	nearest []callContext // by context: itself or its nearest ancestor that stays
-	open    flow.PerLocation[[]region]
+	// open says of each open call whether it goes. It is nil if the trace has no parameters, since
+	// each leave names its call.
+	open flow.PerLocation[relate.Tasks[bool]]
 }
 
 func (f *regionFilter) start(defs *model.Definitions, keep func(region) bool) {
-	f.gone, f.open = make([]bool, defs.Regions.Len()+1), flow.NewPerLocation[[]region](defs)
+	f.gone, f.open = make([]bool, defs.Regions.Len()+1), nil
+	if defs.Parameters.Len() > 0 {
+		f.open = flow.NewPerLocation[relate.Tasks[bool]](defs)
+	}
 	for ref := range defs.Regions.All() {
 		f.gone[ref] = !keep(ref)
 	}
 	f.parents, f.nearest = make([]callContext, defs.Contexts.Len()+1), make([]callContext, defs.Contexts.Len()+1)
 	known := make([]bool, len(f.nearest))
 	for ref, c := range defs.Contexts.All() {
-		if f.parents[ref] = c.Parent; !f.gone[c.Region] {
+		f.parents[ref] = c.Parent
+		if !f.gone[c.Region] {
 			f.nearest[ref], known[ref] = ref, true
 		}
 	}
@@ -70,41 +73,42 @@ func (f *regionFilter) start(defs *model.Definitions, keep func(region) bool) {
 	}
 }
 
-func (f *regionFilter) enter(r *flow.Record) error { return f.push(r, r.Event.Call().Region) }
+func (f *regionFilter) call(r *flow.Record) error { return f.take(r, r.Event.Call().Region) }
 
-func (f *regionFilter) leave(r *flow.Record) error {
-	f.pop(r, r.Event.Call().Region)
-	return nil
-}
+func (f *regionFilter) detached(r *flow.Record) error { return f.take(r, r.Event.Link().Region) }
 
-func (f *regionFilter) push(r *flow.Record, entered region) error {
-	open := f.open.At(r.Event.Location)
-	if *open = append(*open, entered); len(*open) > relate.MaxDepth {
-		return relate.ErrTooDeep
-	}
-	if f.gone[entered] {
+// take takes an event that enters or leaves a call of the region.
+func (f *regionFilter) take(r *flow.Record, called region) error {
+	if f.gone[called] {
 		r.Drop()
 	}
-	return nil
-}
-
-func (f *regionFilter) pop(r *flow.Record, left region) {
-	open := f.open.At(r.Event.Location)
-	// Calls that overlap end close to the top. A Leave without a region ends the innermost.
-	for i := len(*open) - 1; i >= max(len(*open)-64, 0); i-- {
-		if (*open)[i] == left || left == 0 {
-			left = (*open)[i]
-			*open = slices.Delete(*open, i, i+1)
-			break
+	if f.open == nil {
+		return nil
+	}
+	switch e, open := r.Event, f.open.At(r.Event.Location); e.Kind {
+	case model.Enter, model.ContextEnter:
+		if open.Depth() == relate.MaxDepth {
+			return relate.ErrTooDeep
 		}
+		open.Enter(relate.Subject(e), f.gone[called])
+	case model.Leave, model.ContextLeave:
+		open.Leave(relate.Subject(e))
 	}
-	if f.gone[left] {
-		r.Drop()
+	return nil
+}
+
+func (f *regionFilter) task(r *flow.Record) error {
+	if f.open != nil {
+		f.open.At(r.Event.Location).Follow(r.Event)
 	}
+	return nil
 }
 
 func (f *regionFilter) parameter(r *flow.Record) error {
-	if open := *f.open.At(r.Event.Location); len(open) > 0 && f.gone[open[len(open)-1]] {
+	if f.open == nil {
+		return nil
+	}
+	if open := f.open.At(r.Event.Location); open.Depth() > 0 && open.Frames[open.Depth()-1].Value {
 		r.Drop()
 	}
 	return nil
@@ -114,8 +118,7 @@ func (f *regionFilter) context(r *flow.Record) error {
 	args := r.Event.Context()
 	innermost := r.Defs.Contexts.At(args.Context).Region
 	if r.Event.Kind == model.ContextLeave {
-		f.pop(r, innermost)
-		return nil
+		return f.take(r, innermost)
 	}
 	if args.Unwind != math.MaxUint32 {
 		// Removed frames are not new any more. The bound ends a cycle among the parents.
@@ -127,52 +130,13 @@ func (f *regionFilter) context(r *flow.Record) error {
 		}
 	}
 	if r.Event.Kind == model.ContextEnter {
-		return f.push(r, innermost)
+		return f.take(r, innermost)
 	}
 	if args.Context != 0 {
-		if args.Context = f.nearest[args.Context]; args.Context == 0 {
+		args.Context = f.nearest[args.Context]
+		if args.Context == 0 {
 			r.Drop()
 		}
 	}
 	return nil
-}
-
-// keptPath follows the call path that the kept events of a location have shown. An event's
-// Unwind counts from the event before it, so it has to be renewed when that one was cut.
-type keptPath struct {
-	current callContext
-	stale   bool
-}
-
-func isContextEvent(e *model.Event) bool {
-	return e.Kind >= model.ContextEnter && e.Kind <= model.ContextSample
-}
-
-func (p *keptPath) skip(e *model.Event) { p.stale = p.stale || isContextEvent(e) }
-
-func (p *keptPath) keep(defs *model.Definitions, e *model.Event) {
-	if !isContextEvent(e) {
-		return
-	}
-	args := e.Context()
-	if e.Kind == model.ContextLeave {
-		p.current = defs.Contexts.At(args.Context).Parent
-		return
-	}
-	if p.stale && args.Unwind != math.MaxUint32 {
-		shown, frames := framesOf(defs, p.current), framesOf(defs, args.Context)
-		for len(shown) > 0 && len(frames) > 0 && shown[len(shown)-1] == frames[len(frames)-1] {
-			shown, frames = shown[:len(shown)-1], frames[:len(frames)-1]
-		}
-		args.Unwind = uint32(1 + len(frames))
-	}
-	p.current, p.stale = args.Context, false
-}
-
-// framesOf returns a call path, innermost first.
-func framesOf(defs *model.Definitions, c callContext) (frames []callContext) {
-	for ; c != 0 && len(frames) < defs.Contexts.Len(); c = defs.Contexts.At(c).Parent {
-		frames = append(frames, c)
-	}
-	return frames
 }

@@ -4,7 +4,6 @@
 package causal
 
 import (
-	"math"
 	"sort"
 
 	"github.com/tracecvt/tracecvt/internal/relate"
@@ -32,10 +31,18 @@ type ownShift struct {
 	position position
 }
 
-// Matters reports whether events of the kind can cause a delay or be waited for. A [Survey] needs no others.
-func Matters(k model.Kind) bool {
-	return relate.IsSend(k) || relate.IsRecv(k) || k == model.Collective || k == model.CollectiveBegin || k == model.CollectiveEnd
-}
+// Matters reports whether [Waits] needs events of the kind.
+func Matters(k model.Kind) bool { return matters[k] }
+
+var (
+	// hasPosition marks the kinds that can cause a delay or be waited for.
+	hasPosition = [256]bool{model.Send: true, model.Isend: true, model.Recv: true, model.Irecv: true, model.Collective: true, model.CollectiveBegin: true}
+	matters     = func() [256]bool {
+		all := hasPosition
+		all[model.CollectiveEnd], all[model.IrecvRequest], all[model.IsendComplete], all[model.RequestCancelled] = true, true, true, true
+		return all
+	}()
+)
 
 // position orders the events of a location. Messages and the starts of collective operations have
 // even numbers. All else has the odd number after them, so that the positions do not depend on
@@ -43,7 +50,7 @@ func Matters(k model.Kind) bool {
 type position uint64
 
 func (p *position) advance(k model.Kind) position {
-	if k == model.CollectiveEnd || !Matters(k) {
+	if !hasPosition[k] {
 		return *p + 1
 	}
 	*p += 2
@@ -63,7 +70,7 @@ func (d *Delays) Shifts(rank int) (count int, total uint64) {
 func (d *Delays) Corrected(at topology.Loc, time uint64) uint64 {
 	shifts := d.shiftsOf(at)
 	if n := sort.Search(len(shifts), func(i int) bool { return shifts[i].time >= time }); n > 0 {
-		return plus(time, shifts[n-1].delay)
+		return relate.Plus(time, shifts[n-1].delay)
 	}
 	return time
 }
@@ -97,7 +104,7 @@ func (c *Cursor) Next(e *model.Event) uint64 {
 	for ; len(c.shifts) > 0 && c.shifts[0].time < e.Time; c.shifts = c.shifts[1:] {
 		c.delay = max(c.delay, c.shifts[0].delay)
 	}
-	return plus(e.Time, c.delay)
+	return relate.Plus(e.Time, c.delay)
 }
 
 // End returns the corrected time at which the event that Next has just taken ends.
@@ -112,7 +119,5 @@ func (c *Cursor) End(recorded uint64) uint64 {
 			delay = max(delay, own.delay)
 		}
 	}
-	return plus(recorded, delay)
+	return relate.Plus(recorded, delay)
 }
-
-func plus(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }

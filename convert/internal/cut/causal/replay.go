@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
@@ -14,14 +13,14 @@ import (
 // replay runs the processes once more, always the one whose corrected clock is furthest behind,
 // and lets each wait for what it depends on.
 type replay struct {
-	*Survey
+	*Waits
 	*Delays
 	queue    queue
 	messages *relate.Matcher[waiter]
-	entered  map[seat]int
-	attended map[model.Ref[model.Comm]][]int // how many barriers each member enters in all, ascending
-	meetings map[meetingKey]*meeting
-	inside   []*meeting // by location
+	unsent   relate.Pending[relate.Key, struct{}] // the postings that no send answers
+	barriers *relate.Instances[barrier]
+	absent   map[barrierKey][2]int // the members on each side that never come
+	inside   []entry               // by location
 }
 
 type process struct {
@@ -51,30 +50,33 @@ type waiter struct {
 	taken, time uint64
 }
 
-type meetingKey struct {
+type barrierKey struct {
 	comm   model.Ref[model.Comm]
 	number int
 }
 
-// meeting is one barrier.
-type meeting struct {
-	missing   int
-	lastEntry uint64
-	waiters   []waiter
+// barrier has the state of each side of a barrier. Only an inter-communicator has a second.
+type barrier [2]struct {
+	isComplete bool // all of its members that ever come have entered
+	lastEntry  uint64
+	waiters    []waiter
 }
 
-// Solve returns the delays, once the trace has been copied to the survey's sink.
-func (s *Survey) Solve(ctx context.Context) (*Delays, error) {
+// entry is the barrier that a location is in, and the side that it waits for.
+type entry struct {
+	*barrier
+	awaits int
+}
+
+// Solve returns the delays, once all events have been taken.
+func (w *Waits) Solve(ctx context.Context) (*Delays, error) {
 	r := &replay{
-		Survey: s, messages: relate.NewMatcher[waiter](s.topology), inside: make([]*meeting, len(s.positions)),
-		entered: map[seat]int{}, attended: map[model.Ref[model.Comm]][]int{}, meetings: map[meetingKey]*meeting{},
-		Delays: &Delays{Topology: s.topology, byRank: make([][]shift, len(s.topology.Processes)), byLocation: make([][]ownShift, len(s.positions))},
+		Waits: w, messages: relate.NewMatcher[waiter](w.topology), inside: make([]entry, len(w.positions)),
+		barriers: relate.NewInstances[barrier](w.defs, w.topology, nil), absent: map[barrierKey][2]int{},
+		Delays: &Delays{Topology: w.topology, byRank: make([][]shift, len(w.topology.Processes)), byLocation: make([][]ownShift, len(w.positions))},
 	}
-	for seat, count := range s.barriers {
-		r.attended[seat.comm] = append(r.attended[seat.comm], count)
-	}
-	for _, counts := range r.attended {
-		slices.Sort(counts)
+	for in := range w.entered.Incomplete() {
+		r.absent[barrierKey{in.Comm, in.Number}] = in.Missing
 	}
 	if err := r.run(ctx); err != nil {
 		return nil, err
@@ -83,20 +85,22 @@ func (s *Survey) Solve(ctx context.Context) (*Delays, error) {
 }
 
 func (r *replay) run(ctx context.Context) error {
-	err := r.parked.Flush()
+	err := r.spill.Flush()
 	for rank := 0; rank < len(r.byRank) && err == nil; rank++ {
-		p := &process{rank: rank, reader: r.parked.Reader(rank)}
+		p := &process{rank: rank, reader: r.spill.Reader(rank)}
 		heap.Push(&r.queue, p)
 		err = r.advance(p)
 	}
 	for len(r.queue) > 0 && err == nil {
 		p := r.queue[0]
-		if r.step(p); p.state == waiting {
+		r.step(p)
+		if p.state == waiting {
 			heap.Fix(&r.queue, p.inQueue)
 			continue
 		}
 		r.pin(p, &p.batch.Events[p.next])
-		if err = r.advance(p); err == nil && p.next == 0 {
+		err = r.advance(p)
+		if err == nil && p.next == 0 {
 			err = context.Cause(ctx)
 		}
 	}
@@ -105,17 +109,20 @@ func (r *replay) run(ctx context.Context) error {
 
 func (r *replay) advance(p *process) error {
 	p.state, p.taken = running, p.taken+1
-	if p.next++; p.next >= len(p.batch.Events) {
+	p.next++
+	if p.next >= len(p.batch.Events) {
 		p.batch.Reset()
-		if err := p.reader.Read(&p.batch); errors.Is(err, io.EOF) {
+		err := p.reader.Read(&p.batch)
+		if errors.Is(err, io.EOF) {
 			heap.Remove(&r.queue, p.inQueue)
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		p.next = 0
 	}
-	p.time = plus(p.batch.Events[p.next].Time, p.delay)
+	p.time = relate.Plus(p.batch.Events[p.next].Time, p.delay)
 	heap.Fix(&r.queue, p.inQueue)
 	return nil
 }
@@ -134,15 +141,41 @@ func (r *replay) step(p *process) {
 	case e.Kind == model.CollectiveEnd:
 		r.leave(e, self)
 	case relate.IsSend(e.Kind):
-		if receiver, found := r.messages.Pair(e, self); found {
+		receiver, found := r.messages.Pair(e, self)
+		if found {
 			r.release(receiver, p.time)
 		}
-	case !r.neverSent(e):
-		if sender, found := r.messages.Pair(e, self); found {
-			r.delayUntil(p, e, sender.time)
-		} else {
-			p.state = waiting
-		}
+	case e.Kind == model.IrecvRequest:
+		r.post(e, p)
+	default:
+		r.receive(e, self)
+	}
+}
+
+func (r *replay) post(e *model.Event, p *process) {
+	isSent := r.claimSend(e, p.taken)
+	if isSent {
+		r.messages.Post(e)
+	} else {
+		r.unsent.Begin(relate.OperationKey(r.topology, e), e.Location, struct{}{})
+	}
+}
+
+func (r *replay) receive(e *model.Event, self waiter) {
+	var isUnsent bool
+	if e.Kind == model.Recv {
+		isUnsent = !r.claimSend(e, self.taken)
+	} else if r.unsent.Len() > 0 {
+		_, isUnsent = r.unsent.End(relate.OperationKey(r.topology, e), e.Location)
+	}
+	if isUnsent {
+		return
+	}
+	sender, found := r.messages.Pair(e, self)
+	if found {
+		r.delayUntil(self.process, e, sender.time)
+	} else {
+		self.process.state = waiting
 	}
 }
 
@@ -154,33 +187,37 @@ func (r *replay) release(w waiter, until uint64) {
 }
 
 func (r *replay) enter(e *model.Event, time uint64) {
-	seat := r.seatOf(e.Message().Comm, e.Location)
-	key := meetingKey{seat.comm, r.entered[seat]}
-	r.entered[seat]++
-	m := r.meetings[key]
-	if m == nil {
-		// Nobody waits for a member whose record ends before this barrier.
-		absent, _ := slices.BinarySearch(r.attended[seat.comm], key.number+1)
-		m = &meeting{missing: len(r.attended[seat.comm]) - absent}
-		r.meetings[key] = m
+	in, member := r.barriers.Join(e)
+	if in == nil {
+		r.inside[e.Location] = entry{}
+		return
 	}
-	r.inside[e.Location], m.lastEntry = m, max(m.lastEntry, time)
-	if m.missing--; m.missing == 0 {
-		for _, w := range m.waiters {
-			r.release(w, m.lastEntry)
+	r.inside[e.Location] = entry{&in.Value, member.Awaits}
+	in.Value[member.Side].lastEntry = max(in.Value[member.Side].lastEntry, time)
+	absent := r.absent[barrierKey{in.Comm, in.Number}]
+	for i := range in.Value {
+		side := &in.Value[i]
+		side.isComplete = in.Missing[i] == absent[i]
+		if !side.isComplete {
+			continue
 		}
-		delete(r.meetings, key)
+		for _, w := range side.waiters {
+			r.release(w, side.lastEntry)
+		}
+		side.waiters = nil
 	}
 }
 
 func (r *replay) leave(e *model.Event, self waiter) {
-	m := r.inside[e.Location]
-	switch r.inside[e.Location] = nil; {
-	case m == nil:
-	case m.missing == 0:
-		r.delayUntil(self.process, e, m.lastEntry)
-	default:
-		m.waiters, self.process.state = append(m.waiters, self), waiting
+	in := r.inside[e.Location]
+	if in.barrier == nil {
+		return
+	}
+	r.inside[e.Location] = entry{}
+	if side := &in.barrier[in.awaits]; side.isComplete {
+		r.delayUntil(self.process, e, side.lastEntry)
+	} else {
+		side.waiters, self.process.state = append(side.waiters, self), waiting
 	}
 }
 
@@ -194,9 +231,12 @@ func (r *replay) delayUntil(p *process, e *model.Event, time uint64) {
 
 // pin gives e the delay that its process has now, where the time of e alone would not.
 func (r *replay) pin(p *process, e *model.Event) {
+	if e.Kind == model.IrecvRequest { // nothing waits for it
+		return
+	}
 	shifts, own := r.byRank[p.rank], &r.byLocation[e.Location]
 	if n := len(shifts); n > 0 && shifts[n-1].time >= e.Time && (len(*own) == 0 || (*own)[len(*own)-1].delay < p.delay) {
-		*own = append(*own, ownShift{shift{e.Time, p.delay}, position(e.Message().Request)})
+		*own = append(*own, ownShift{shift{e.Time, p.delay}, position(*positionIn(e))})
 	}
 }
 
