@@ -98,7 +98,8 @@ func TestCorrectClocksOrdersRandomRuns(t *testing.T) {
 		for i := range trace.Events {
 			e := &trace.Events[i]
 			rank := (e.Location - 1) % simulatedRanks
-			if e.Time = offsets[rank] + e.Time*speeds[rank]/100; seed%2 == 0 {
+			e.Time = offsets[rank] + e.Time*speeds[rank]/100
+			if seed%2 == 0 {
 				e.Location, e.Time = rank+1, e.Time/16
 			}
 		}
@@ -124,7 +125,8 @@ func TestCorrectClocksOrdersRandomRuns(t *testing.T) {
 			case relate.IsRecv(e.Kind) && e.Time < sent[e.Message().Bytes]:
 				t.Errorf("message %d arrives before it was sent", e.Message().Bytes)
 			case e.Kind == model.CollectiveEnd:
-				if barriers[e.Location]++; e.Time < entered[barriers[e.Location]-1] {
+				barriers[e.Location]++
+				if e.Time < entered[barriers[e.Location]-1] {
 					t.Errorf("location %d leaves a barrier early, at %d", e.Location, e.Time)
 				}
 			}
@@ -133,4 +135,42 @@ func TestCorrectClocksOrdersRandomRuns(t *testing.T) {
 			t.Fatalf("seed %d: %d events of %d: %+v", seed, len(result.Events), len(trace.Events), ledger.Notes())
 		}
 	}
+}
+
+func TestCorrectClocksPairsReceivesAsTheyWerePosted(t *testing.T) {
+	trace := testkit.NewTrace(2)
+	trace.Message(model.Send, 1, 100, 2, 0, 8)
+	trace.Message(model.Send, 1, 200, 2, 0, 8000)
+	for request := range uint64(3) { // nothing is sent for the last
+		trace.Add(model.IrecvRequest, 2, 10).Message().Request = request
+	}
+	trace.Message(model.Irecv, 2, 140, 1, 0, 1).Message().Request = 2
+	trace.Message(model.Irecv, 2, 150, 1, 0, 8000).Message().Request = 1
+	trace.Message(model.Irecv, 2, 160, 1, 0, 8).Message().Request = 0
+	result, _ := filtered(t, trace, corrected)
+	expectStory(t, result, `2@10 IrecvRequest, 2@10 IrecvRequest, 2@10 IrecvRequest, 1@100 Send, 2@140 Irecv, 1@200 Send,
+		2@200 Irecv, 2@210 Irecv`)
+}
+
+func TestCorrectClocksPassesOverACancelledSend(t *testing.T) {
+	trace := testkit.NewTrace(2)
+	trace.Message(model.Isend, 1, 10, 2, 0, 0)
+	trace.Add(model.RequestCancelled, 1, 20)
+	trace.Message(model.Send, 1, 100, 2, 0, 0)
+	trace.Message(model.Recv, 2, 50, 1, 0, 0)
+	result, _ := filtered(t, trace, corrected)
+	expectStory(t, result, "1@10 Isend, 1@20 RequestCancelled, 1@100 Send, 2@100 Recv")
+}
+
+func TestCorrectClocksWaitsForTheOtherGroup(t *testing.T) {
+	trace := testkit.NewTrace(3)
+	group := func(members ...location) model.Ref[model.Group] {
+		return trace.Defs.Groups.Add(model.Group{Type: model.GroupRanks, Paradigm: model.ParadigmMPI, Locations: members})
+	}
+	inter := trace.Defs.Comms.Add(model.Comm{Group: group(1, 2), Remote: group(3)})
+	for i, begin := range []uint64{10, 90, 20} {
+		*trace.Add(model.Collective, location(i+1), begin).Collective() = model.CollectiveArgs{Op: model.OpBarrier, Comm: inter, Duration: 1}
+	}
+	result, _ := filtered(t, trace, corrected)
+	expectStory(t, result, "1@10 Collective barrier+10, 3@20 Collective barrier+70, 2@90 Collective barrier+1")
 }

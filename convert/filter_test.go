@@ -62,6 +62,9 @@ func filtered(t *testing.T, source model.Source, filters ...filter) (*testkit.Tr
 	if ledger.HasLoss() {
 		t.Errorf("a cut is no loss: %+v", ledger.Notes())
 	}
+	if slices.ContainsFunc(ledger.Notes(), func(n model.Note) bool { return n.Code == "other" }) {
+		t.Errorf("a note has no code: %+v", ledger.Notes())
+	}
 	return result, ledger
 }
 
@@ -94,15 +97,15 @@ func TestKeepTimeReopensAndClosesCalls(t *testing.T) {
 	trace.Call(model.Enter, 1, 18, "second")
 	trace.Call(model.Leave, 1, 25, "second")
 	trace.Call(model.Leave, 1, 30, "main")
-	trace.Call(model.Enter, 2, 5, "killed")
+	trace.Call(model.Enter, 2, 5, "hung")
 	result, ledger := filtered(t, trace, between(10, 20))
-	expectStory(t, result, `1@10 ProgramBegin, 1@10 Enter main, 1@10 Enter first, 1@15 Leave first, 1@18 Enter second,
-		1@20 Leave second, 1@20 Leave main, 1@20 ProgramEnd`)
-	expectNote(t, ledger, model.Repaired, model.Enter, 2)
+	expectStory(t, result, `1@10 ProgramBegin, 1@10 Enter main, 1@10 Enter first, 2@10 Enter hung, 1@15 Leave first,
+		1@18 Enter second, 1@20 Leave second, 1@20 Leave main, 1@20 ProgramEnd, 2@20 Leave hung`)
+	expectNote(t, ledger, model.Repaired, model.Enter, 3)
 	if got := result.Attrs(&result.Events[1]); !slices.Equal(got, attrs) {
 		t.Errorf("a reopened call has the attributes %v", got)
 	}
-	if status := result.Events[7].Control().ExitStatus; status != model.NoExitStatus {
+	if status := result.Events[8].Control().ExitStatus; status != model.NoExitStatus {
 		t.Errorf("the cut made up the exit status %d", status)
 	}
 }
@@ -115,12 +118,12 @@ func TestKeepTimeKeepsMessagesWhole(t *testing.T) {
 	trace.Add(model.RequestTest, 1, 14).Message().Request = 8
 	trace.Add(model.IsendComplete, 1, 19).Message().Request = 9
 	trace.Add(model.IsendComplete, 1, 22).Message().Request = 8
-	trace.Add(model.IrecvRequest, 2, 1).Message().Request = 1
 	trace.Message(model.Recv, 2, 11, 1, 0, 1)
+	trace.Add(model.IrecvRequest, 2, 12).Message().Request = 1
 	trace.Message(model.Irecv, 2, 16, 1, 0, 2).Message().Request = 1
 	trace.Message(model.Recv, 2, 21, 1, 0, 3)
 	result, _ := filtered(t, trace, between(10, 20))
-	expectStory(t, result, "1@12 Send, 2@16 Recv")
+	expectStory(t, result, "1@12 Isend, 2@12 IrecvRequest, 1@14 RequestTest, 2@16 Irecv, 1@20 IsendComplete")
 }
 
 func TestKeepTimeOfEverythingChangesNothing(t *testing.T) {
@@ -260,7 +263,8 @@ func TestKeepLocationsClosesUpTheRanks(t *testing.T) {
 	trace.Message(model.Send, 2, 3, 3, 0, 0)
 	trace.Message(model.Recv, 3, 4, 2, 0, 0)
 	*trace.Add(model.Collective, 3, 5).Collective() = model.CollectiveArgs{Op: model.OpBcast, Comm: 1, Root: 1}
-	result, _ := filtered(t, unreadable{trace, t, 1}, onlyAt(2, 3))
+	result, ledger := filtered(t, unreadable{trace, t, 1}, onlyAt(2, 3))
+	expectNote(t, ledger, model.Warning, model.Collective, 1)
 	expectStory(t, result, "2@3 Send, 3@4 Recv, 3@5 Collective bcast+0")
 	if ranks := []uint32{result.Events[0].Message().Rank, result.Events[1].Message().Rank, result.Events[2].Collective().Rank}; !slices.Equal(ranks, []uint32{1, 0, model.NoRank}) {
 		t.Errorf("the ranks are %v", ranks)
@@ -286,6 +290,7 @@ func TestKeepLocationsHandsTheRankToTheNextThread(t *testing.T) {
 
 func TestKeepRegionsKeepsWhatIsInside(t *testing.T) {
 	trace := testkit.NewTrace(1)
+	trace.Defs.Parameters.Add(model.Parameter{})
 	trace.Call(model.Enter, 1, 1, "main")
 	trace.Call(model.Enter, 1, 2, "noise")
 	trace.Add(model.ParameterInt, 1, 2)

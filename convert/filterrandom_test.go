@@ -3,6 +3,7 @@ package convert_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -69,25 +70,36 @@ func (s *simulation) threadOf(main location) location {
 	return main + location(simulatedRanks*s.random.IntN(2))
 }
 
+// message sends from one thread to another, with a tag of their own. Any thread may test or
+// complete a request, and receives complete in any order.
 func (s *simulation) message(from, to location) {
-	id, channel := s.serial, [2]location{from, to}
-	send, recv := model.Send, model.Recv
-	if s.random.IntN(2) == 0 {
-		send = model.Isend
-		s.due = append(s.due, func() { s.Add(model.IsendComplete, s.threadOf(from), s.now).Message().Request = 2 * id })
+	id, sender, receiver := s.serial, s.threadOf(from), s.threadOf(to)
+	channel, tag := [2]location{sender, receiver}, uint32(10*sender+receiver)
+	s.flying[channel] = append(s.flying[channel], id)
+	claim := func() (sent uint64) {
+		sent, s.flying[channel] = s.flying[channel][0], s.flying[channel][1:]
+		return sent
 	}
 	if s.random.IntN(2) == 0 {
-		recv = model.Irecv
-		s.Add(model.IrecvRequest, s.threadOf(to), s.now).Message().Request = 2*id + 1
+		sent := claim()
+		s.Add(model.IrecvRequest, receiver, s.now).Message().Request = 2*id + 1
 		s.now++
 		s.Add(model.RequestTest, s.threadOf(to), s.now).Message().Request = 2*id + 1
+		s.due = append(s.due, func() { s.Message(model.Irecv, s.threadOf(to), s.now, from, tag, sent).Message().Request = 2*id + 1 })
+	} else {
+		s.due = append(s.due, func() { s.Message(model.Recv, receiver, s.now, from, tag, claim()) })
 	}
-	s.Message(send, s.threadOf(from), s.now, to, 0, id).Message().Request = 2 * id
-	s.flying[channel] = append(s.flying[channel], id)
-	s.due = append(s.due, func() {
-		s.Message(recv, s.threadOf(to), s.now, from, 0, s.flying[channel][0]).Message().Request = 2*id + 1
-		s.flying[channel] = s.flying[channel][1:]
-	})
+	switch s.random.IntN(5) {
+	case 0, 1:
+		s.Message(model.Isend, sender, s.now, to, tag, id).Message().Request = 2 * id
+		s.due = append(s.due, func() { s.Add(model.IsendComplete, s.threadOf(from), s.now).Message().Request = 2 * id })
+	case 2:
+		s.Message(model.Isend, sender, s.now, to, tag, 0).Message().Request = 2 * id
+		s.due = append(s.due, func() { s.Add(model.RequestCancelled, s.threadOf(from), s.now).Message().Request = 2 * id })
+		fallthrough
+	default:
+		s.Message(model.Send, sender, s.now, to, tag, id)
+	}
 }
 
 func (s *simulation) bracket(at location) {
@@ -131,15 +143,23 @@ func merge(trace *testkit.Trace) {
 	trace.Merged = true
 }
 
-// expectWhole judges a cut of a simulation by its own reckoning, and by check.
-func expectWhole(t *testing.T, cut *testkit.Trace) (messages int) {
+// expectWhole judges a cut of a simulation by its own reckoning, and by check. It returns the
+// kinds of the two ends of each message.
+func expectWhole(t *testing.T, cut *testkit.Trace) (messages map[uint64]model.KindSet) {
 	t.Helper()
+	needs := consume.Everything()
+	needs.Matchable = true
+	described := new(testkit.Trace)
+	testkit.Must(convert.Copy(t.Context(), described.Sink(needs), cut, convert.Options{}))
+	cut = described
+	messages = map[uint64]model.KindSet{}
 	layout := topology.New(cut.Defs)
 	ranks, matcher := topology.NewRanks(layout), relate.NewMatcher[uint64](layout)
 	open := map[string]int{}
 	step := func(change int, what ...any) {
 		key := fmt.Sprintln(what...)
-		if open[key] += change; open[key] < 0 || change == 0 && open[key] == 0 {
+		open[key] += change
+		if open[key] < 0 || change == 0 && open[key] == 0 {
 			t.Errorf("never begun: %s", key)
 		}
 	}
@@ -150,19 +170,22 @@ func expectWhole(t *testing.T, cut *testkit.Trace) (messages int) {
 				step(1-2*side, pair, e.Location)
 			}
 		}
-		if change, ok := map[model.Kind]int{model.Isend: 1, model.IrecvRequest: 1, model.RequestTest: 0, model.IsendComplete: -1, model.Irecv: -1}[e.Kind]; ok {
+		if change, ok := map[model.Kind]int{model.Isend: 1, model.IrecvRequest: 1, model.RequestTest: 0, model.IsendComplete: -1, model.Irecv: -1, model.RequestCancelled: -1}[e.Kind]; ok {
 			step(change, "request", m.Request)
 		}
-		if !relate.IsSend(e.Kind) && !relate.IsRecv(e.Kind) {
+		if e.Kind == model.IrecvRequest {
+			matcher.Post(e)
+		}
+		if !relate.IsHalf(e) {
 			continue
 		}
+		messages[m.Bytes] = messages[m.Bytes].With(e.Kind)
 		if ranks.Peer(m.Comm, e.Location, m.Rank) != layout.Main(m.Peer) || m.Peer == 0 {
 			t.Errorf("rank and peer disagree: %+v", m)
 		}
-		if other, found := matcher.Pair(e, m.Bytes); found && other != m.Bytes {
+		other, found := matcher.Pair(e, m.Bytes)
+		if found && other != m.Bytes {
 			t.Errorf("message %d meets message %d", m.Bytes, other)
-		} else if found {
-			messages++
 		}
 	}
 	for key, n := range open {
@@ -176,6 +199,38 @@ func expectWhole(t *testing.T, cut *testkit.Trace) (messages int) {
 	return messages
 }
 
+// messagesWithin returns the messages of a simulation that a cut has to keep: those whose two ends
+// are each recorded at the kept locations and under way at some time of the window.
+func messagesWithin(trace *testkit.Trace, kept []location, from, to uint64) map[uint64]model.KindSet {
+	requests := map[uint64][]*model.Event{}
+	for i := range trace.Events {
+		if e := &trace.Events[i]; e.Kind.Class() == "messages" && e.Kind != model.RequestTest {
+			requests[e.Message().Request] = append(requests[e.Message().Request], e)
+		}
+	}
+	ends := map[uint64][]model.Kind{}
+	for i := range trace.Events {
+		e := &trace.Events[i]
+		if !relate.IsHalf(e) {
+			continue
+		}
+		first, last := e, e
+		if e.Kind == model.Isend || e.Kind == model.Irecv {
+			first, last = requests[e.Message().Request][0], requests[e.Message().Request][1]
+		}
+		if first.Time <= to && last.Time >= from && slices.Contains(kept, first.Location) && slices.Contains(kept, last.Location) {
+			ends[e.Message().Bytes] = append(ends[e.Message().Bytes], e.Kind)
+		}
+	}
+	messages := map[uint64]model.KindSet{}
+	for id, kinds := range ends {
+		if len(kinds) == 2 && id != 0 { // cancelled sends have no size
+			messages[id] = model.KindSet{}.With(kinds...)
+		}
+	}
+	return messages
+}
+
 func TestRandomCutsAreWhole(t *testing.T) {
 	for seed := range uint64(60) {
 		trace, random := simulate(seed, 400), rand.New(rand.NewPCG(seed, 1))
@@ -183,21 +238,19 @@ func TestRandomCutsAreWhole(t *testing.T) {
 		to, kept := from+20+random.Uint64N(300), []location{1, 2, 3, 4, 5, 6}
 		random.Shuffle(len(kept), func(i, j int) { kept[i], kept[j] = kept[j], kept[i] })
 		kept = kept[:2+random.IntN(5)]
-		ends, wanted := map[uint64]int{}, 0
-		for i := range trace.Events {
-			if e := &trace.Events[i]; (relate.IsSend(e.Kind) || relate.IsRecv(e.Kind)) && e.Time >= from && e.Time <= to && slices.Contains(kept, e.Location) {
-				ends[e.Message().Bytes]++
-				wanted += ends[e.Message().Bytes] - 1
-			}
+		for i := range trace.Events { // so that no event lies on an edge, where threads have no order
+			trace.Events[i].Time *= 2
 		}
+		from, to = 2*from+1, 2*to+1
 		filters := []filter{onlyAt(kept...), between(time.Duration(from), time.Duration(to)), withoutRegion("f1")}
 		cut, _ := filtered(t, trace, filters...)
-		if got := expectWhole(t, cut); got != wanted {
-			t.Errorf("%d messages stayed, but %d lie within the cut", got, wanted)
+		if got, want := expectWhole(t, cut), messagesWithin(trace, kept, from, to); !maps.Equal(got, want) {
+			t.Errorf("%d messages stayed as they were, but %d lie within the cut", len(got), len(want))
 		}
 		merge(trace)
 		other, _ := copied(t, trace, consume.Everything(), chained(t, trace, convert.Options{Jobs: 5}, filters...))
-		if merge(other); !slices.Equal(cut.Events, other.Events) {
+		merge(other)
+		if !slices.Equal(cut.Events, other.Events) {
 			t.Error("the cut depends on the streams or the jobs")
 		}
 		if t.Failed() {

@@ -77,7 +77,7 @@ var states = []Family{
 	{Starts: kinds{model.RmaRequestLock, model.RmaAcquireLock}, Ends: kinds{model.RmaReleaseLock}, key: "window peer lock"},
 	{Starts: kinds{model.IoCreateHandle, model.IoDuplicateHandle}, Ends: kinds{model.IoDestroyHandle}, key: "new_handle|handle"},
 	{Starts: kinds{model.IoAcquireLock}, Ends: kinds{model.IoReleaseLock}, key: "handle"},
-	{Starts: kinds{model.DetachedEnter}, Ends: kinds{model.DetachedLeave}, key: "link region", Repeats: true},
+	{Starts: kinds{model.DetachedEnter}, Ends: kinds{model.DetachedLeave}, key: "link", Repeats: true},
 	{Starts: kinds{model.ThreadTaskCreate}, Ends: kinds{model.ThreadTaskComplete}, key: "comm creator generation", Lingers: true},
 	{Starts: kinds{model.OmpTaskCreate}, Ends: kinds{model.OmpTaskComplete}, key: "task", Lingers: true},
 	{Starts: kinds{model.ThreadTaskSwitch}, Ends: kinds{model.ThreadTaskComplete, model.ThreadTeamEnd}, Local: true, Lingers: true},

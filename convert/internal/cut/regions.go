@@ -1,10 +1,13 @@
 package cut
 
 import (
+	"cmp"
 	"math"
+	"sync"
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
 	"github.com/tracecvt/tracecvt/internal/relate"
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -35,6 +38,7 @@ type (
 )
 
 type regionFilter struct {
+	layout  func() *topology.Topology
 	gone    []bool        // by region
 	parents []callContext // by context, as they were before the removed frames were bridged
 	nearest []callContext // by context: itself or its nearest ancestor that stays
@@ -45,6 +49,7 @@ type regionFilter struct {
 
 func (f *regionFilter) start(defs *model.Definitions, keep func(region) bool) {
 	f.gone, f.open = make([]bool, defs.Regions.Len()+1), nil
+	f.layout = sync.OnceValue(func() *topology.Topology { return topology.New(defs) })
 	if defs.Parameters.Len() > 0 {
 		f.open = flow.NewPerLocation[relate.Tasks[bool]](defs)
 	}
@@ -75,7 +80,16 @@ func (f *regionFilter) start(defs *model.Definitions, keep func(region) bool) {
 
 func (f *regionFilter) call(r *flow.Record) error { return f.take(r, r.Event.Call().Region) }
 
-func (f *regionFilter) detached(r *flow.Record) error { return f.take(r, r.Event.Link().Region) }
+// detached lets a leave follow its enter, whose name it need not repeat.
+func (f *regionFilter) detached(r *flow.Record) error {
+	open, called := flow.State[relate.Detached[struct{}]](r), r.Event.Link().Region
+	if r.Event.Kind == model.DetachedEnter {
+		open.Enter(f.layout(), r.Event, struct{}{})
+		return f.take(r, called)
+	}
+	call, _ := open.Leave(f.layout(), r.Event)
+	return f.take(r, cmp.Or(call.Region, called))
+}
 
 // take takes an event that enters or leaves a call of the region.
 func (f *regionFilter) take(r *flow.Record, called region) error {

@@ -91,11 +91,10 @@ func (r *run) sourceFlow(isSteady bool) []flow {
 			if err != nil {
 				return nil, err
 			}
-			reader = &intake{Reader: reader, run: r}
-			if isSteady {
+			if isSteady { // what it reads ahead does not count as read, since a table may end the stream
 				reader = relate.Steady(reader, r.ledger)
 			}
-			return reader, nil
+			return &intake{Reader: reader, run: r}, nil
 		}
 		flows = append(flows, f)
 		total += stream.Size
