@@ -13,7 +13,8 @@ import (
 // zero Moment is the start, and Moment{Fraction: 1} the end. Negative values count as zero.
 //
 // Start and length are those of all events as they were recorded, so that a moment is the same
-// whatever else is cut. The start is earlier if the trace's clock declares so.
+// whatever else is cut. The start is earlier if the trace's clock declares so, but not for a
+// fraction if that would more than double the length.
 type Moment struct {
 	Offset   time.Duration
 	Fraction float64
@@ -21,12 +22,13 @@ type Moment struct {
 
 // KeepTime returns a table that keeps the events from one moment to another, both included. Calls
 // and other states that are open at the window's start are opened there, and closed at its end. A
-// message, a request or a collective operation stays only if all of it lies within the window.
-// It is an error if the window holds nothing.
+// message or a collective operation stays only if all who take part do so within the window. A
+// request counts from its posting to its completion, which are moved to the window's edges if they
+// lie beyond them. It is an error if the window holds nothing.
 //
-// KeepTime reads the source up to the window's end, through options.Tables. The table must follow
-// just those tables, in runs over the same source, one at a time. Tables that keep state have to
-// reset it in Start, as those of this package do.
+// KeepTime reads the source through options.Tables, up to the window's end and that of the requests
+// which are open there. The table must follow just those tables, in runs over the same source, one
+// at a time. Tables that keep state have to reset it in Start, as those of this package do.
 func KeepTime(ctx context.Context, source model.Source, options Options, from, to Moment) (*Table, error) {
 	return afterFirstPass("KeepTime", source, options, func(options flow.Options) (*flow.Table, error) {
 		return cut.KeepTime(ctx, source, options, cut.Moment(from), cut.Moment(to))

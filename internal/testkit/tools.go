@@ -60,9 +60,10 @@ func Oracle(t testing.TB) {
 
 // scriptNeeds lists the programs behind each script in tools/.
 var scriptNeeds = map[string][]string{
-	"same-trace":   {"python3", "otf2-print", "otfprint"},
-	"perfetto-sql": {"node", "micromamba"},
-	"eztrace1":     nil,
+	"consumer-check": {"otf2-print", "python3"},
+	"same-trace":     {"python3", "otf2-print", "otfprint"},
+	"perfetto-sql":   {"node", "micromamba"},
+	"eztrace1":       nil,
 }
 
 // Tool returns the path of a reference tool: a script in tools/, or a program on PATH.

@@ -8,7 +8,6 @@ import (
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
 	"github.com/tracecvt/tracecvt/convert/internal/lower"
 	"github.com/tracecvt/tracecvt/internal/consume"
-	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -29,8 +28,6 @@ type firstPass struct {
 	splits bool
 }
 
-var errOtherThread = errors.New("another thread may end a request")
-
 func (p *firstPass) run(ctx context.Context, source model.Source, options flow.Options) error {
 	// Threads rarely end each other's requests, and finding out beforehand would take a pass of its own.
 	err := p.read(ctx, source, options, false)
@@ -49,8 +46,22 @@ func (p *firstPass) read(ctx context.Context, source model.Source, options flow.
 		return consume.Writer(func(*model.Batch) error { return nil })
 	}}
 	if p.visit != nil {
+		var watch handovers
+		if !byProcess {
+			watch.attach(follow)
+		}
 		options.Tables = append(options.Tables, p.describing(byProcess))
-		sink = p.visitor(byProcess)
+		sink = &consume.InOrder{Takes: consume.Everything(), Take: func(b *model.Batch) error {
+			for i := range b.Events {
+				if watch.suspects(&b.Events[i]) {
+					return errOtherThread
+				}
+				if err := p.visit(&b.Events[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		}}
 	}
 	if p.limit != nil {
 		limit := &flow.Table{Concurrent: true}
@@ -75,45 +86,6 @@ func (p *firstPass) describing(byProcess bool) *flow.Table {
 		return nil
 	}
 	return t
-}
-
-func (p *firstPass) visitor(byProcess bool) model.Sink {
-	var hasSiblings []bool // by location; all false if their streams have been joined
-	start := func(defs *model.Definitions, _ *model.Ledger) error {
-		hasSiblings = make([]bool, defs.Locations.Len()+1)
-		for _, process := range topology.New(defs).Processes {
-			for _, loc := range process.Locations {
-				hasSiblings[loc] = !byProcess && len(process.Locations) > 1
-			}
-		}
-		return nil
-	}
-	take := func(b *model.Batch) error {
-		for i := range b.Events {
-			e := &b.Events[i]
-			if hasSiblings[e.Location] && mayInvolveSibling(e) {
-				return errOtherThread
-			}
-			if err := p.visit(e); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	return &consume.InOrder{Takes: consume.Everything(), Start: start, Take: take}
-}
-
-// mayInvolveSibling reports whether an event is a request that no end in its stream describes, or
-// may cancel one of another stream.
-func mayInvolveSibling(e *model.Event) bool {
-	switch e.Kind {
-	case model.IrecvRequest:
-		return e.Message().Peer == 0
-	case model.CollectiveRequest:
-		return e.Collective().Comm == 0
-	default:
-		return e.Kind == model.RequestCancelled
-	}
 }
 
 // discard spares the rest of a first pass an event.
