@@ -62,7 +62,7 @@ var corpusEvents = map[string]int64{
 }
 
 // eventLines returns the lines of all event files, without those that repeat the state.
-func eventLines(t *testing.T, master string) (kept []string) {
+func eventLines(master string) (kept []string) {
 	paths, _ := filepath.Glob(strings.TrimSuffix(master, "otf") + "*.events*")
 	for _, path := range paths {
 		text := testkit.Must(os.ReadFile(path))
@@ -98,7 +98,7 @@ func TestRealTracesKeepTheirStory(t *testing.T) {
 				return b.Read
 			}), want)
 		}
-		if _, isReal := corpusEvents[name]; isReal && !slices.Equal(eventLines(t, path), eventLines(t, twin)) {
+		if _, isReal := corpusEvents[name]; isReal && !slices.Equal(eventLines(path), eventLines(twin)) {
 			t.Error("the copy has other lines of events")
 		}
 		if corpusEvents[name] < 60_000 { // the lines say as much, in a fraction of the time

@@ -14,7 +14,7 @@ import (
 
 const batchSize = 600
 
-func newReader(t testing.TB, source model.Source) model.Reader {
+func newReader(source model.Source) model.Reader {
 	options := model.ReadOptions{Events: batchSize, Buffer: 1 << 20, Workers: 1, Ledger: new(model.Ledger), Progress: func(int64) {}}
 	reader := testkit.Must(source.Open(0, options))
 	return reader
@@ -35,7 +35,7 @@ func TestEventsAreReadAndWrittenWithoutAllocating(t *testing.T) {
 	for _, isLong := range []string{"false", "true"} {
 		path, _ := encode(t, ring(1, 3000), "otf", map[string]string{"otf-long": isLong}, convert.Options{})
 		source := open(t, path)
-		reader, writer := newReader(t, source), newWriter(t, source.Definitions(), isLong)
+		reader, writer := newReader(source), newWriter(t, source.Definitions(), isLong)
 		var b model.Batch
 		// The average is rounded down, which forgives the growing of buffers and a rare flush.
 		if allocations := testing.AllocsPerRun(25, func() {
@@ -68,7 +68,7 @@ func BenchmarkRead(b *testing.B) {
 			source, batch := open(b, path), new(model.Batch)
 			for b.Loop() {
 				var err error
-				for reader := newReader(b, source); err == nil; batch.Reset() {
+				for reader := newReader(source); err == nil; batch.Reset() {
 					err = reader.Read(batch)
 				}
 				if !errors.Is(err, io.EOF) {

@@ -67,6 +67,7 @@ type (
 // LineIndex finds the first source location with a given file and line.
 type LineIndex map[model.SourceLine]lineRef
 
+// IndexLines returns the index of the source lines that are defined so far.
 func IndexLines(defs *model.Definitions) LineIndex {
 	index := LineIndex{}
 	for ref, line := range defs.SourceLines.All() {

@@ -9,7 +9,7 @@ const FastMargin = 9
 func ScanTime(block []byte, i int) (time uint64, end int) {
 	if word := binary.LittleEndian.Uint64(block[i:]); isAllDigits(word) {
 		time = wordValue(word)
-		i = i + 8
+		i += 8
 	}
 	for ; DigitValues[block[i]] != NotDigit; i++ {
 		time = time<<4 | uint64(DigitValues[block[i]])

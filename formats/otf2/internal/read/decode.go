@@ -59,7 +59,7 @@ func newDecoder(s wire.Scanner, shared *eventContext) *decoder {
 
 func (d *decoder) enter(chunk int64) error {
 	d.hasTime = false
-	return d.Scanner.Enter(chunk)
+	return d.Enter(chunk)
 }
 
 // decode fills the empty batch b from the current chunk, and returns the scanner's error at its end.

@@ -51,7 +51,7 @@ func (w *workers) work(l lane, d *decoder, chunk int64, limit int) {
 		var p *parcel
 		if len(l.free) == 0 && made < cap(l.full) {
 			p = new(parcel)
-			made = made + 1
+			made++
 		} else {
 			select {
 			case p = <-l.free:

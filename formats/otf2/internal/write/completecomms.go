@@ -117,7 +117,7 @@ func (c *completer) fitGroupsToWorlds() {
 		}
 		if slices.ContainsFunc(group.Locations, func(l topology.Loc) bool { return l != 0 && ranks.of(group.Paradigm, l) < 0 }) {
 			group.Paradigm = c.paradigmOfEveryone()
-			group.Flags = group.Flags &^ model.GlobalRanks
+			group.Flags &^= model.GlobalRanks
 			c.ledger.Add(model.FieldLost, model.DefGroup, groupMoved)
 		}
 	}

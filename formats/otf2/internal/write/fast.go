@@ -75,7 +75,7 @@ func (w *writer) encodeFast(b *model.Batch, events []model.Event) int {
 	}
 	f.Buffer = buffer[:pos]
 	f.Time = time
-	f.Events = f.Events + uint64(n)
+	f.Events += uint64(n)
 	return n
 }
 
@@ -117,7 +117,7 @@ func (w *writer) encodePacked(e *model.Event, rec *[fastRoom]byte, start int) in
 		switch {
 		case f.Encoding == schema.AsByte:
 			rec[i] = uint8(v.Bits)
-			i = i + 1
+			i++
 		case v.Bits == ones && f.Encoding != schema.AsSigned64:
 			rec[i], i = wire.AllOnes, i+1
 		default:

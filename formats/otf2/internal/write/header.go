@@ -31,7 +31,7 @@ func (s *sink) describe(h *model.Header) {
 		if name != property.Name {
 			s.ledger.Note(propertyRenamed.Note(model.Rewritten, 0, 1, name))
 		}
-		room = room - size
+		room -= size
 		taken[name] = true
 		a.Properties = append(a.Properties, model.Setting{Name: name, Value: s.fit(0, property.Value, size)})
 	}
