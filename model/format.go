@@ -30,6 +30,9 @@ type Format struct {
 	// Files lists the existing files that belong to the trace at path, whether or not the
 	// trace is whole. Nil means only the file at path.
 	Files func(path string) []string
+	// AnchorOf returns the path of the file that would name the trace which a file, judged by its
+	// name alone, is part of. Nil, or an empty path, means that it is part of none.
+	AnchorOf func(path string) string
 	// SetOf names the trace that a file is part of, for a format whose traces are sets of equal
 	// files: those in one folder that get the same name form one trace. Nil, or an empty name,
 	// means that the file stands alone.
@@ -42,6 +45,8 @@ type Option struct {
 	Default string // "false" makes the option a switch
 	Usage   string
 	Reading bool // the option belongs to the decoder and not to the encoder
+	// Choices lists the values allowed, separated by spaces. If there are any, another is a usage error.
+	Choices string
 }
 
 // Part is a file given as input, already decompressed.

@@ -1,6 +1,10 @@
 package model
 
-import "iter"
+import (
+	"cmp"
+	"fmt"
+	"iter"
+)
 
 // Kind identifies a type of record: an event or a definition. The zero Kind is no record.
 // The numbers may change between releases; the names do not.
@@ -190,8 +194,22 @@ func Kinds() iter.Seq[Kind] {
 // String returns the kind's name, as in dumps and reports.
 func (k Kind) String() string { return kindTable[k].name }
 
-// MarshalText returns the kind's name.
-func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+// wholeTrace stands for kind 0, which a note has if it is about no one kind of record.
+const wholeTrace = "Trace"
+
+// MarshalText returns the kind's name, or "Trace" for kind 0.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(cmp.Or(k.String(), wholeTrace)), nil }
+
+// UnmarshalText is the inverse of [Kind.MarshalText], so that a report can be read back.
+func (k *Kind) UnmarshalText(name []byte) error {
+	for known := range kindCount {
+		if cmp.Or(known.String(), wholeTrace) == string(name) {
+			*k = known
+			return nil
+		}
+	}
+	return fmt.Errorf("unknown kind of record %q", name)
+}
 
 // Class returns the family the kind belongs to, such as "calls", "messages" or "io".
 func (k Kind) Class() string { return kindTable[k].class }

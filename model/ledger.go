@@ -47,7 +47,7 @@ const uncoded = "other"
 // Note says how often something happened to one kind of record, and why.
 type Note struct {
 	Effect  Effect `json:"effect"`
-	Kind    Kind   `json:"kind,omitempty"`
+	Kind    Kind   `json:"kind"` // 0 for the trace as a whole
 	Reason  string `json:"reason"`
 	Count   int64  `json:"count"`
 	Example string `json:"example,omitempty"`

@@ -22,7 +22,7 @@ const archiveEnding = ".litl"
 var Format = model.Format{
 	Name: wire.FormatName, Title: "EZTrace 1.x and LiTL", Endings: []string{archiveEnding}, Holds: wire.Held,
 	Options: []model.Option{{
-		Name: read.AlignOption, Default: read.AlignAuto, Reading: true,
+		Name: read.AlignOption, Default: read.AlignAuto, Choices: strings.Join(read.Alignments, " "), Reading: true,
 		Usage: "whose clocks to align at MPI_Init: auto (different hosts), init (every rank) or none",
 	}},
 	Probe:    func(part model.Part) bool { return litl.Probe(fileio.Head(part, 16)) },

@@ -24,8 +24,9 @@ var Format = model.Format{
 		{Name: write.OptionCompress, Default: "false", Usage: "compress the files of an OTF trace (.z)"},
 		{Name: write.OptionStreams, Default: "0", Usage: "write at most this many OTF streams (0: as in an OTF input, else one for each location)"},
 	},
-	Probe:  wire.Probe,
-	Open:   read.Open,
-	Create: write.Create,
-	Files:  wire.TraceFiles,
+	Probe:    wire.Probe,
+	Open:     read.Open,
+	Create:   write.Create,
+	Files:    wire.TraceFiles,
+	AnchorOf: wire.MasterOf,
 }

@@ -16,9 +16,10 @@ import (
 // Format is Open Trace Format 2.
 var Format = model.Format{
 	Name: schema.FormatName, Title: "Open Trace Format 2", Endings: []string{wire.AnchorEnding},
-	Holds:  write.TakenKinds(true),
-	Probe:  wire.Probe,
-	Open:   read.Open,
-	Create: write.Create,
-	Files:  func(path string) []string { return wire.ArchiveAt(path).Files() },
+	Holds:    write.TakenKinds(true),
+	Probe:    wire.Probe,
+	Open:     read.Open,
+	Create:   write.Create,
+	Files:    func(path string) []string { return wire.ArchiveAt(path).Files() },
+	AnchorOf: wire.AnchorOf,
 }

@@ -1,7 +1,9 @@
 package read
 
 import (
+	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fileio"
@@ -30,5 +32,12 @@ func FilesOfSet(beside model.Part, folder, set string) (paths []string) {
 
 // hasSiblings reports whether other rank files of the same run lie beside a file.
 func hasSiblings(part model.Part) bool {
-	return len(FilesOfSet(part, filepath.Dir(part.Path), SetOf(part.Path))) > 1
+	set := SetOf(part.Path)
+	if set == "" {
+		return false
+	}
+	entries, _ := fileio.Siblings(part, set+"_rank_") // what cannot be listed has no files
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		return entry.Name() != filepath.Base(part.Path) && SetOf(entry.Name()) == set && !entry.IsDir()
+	})
 }

@@ -41,10 +41,13 @@ type source struct {
 	memory       model.Ref[model.Metric]
 }
 
+// Alignments are the values of [AlignOption].
+var Alignments = []string{AlignAuto, alignInit, alignNone}
+
 // Open runs the first pass.
 func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	mode := cmp.Or(in.Options[AlignOption], AlignAuto)
-	if !slices.Contains([]string{AlignAuto, alignInit, alignNone}, mode) {
+	if !slices.Contains(Alignments, mode) {
 		return nil, fmt.Errorf("--%s is %s, %s or %s, not %q", AlignOption, AlignAuto, alignInit, alignNone, mode)
 	}
 	s := &source{salvage: in.Salvage, shallow: in.Shallow, scratch: scratch.Folder(ctx)}

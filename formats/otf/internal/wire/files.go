@@ -58,13 +58,11 @@ func parseFileID(rest string) (FileID, bool) {
 // siblings returns what follows the stem and a dot in the names of its folder, in order.
 func siblings(master model.Part) ([]string, error) {
 	stem, _ := StemOf(master.Path)
-	dir, prefix := filepath.Split(stem + ".")
-	entries, err := fileio.List(master, dir)
+	prefix := filepath.Base(stem + ".")
+	entries, err := fileio.Siblings(master, prefix)
 	var rests []string
 	for _, entry := range entries {
-		if rest, ok := strings.CutPrefix(entry.Name(), prefix); ok {
-			rests = append(rests, rest)
-		}
+		rests = append(rests, entry.Name()[len(prefix):])
 	}
 	return rests, err
 }
@@ -94,6 +92,17 @@ func TraceFiles(path string) []string {
 		}
 	}
 	return paths
+}
+
+// MasterOf returns the master file that a stream's file would have, or "" for any other name.
+func MasterOf(path string) string {
+	for dot := len(path) - len(filepath.Base(path)); dot < len(path); dot++ {
+		_, ofStream := parseFileID(path[dot+1:])
+		if path[dot] == '.' && ofStream {
+			return path[:dot] + MasterEnding
+		}
+	}
+	return ""
 }
 
 // What is refused by name.

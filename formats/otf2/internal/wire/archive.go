@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/model"
 )
 
 // ThumbnailChunkSize is fixed, whatever the anchor says.
@@ -54,19 +57,33 @@ var (
 	locationName = regexp.MustCompile(`^[0-9]+\.(evt|def|snap)$`)
 )
 
-// Files lists the files of the archive that exist.
-func (a Archive) Files() []string {
-	parent, stem := filepath.Split(a.Folder)
-	isGlobal := func(name string) bool {
-		suffix, ok := strings.CutPrefix(name, stem)
-		return ok && globalSuffix.MatchString(suffix) || name == filepath.Base(a.Anchor)
+// AnchorOf returns the anchor that a location's file would have, or "" for any other name.
+func AnchorOf(path string) string {
+	folder, name := filepath.Split(path)
+	if !locationName.MatchString(name) {
+		return ""
 	}
-	return append(filesIn(filepath.Clean(parent), isGlobal), filesIn(a.Folder, locationName.MatchString)...)
+	folder = filepath.Clean(folder)
+	if base := filepath.Base(folder); base == "." || base == ".." {
+		folder, _ = filepath.Abs(folder)
+	}
+	return folder + AnchorEnding
 }
 
-func filesIn(folder string, wanted func(name string) bool) []string {
+// Files lists the files of the archive that exist.
+func (a Archive) Files() []string {
+	parent, prefix := filepath.Split(a.Folder + ".")
+	isGlobal := func(name string) bool {
+		return globalSuffix.MatchString(name[len(prefix)-1:]) || name == filepath.Base(a.Anchor)
+	}
+	// A folder that cannot be listed has no files to offer.
+	beside, _ := fileio.Siblings(model.Part{Path: a.Anchor}, prefix)
+	inside, _ := os.ReadDir(a.Folder)
+	return append(filesAmong(beside, parent, isGlobal), filesAmong(inside, a.Folder, locationName.MatchString)...)
+}
+
+func filesAmong(entries []os.DirEntry, folder string, wanted func(name string) bool) []string {
 	var paths []string
-	entries, _ := os.ReadDir(folder) // a folder that cannot be listed has no files to offer
 	for _, entry := range entries {
 		if !entry.IsDir() && wanted(entry.Name()) {
 			paths = append(paths, filepath.Join(folder, entry.Name()))
