@@ -3,6 +3,7 @@ package convert
 import (
 	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
 	"github.com/tracecvt/tracecvt/model"
@@ -76,6 +77,7 @@ func wrap(filter *flow.Table) *Table {
 	for k, handler := range filter.On {
 		t.On[k] = public(handler)
 	}
+	t.wrapped = new(t.On)
 	return t
 }
 
@@ -88,9 +90,17 @@ func (t *Table) forFlow() *flow.Table {
 	inner.Start, inner.Finish = t.Start, t.Finish.forFlow()
 	inner.Concurrent, inner.InTimeOrder = t.Concurrent, t.InTimeOrder
 	for k, handler := range t.On {
-		inner.On[k] = handler.forFlow()
+		// A filter's own handlers need no way round through the public form.
+		if t.wrapped == nil || !handler.is(t.wrapped[k]) {
+			inner.On[k], inner.Skim = handler.forFlow(), nil
+		}
 	}
 	return &inner
+}
+
+// is reports whether two handlers are the very same value, which Go has no operator for.
+func (h Handler) is(other Handler) bool {
+	return *(*unsafe.Pointer)(unsafe.Pointer(&h)) == *(*unsafe.Pointer)(unsafe.Pointer(&other))
 }
 
 func (h Handler) forFlow() flow.Handler {

@@ -153,3 +153,31 @@ func TestCutsKeepAStackForEachTask(t *testing.T) {
 		}
 	}
 }
+
+func TestKeepLocationsIsTheSameWhereTasksAreMended(t *testing.T) {
+	trace := fromZero(2)
+	trace.Call(model.Enter, 1, 1, "main")
+	trace.Add(model.OmpTaskSwitch, 1, 2).Thread().Task = 1
+	trace.Add(model.OmpTaskComplete, 1, 3).Thread().Task = 1
+	trace.Call(model.Leave, 1, 4, "main")
+	trace.Message(model.Isend, 1, 5, 2, 0, 0)
+	trace.Add(model.IsendComplete, 1, 6)
+	result, _ := filtered(t, trace, onlyAt(1))
+	expectStory(t, result, "1@1 Enter main, 1@2 OmpTaskSwitch, 1@3 OmpTaskComplete, 1@4 Leave main")
+}
+
+func TestAHandlerAddedToAFilterSeesEveryEvent(t *testing.T) {
+	trace := testkit.NewTrace(1)
+	trace.Call(model.Enter, 1, 1, "main")
+	trace.Call(model.Leave, 1, 2, "main")
+	options := chained(t, trace, convert.Options{}, withoutRegion("noise"))
+	own, seen := options.Tables[0].On[model.Enter], 0
+	options.Tables[0].On[model.Enter] = func(r *convert.Record) error {
+		seen++
+		return own(r)
+	}
+	copied(t, trace, consume.Everything(), options)
+	if seen != 1 {
+		t.Errorf("the handler saw %d enters", seen)
+	}
+}

@@ -39,8 +39,9 @@ type Table struct {
 	// event to any other location.
 	InTimeOrder bool
 
-	filter  *flow.Table // set if it is one of ours
-	madeFor *madeFor    // set if that has made a first pass
+	filter  *flow.Table   // set if it is one of ours
+	wrapped *[256]Handler // On, as the filter made it
+	madeFor *madeFor      // set if that has made a first pass
 }
 
 // OnEvents sets the handler of every kind of event.

@@ -157,7 +157,7 @@ func (c *locationCut) read(ctx context.Context, source model.Source, options flo
 		return nil
 	}}
 	pass.follow = func(r *flow.Record) error {
-		if !halves.IsShared(r.Event.Kind) || c.isUnread(r.Event.Location) {
+		if !halves.IsOperation(r.Event.Kind) || c.isUnread(r.Event.Location) {
 			r.Discard()
 		}
 		return nil
@@ -197,7 +197,7 @@ func (c *locationCut) table() *flow.Table {
 		return declareCut(defs)
 	}
 	for k := range model.Kinds() {
-		if halves.IsShared(k) || addresses[k].peer != nil {
+		if halves.IsOperation(k) || addresses[k].peer != nil {
 			t.On[k] = c.apply
 		}
 	}
@@ -208,7 +208,10 @@ func (c *locationCut) table() *flow.Table {
 // apply leaves the events that name a removed location to the pipeline's pruning.
 func (c *locationCut) apply(r *flow.Record) error {
 	e := r.Event
-	verdict := c.cursors.At(e.Location).Next(c.verdicts, e)
+	verdict := halves.NoVerdict
+	if halves.IsOperation(e.Kind) {
+		verdict = c.cursors.At(e.Location).Next(c.verdicts, e)
+	}
 	if verdict == halves.Orphan {
 		r.Remove(model.Filtered, halfFiltered)
 		return nil

@@ -84,17 +84,27 @@ func span(ctx context.Context, source model.Source, jobs int, whole bool) (exten
 		locations = flow.NewPerLocation[extents](defs)
 		return nil
 	}}
+	see := func(e *model.Event) {
+		switch at := locations.At(e.Location); {
+		case e.Kind.IsDerived():
+		case e.Time > math.MaxInt64:
+			at.wrapped.add(extent{e.Time, e.Time, true})
+		default:
+			at.sound.add(extent{e.Time, e.Time, true})
+		}
+	}
 	pass.follow = func(r *flow.Record) error {
-		at, time := locations.At(r.Event.Location), r.Event.Time
-		if time > math.MaxInt64 {
-			at.wrapped.add(extent{time, time, true})
-		} else {
-			at.sound.add(extent{time, time, true})
-		}
-		if !whole {
-			r.SkipRest()
-		}
+		see(r.Event)
+		r.SkipRest()
 		return discard(r)
+	}
+	if whole {
+		pass.skim = func(_ *flow.Record, events []model.Event) int {
+			for i := range events {
+				see(&events[i])
+			}
+			return len(events)
+		}
 	}
 	err := pass.run(ctx, source, flow.Options{Jobs: jobs, Salvage: true})
 	var all extents

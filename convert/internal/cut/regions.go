@@ -29,6 +29,16 @@ func KeepRegions(keep func(model.Ref[model.Region]) bool) *flow.Table {
 	}
 	t.On[model.ContextEnter], t.On[model.ContextLeave], t.On[model.ContextSample] = f.context, f.context, f.context
 	dropDerived(t)
+	t.Skim = func(_ *flow.Record, events []model.Event) int {
+		for i := range events {
+			e := &events[i]
+			isKeptCall := e.Kind <= model.Leave && f.open == nil && !f.gone[e.Call().Region]
+			if !isKeptCall && t.On[e.Kind] != nil {
+				return i
+			}
+		}
+		return len(events)
+	}
 	return t
 }
 

@@ -69,6 +69,12 @@ func AtLocations(t *topology.Topology, isUnread func(topology.Loc) bool, verdict
 	return o
 }
 
+// IsOperation reports whether events of the kind matter to [Operations]. Mending calls adds none of them.
+func IsOperation(k model.Kind) bool {
+	return relate.OperationPart(k) != nil || k == model.Send || k == model.Recv || k == model.Collective ||
+		k == model.DetachedEnter || k == model.DetachedLeave
+}
+
 // Take notes the next shared event in time order.
 func (o *Operations) Take(e *model.Event, p Place, phase Phase) {
 	switch part := relate.OperationPart(e.Kind); {

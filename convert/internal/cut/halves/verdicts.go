@@ -26,7 +26,7 @@ func IsShared(k model.Kind) bool { return shared[k] }
 
 var shared = func() (is [256]bool) {
 	for k := range model.Kinds() {
-		is[k] = relate.OperationPart(k) != nil || relate.StateParts(k) != nil || k == model.Send || k == model.Recv || k == model.Collective
+		is[k] = IsOperation(k) || relate.StateParts(k) != nil
 	}
 	return is
 }()
