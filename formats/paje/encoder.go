@@ -85,7 +85,8 @@ func (w *encoder) Event(b *model.Batch, e *model.Event, now int64) {
 	case model.DetachedEnter:
 		w.call(b, e, pushState, w.lanes.EnterDetached(e, now), w.state(e.Link().Region))
 	case model.DetachedLeave:
-		if track, found := w.lanes.LeaveDetached(e); found {
+		track, found := w.lanes.LeaveDetached(e)
+		if found {
 			w.call(b, e, popState, track, "")
 		}
 	case model.Send, model.Recv, model.Irecv, model.IrecvRequest:
@@ -211,7 +212,8 @@ func (w *encoder) startLinkEnd(number, linkType string) []byte {
 func (w *encoder) sample(b *model.Batch, e *model.Event) {
 	values, series := w.Samples(b, e)
 	for i, recorded := range values {
-		if from, value, ok := w.Point(series[i], w.Now, recorded); ok {
+		from, value, ok := w.Point(series[i], w.Now, recorded)
+		if ok {
 			w.plot(series[i], from, value)
 		}
 	}

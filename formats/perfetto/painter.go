@@ -143,7 +143,8 @@ func (p *painter) appendArgument(m message, arg *timeline.Arg) message {
 
 // intern returns the id of a name in one of Perfetto's tables.
 func (p *painter) intern(table protowire.Number, name timeline.Name) uint64 {
-	if tables := p.interned.At(name); *tables&(1<<table) == 0 {
+	tables := p.interned.At(name)
+	if *tables&(1<<table) == 0 {
 		*tables |= 1 << table
 		p.news = p.news.nested(table, message{}.uint(entryID, uint64(name)).text(entryText, p.Text(name)))
 	}

@@ -151,14 +151,16 @@ func (w *encoder) call(_ *model.Batch, e *model.Event, now int64) {
 	case model.Enter:
 		timer.Enter(e.Call().Region, uint64(now), struct{}{})
 	case model.Leave:
-		if call, _, found := timer.Leave(e.Call(), uint64(now)); found {
+		call, _ := timer.Leave(e.Call(), uint64(now))
+		if call != nil {
 			rank, thread := w.place(e.Location)
-			w.addCall(rank, thread, &call)
+			w.addCall(rank, thread, call)
 		}
 	case model.DetachedEnter:
 		w.detached.Enter(w.Topology, e, now)
 	case model.DetachedLeave:
-		if call, found := w.detached.Leave(w.Topology, e); found {
+		call, found := w.detached.Leave(w.Topology, e)
+		if found {
 			w.addDetached(call, now)
 		} else {
 			w.Ledger.Refuse(e, relate.DetachedStray)

@@ -156,9 +156,10 @@ func (m *Mender) Skim(events []model.Event) int {
 		case t == nil || t.hasEnded:
 			return i
 		case e.Kind == model.Enter && t.Depth() < MaxDepth:
-			t.Enter(args.Region, mendedCall{number: t.count, outlasts: args.Outlasts})
+			call := t.push(args.Region)
+			call.number, call.outlasts = t.count, args.Outlasts
 		case e.Kind == model.Leave && args.Passes == 0 && t.IsInnermost(args.Region):
-			t.Pop()
+			t.truncate(t.Depth() - 1)
 		default:
 			return i
 		}

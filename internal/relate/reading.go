@@ -124,7 +124,8 @@ func (r *reading) enter(call Region, time uint64) {
 	if r.Depth() == MaxDepth {
 		r.makeRoom()
 	}
-	r.Enter(call, readCall{number: r.count, time: time})
+	entered := r.push(call)
+	entered.number, entered.time = r.count, time
 	r.count++
 	r.hasEntered = true
 	r.deepest = max(r.deepest, r.Depth())
@@ -155,7 +156,9 @@ func (r *reading) leave(call Region, time uint64) {
 	if r.due.Kind != 0 {
 		r.goOn()
 	}
-	if depth := r.Find(call); depth >= 0 {
+	if top := r.Depth() - 1; r.IsInnermost(call) && !r.Frames[top].Value.outlives {
+		r.truncate(top)
+	} else if depth := r.Find(call); depth >= 0 {
 		r.end(depth, time)
 	} else {
 		r.leaveUnknown(call, time)

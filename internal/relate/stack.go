@@ -45,7 +45,15 @@ func (s *Stack[T]) Depth() int { return len(s.Frames) }
 
 // Enter opens a call. The caller checks the depth against MaxDepth, where its input could pass it.
 func (s *Stack[T]) Enter(region Region, value T) {
-	s.Frames = append(s.Frames, Frame[T]{value, region})
+	*s.push(region) = value
+}
+
+// push returns the new call's value for filling in place, which is much faster than copying a frame.
+func (s *Stack[T]) push(region Region) *T {
+	s.Frames = append(s.Frames, Frame[T]{})
+	frame := &s.Frames[len(s.Frames)-1]
+	frame.Region = region
+	return &frame.Value
 }
 
 // Region returns the region of the call that has so many others inside it, or 0 if there is none.
@@ -66,11 +74,16 @@ func (s *Stack[T]) IsInnermost(region Region) bool {
 func (s *Stack[T]) Pop() Frame[T] {
 	top := len(s.Frames) - 1
 	frame := s.Frames[top]
-	s.Frames = s.Frames[:top]
-	if s.index != nil {
-		s.index.intact = min(s.index.intact, top)
-	}
+	s.truncate(top)
 	return frame
+}
+
+// truncate ends the calls from a depth on.
+func (s *Stack[T]) truncate(depth int) {
+	s.Frames = s.Frames[:depth]
+	if s.index != nil {
+		s.index.intact = min(s.index.intact, depth)
+	}
 }
 
 // Find returns the depth of the call that a leave of the region ends, or -1: the latest open call

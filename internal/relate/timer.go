@@ -23,6 +23,7 @@ type Timed[T any] struct {
 type Timer[T any] struct {
 	tasks Tasks[Timed[T]]
 	now   uint64
+	ended Call
 }
 
 // Open returns the open calls of the running task, the outermost first.
@@ -39,15 +40,33 @@ func (t *Timer[T]) advance(now uint64) {
 // Enter begins a call.
 func (t *Timer[T]) Enter(region Region, now uint64, value T) {
 	t.advance(now)
-	t.tasks.Enter(region, Timed[T]{Value: value, Start: now, depth: uint64(t.tasks.Depth())})
+	depth := t.tasks.Depth()
+	timed := t.tasks.push(region)
+	timed.Value, timed.Start, timed.depth = value, now, uint64(depth)
 }
 
-// Leave takes the arguments of a Leave, and ends its call. It reports false if there is none.
-func (t *Timer[T]) Leave(leave *model.CallArgs, now uint64) (call Call, value T, found bool) {
+// Leave takes the arguments of a Leave, and ends its call. It returns nil if there is none. The
+// call is valid until the next Leave.
+func (t *Timer[T]) Leave(leave *model.CallArgs, now uint64) (call *Call, value T) {
 	t.advance(now)
-	frame, found := t.tasks.LeaveCall(leave)
+	depth := t.tasks.Depth() - 1
+	isInnermost := leave.Passes == 0 && t.tasks.IsInnermost(leave.Region)
+	if !isInnermost {
+		depth = t.tasks.findPast(leave.Region, leave.Passes)
+	}
+	if depth < 0 {
+		return nil, value
+	}
+	call, frame := &t.ended, &t.tasks.Frames[depth]
 	timed := &frame.Value
-	return Call{frame.Region, int(timed.depth), timed.Start, now, now - timed.Start - timed.suspended, timed.exclusive}, timed.Value, found
+	call.Region, call.Depth, call.Start, call.End = frame.Region, int(timed.depth), timed.Start, now
+	call.Inclusive, call.Exclusive, value = now-timed.Start-timed.suspended, timed.exclusive, timed.Value
+	if isInnermost {
+		t.tasks.truncate(depth)
+	} else {
+		t.tasks.Remove(depth)
+	}
+	return call, value
 }
 
 // Follow takes an event of one of the [TaskKinds].

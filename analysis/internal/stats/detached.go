@@ -13,7 +13,8 @@ import (
 // lie on different locations, so they take a pass in time order, which other traces are spared.
 func runWithDetached(ctx context.Context, source model.Source, options convert.Options, earliest uint64) (*profiler, error) {
 	d := &detachedSums{profiler: &profiler{earliest: earliest, knowsEarliest: true}}
-	if _, err := convert.Copy(ctx, &consume.InOrder{Takes: needs, Start: d.start, Take: d.take}, source, options); err != nil {
+	_, err := convert.Copy(ctx, &consume.InOrder{Takes: needs, Start: d.start, Take: d.take}, source, options)
+	if err != nil {
 		return nil, err
 	}
 	open := d.calls.Open()
@@ -44,7 +45,8 @@ func (d *detachedSums) take(b *model.Batch) error {
 		case model.DetachedEnter:
 			d.calls.Enter(d.topology, e, e.Time)
 		case model.DetachedLeave:
-			if call, found := d.calls.Leave(d.topology, e); found {
+			call, found := d.calls.Leave(d.topology, e)
+			if found {
 				d.count(call)
 			} else {
 				d.strays++

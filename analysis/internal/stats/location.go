@@ -19,6 +19,15 @@ type locationSums struct {
 	first, last uint64 // ticks
 	now         uint64 // nanoseconds; the time up to here is in sums.spent
 	hasDetached bool
+	lookups     int
+	recent      *[cachedRegions]cachedSums
+}
+
+const cachedRegions = 512
+
+type cachedSums struct {
+	region relate.Region
+	sums   *regionSums
 }
 
 func (p *profiler) newLocation(loc topology.Loc) model.Writer {
@@ -87,11 +96,14 @@ func (l *locationSums) advance(e *model.Event) {
 func (l *locationSums) leave(args *model.CallArgs) {
 	open := l.timer.Open()
 	isInnermost := len(open) > 0 && open[len(open)-1].Region == args.Region && args.Passes == 0
-	call, activity, found := l.timer.Leave(args, l.now)
-	if !found {
+	call, activity := l.timer.Leave(args, l.now)
+	if call == nil {
 		return
 	}
-	entry(&l.regions, call.Region).add(&regionSums{1, call.Inclusive, call.Exclusive})
+	sums := l.sumsOf(call.Region)
+	sums.calls++
+	add(&sums.inclusive, call.Inclusive)
+	add(&sums.exclusive, call.Exclusive)
 	if activity == relate.InMPI && !isInnermost {
 		// The calls that outlast an MPI call are no longer beneath it.
 		open = l.timer.Open()
@@ -99,6 +111,22 @@ func (l *locationSums) leave(args *model.CallArgs) {
 			open[i].Value.Value = l.activity(open[i].Region, open[:i])
 		}
 	}
+}
+
+// sumsOf spares a busy location the map. One with few calls gets no cache, since there may be a million such.
+func (l *locationSums) sumsOf(region relate.Region) *regionSums {
+	if l.recent == nil {
+		l.lookups++
+		if l.lookups == 4*cachedRegions {
+			l.recent = new([cachedRegions]cachedSums)
+		}
+		return entry(&l.regions, region)
+	}
+	cached := &l.recent[region%cachedRegions]
+	if cached.sums == nil || cached.region != region {
+		cached.region, cached.sums = region, entry(&l.regions, region)
+	}
+	return cached.sums
 }
 
 // nanoseconds converts a time of an event, and counts it if it does not fit.

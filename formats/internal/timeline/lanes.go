@@ -88,7 +88,8 @@ func (l *Lanes) Enter(e *model.Event, now int64) Loc {
 // Leave returns the track for a Leave, which is that of its Enter.
 func (l *Lanes) Leave(e *model.Event) Loc {
 	lane := &l.lanes[e.Location]
-	if frame, found := lane.calls.LeaveCall(e.Call()); found && frame.Value != nested {
+	frame, found := lane.calls.LeaveCall(e.Call())
+	if found && frame.Value != nested {
 		return lane.further.release(frame.Value)
 	}
 	at := lane.innermostTrack()

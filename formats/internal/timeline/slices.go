@@ -87,7 +87,8 @@ func (s *slicer) Event(b *model.Batch, e *model.Event, now int64) {
 	case model.DetachedEnter:
 		s.paint(SliceBegin, s.lanes.EnterDetached(e, now), b, e, now)
 	case model.DetachedLeave:
-		if at, found := s.lanes.LeaveDetached(e); found {
+		at, found := s.lanes.LeaveDetached(e)
+		if found {
 			s.paint(SliceEnd, at, b, e, now)
 		}
 	default:
@@ -180,7 +181,8 @@ func (s *slicer) sample(b *model.Batch, e *model.Event, now int64) {
 		if i >= len(values) {
 			continue
 		}
-		if from, value, ok := s.Point(one, now, values[i]); ok {
+		from, value, ok := s.Point(one, now, values[i])
+		if ok {
 			s.painter.Plot(one, from, value)
 		}
 	}
