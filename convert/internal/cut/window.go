@@ -96,11 +96,12 @@ func (p *windowPass) follow(r *flow.Record) error {
 	at.phase = p.phase(e, at.phase)
 	opensGate := at.phase == halves.After && !at.reached[halves.After]
 	at.reached[at.phase], at.latest[at.phase] = true, max(at.latest[at.phase], e.Time)
-	if !halves.IsShared(e.Kind) && !opensGate {
+	switch {
+	case !halves.IsShared(e.Kind) && !opensGate:
 		r.Discard()
-	} else if at.phase == halves.Inside { // from here on, the time alone has to tell the phase
+	case at.phase == halves.Inside: // from here on, the time alone has to tell the phase
 		e.Time = max(e.Time, p.from)
-	} else if at.phase == halves.After {
+	case at.phase == halves.After:
 		e.Time = max(e.Time, p.to+1)
 	}
 	return p.states.Follow(e, at.phase)
