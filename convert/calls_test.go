@@ -48,6 +48,19 @@ func TestCallsOnOneStack(t *testing.T) {
 	}
 }
 
+func TestACompletedTaskForksNoTeam(t *testing.T) {
+	in := scripted("+a >1 !1")
+	in.Add(model.ThreadTeamBegin, 1, 40)
+	in.Call(model.Enter, 1, 50, "b")
+	in.Call(model.Leave, 1, 60, "b")
+	in.Add(model.ThreadTeamEnd, 1, 70)
+	in.Call(model.Leave, 1, 80, "a")
+	needs := taking(model.Enter, model.Leave)
+	needs.Calls = model.CallsPaired
+	out, _ := copied(t, in, needs, convert.Options{})
+	expectStory(t, out, "1@10 Enter a, 1@50 Enter b, 1@60 Leave b, 1@80 Leave a")
+}
+
 func TestOneWildTimeMovesNoOtherEvent(t *testing.T) {
 	in := scripted("+a +b -b +c -c -a")
 	in.Events[1].Time = 1 << 62

@@ -111,6 +111,9 @@ func (r *reading) take(e *model.Event) {
 			r.completed(e)
 		}
 	case model.ThreadTeamBegin, model.ThreadTeamEnd:
+		if r.due.Kind != 0 && e.Kind == model.ThreadTeamBegin { // a completed task forks no team
+			r.goOn()
+		}
 		r.Follow(e)
 	case model.ContextSample, model.Measurement:
 		r.hasGaps = true

@@ -46,7 +46,7 @@ func (r *reading) completed(e *model.Event) {
 	r.count++
 }
 
-// goOn comes before each enter and leave while a switch is due.
+// goOn comes before each enter, leave and new team while a switch is due.
 func (r *reading) goOn() {
 	if r.Depth() > 0 { // the task has yet to leave its own calls
 		return
