@@ -28,9 +28,16 @@ var (
 //
 // The report is never nil. After an error it says how far the conversion came.
 func Convert(ctx context.Context, inputs []string, output string, options Options) (*Report, error) {
+	return options.convert(ctx, inputs, output, func(_ *Report, out *formats.Output) error { return out.Commit() })
+}
+
+// committer moves a finished output into place.
+type committer func(*Report, *formats.Output) error
+
+func (o *Options) convert(ctx context.Context, inputs []string, output string, commit committer) (*Report, error) {
 	report := &Report{Inputs: inputs, Output: output, Status: Converted}
 	start := time.Now()
-	err := options.run(ctx, report)
+	err := o.run(ctx, report, commit)
 	report.Seconds = time.Since(start).Seconds()
 	if err != nil {
 		report.Status, report.Error = Failed, err.Error()
@@ -54,7 +61,7 @@ func InputFiles(inputs ...string) []string {
 	return files
 }
 
-func (o *Options) run(ctx context.Context, report *Report) (err error) {
+func (o *Options) run(ctx context.Context, report *Report, commit committer) (err error) {
 	if err := o.Validate(); err != nil {
 		return err
 	}
@@ -90,7 +97,7 @@ func (o *Options) run(ctx context.Context, report *Report) (err error) {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	default:
-		return out.Commit()
+		return commit(report, out)
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package tracecvt converts one trace as the command does: [Convert] opens it, cuts it, copies it,
-// verifies the result and moves it into place.
+// verifies the result and moves it into place. [Batch] does that for all traces under some folders.
 //
 // The steps are public too. Package formats opens and creates traces, package convert copies them
 // through handlers, package analysis describes, checks and compares them, and package model has

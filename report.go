@@ -12,17 +12,21 @@ type Report struct {
 	Status  Status  `json:"status"`
 	Error   string  `json:"error,omitempty"`
 	Seconds float64 `json:"seconds"`
-	// Ledger is nil unless the whole trace was copied, and verified if that was asked for.
+	// Ledger is nil unless the whole trace was copied, and verified if that was asked for. A skipped
+	// trace has the ledger of the batch that converted it, if the files are still the same.
 	Ledger *Account `json:"ledger,omitempty"`
 }
 
 // Status is how the conversion of one trace ended.
 type Status string
 
-// The statuses that [Convert] gives. The reports of `tracecvt batch` also have "skipped" and "planned".
+// The statuses of a conversion. [Convert] gives only the first two.
 const (
 	Converted Status = "converted"
 	Failed    Status = "failed"
+	Skipped   Status = "skipped" // its output was there already
+	Planned   Status = "planned" // in a dry run, or not finished when the batch ended
+	Ignored   Status = "ignored" // it looks like a trace and was left alone; Error says why
 )
 
 // Account is the ledger of a finished copy.

@@ -5,28 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"os"
-	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/tracecvt/tracecvt"
-	"github.com/tracecvt/tracecvt/cmd/tracecvt/internal/batch"
-	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
-)
-
-// The statuses of the traces that a batch does not convert.
-const (
-	statusSkipped tracecvt.Status = "skipped"
-	statusPlanned tracecvt.Status = "planned"
 )
 
 type batchCommand struct {
@@ -34,15 +20,12 @@ type batchCommand struct {
 	outDir, ending, shard        string
 	asJSON, dryRun, skipExisting bool
 
-	exposed []string // the input files that lie among the outputs
-	bar     *progress
-	mutex   sync.Mutex // over the terminal and the counts
-	counts  map[tracecvt.Status]int64
-	reports []*tracecvt.Report
+	bar      *progress
+	printErr error // the first failure to write to standard output
 }
 
 func newBatchCommand() *cobra.Command {
-	b := batchCommand{counts: map[tracecvt.Status]int64{}}
+	var b batchCommand
 	cmd := &cobra.Command{
 		Use:   "batch --to FORMAT --out-dir DIR PATH...",
 		Short: "Convert every trace under some folders",
@@ -52,7 +35,7 @@ structure under --out-dir. A failure does not stop the others; the exit status i
   tracecvt batch --to parquet --out-dir tables --skip-existing --json runs/
   tracecvt batch --to vtf3 --ending .vpt.gz --out-dir out --shard "$SLURM_ARRAY_TASK_ID/8" runs/`,
 		Args: needs(1, math.MaxInt, "the folders or traces to convert"),
-		RunE: func(cmd *cobra.Command, paths []string) error { return b.runAll(cmd.Context(), paths) },
+		RunE: func(cmd *cobra.Command, paths []string) error { return b.run(cmd.Context(), paths) },
 	}
 	b.register(cmd)
 	flags := cmd.Flags()
@@ -66,166 +49,114 @@ structure under --out-dir. A failure does not stop the others; the exit status i
 	return cmd
 }
 
-// plan checks the flags, and returns the tasks of this shard and what could not be searched.
-func (b *batchCommand) plan(paths []string) (tasks []batch.Task, unsearched []error, err error) {
-	format, err := formats.Named(b.to)
-	if err != nil {
-		return nil, nil, err
+func (b *batchCommand) run(ctx context.Context, paths []string) error {
+	options := tracecvt.BatchOptions{
+		Options: b.asOptions(), Ending: b.ending, SkipExisting: b.skipExisting, DryRun: b.dryRun,
+		Begin: b.begin, Done: b.announce,
 	}
-	if b.ending == "" && format.SetOf == nil {
-		b.ending = format.Endings[0]
+	options.Progress = func(read, total int64) {
+		if follow := b.bar.follow(); follow != nil {
+			follow(read, total)
+		}
 	}
-	shard, shards := 0, 1
 	if b.shard != "" {
-		if _, err := fmt.Sscanf(b.shard+"\n", "%d/%d\n", &shard, &shards); err != nil || shard < 0 || shards < max(shard, 1) {
-			return nil, nil, usagef("--shard %s: expected I/N, such as 0/4, with I at most N", b.shard)
+		_, err := fmt.Sscanf(b.shard+"\n", "%d/%d\n", &options.Shard, &options.Shards)
+		if err != nil || options.Shards < 1 {
+			return usagef("--shard %s: expected I/N, such as 0/4, with I at most N", b.shard)
 		}
 	}
-	switch {
-	case b.outDir == "":
-		return nil, nil, usagef("--out-dir must name a folder")
-	case b.force && b.skipExisting:
-		return nil, nil, usagef("--force and --skip-existing contradict each other")
-	case b.ending != "" && (b.ending[0] != '.' || strings.ContainsAny(b.ending, `/\`)):
-		return nil, nil, usagef("--ending %s: expected an ending such as %s", b.ending, format.Endings[0])
-	}
-	tasks, unsearched = batch.Plan(paths, b.outDir, b.ending)
-	if b.from != "" { // in a search it chooses among the traces
-		only, err := formats.Named(b.from)
-		if err != nil {
-			return nil, nil, err
-		}
-		tasks = slices.DeleteFunc(tasks, func(t batch.Task) bool { return t.Format != only })
-	}
-	if len(tasks) == 0 && len(unsearched) == 0 {
-		return nil, nil, fmt.Errorf("%s: no trace found", strings.Join(paths, ", "))
-	}
-	var inputs []string
-	for _, task := range tasks {
-		inputs = append(inputs, task.Files()...)
-	}
-	b.exposed = batch.Within(b.outDir, inputs)
-	tasks = slices.DeleteFunc(tasks, func(t batch.Task) bool { return !t.InShard(shard, shards) })
-	options := b.asOptions()
-	return tasks, unsearched, cmp.Or(options.Validate(), checkReportPath(b.report, b.force, inputs, b.outDir))
-}
-
-// bytesPerJob is how much input earns a trace a further processor.
-const bytesPerJob = 16 << 20
-
-func (b *batchCommand) runAll(ctx context.Context, paths []string) error {
-	tasks, unsearched, err := b.plan(paths)
-	if err != nil {
+	reports, err := tracecvt.Batch(ctx, paths, b.outDir, options)
+	b.bar.clear()
+	if reports == nil {
 		return err
 	}
-	for _, err := range unsearched {
-		printError(err)
+	totals := tally(reports)
+	var reportErr error
+	if !b.dryRun {
+		reportErr = writeReport(b.report, reports)
 	}
-	sizes := make([]int64, len(tasks))
-	total := int64(0)
-	for i, task := range tasks {
-		sizes[i] = fileio.TotalSize(task.Files())
-		total += sizes[i]
+	if !b.dryRun && !b.quiet && (err == nil || ctx.Err() != nil) {
+		fmt.Fprintln(os.Stderr, totals)
 	}
-	b.bar = newProgress(count(int64(len(tasks)), "trace"), total, b.quiet || b.dryRun)
-
-	// Only a wrong flag stops the batch, since it would fail every trace alike.
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	processors := semaphore.NewWeighted(int64(b.jobs))
-	var running sync.WaitGroup
-	for i, task := range tasks {
-		r := &tracecvt.Report{Inputs: task.Paths, Output: task.Output, From: task.Format.Name, To: b.to, Status: statusPlanned}
-		b.reports = append(b.reports, r)
-		if b.dryRun {
-			b.preview(r)
-			continue
-		}
-		jobs := min(1+sizes[i]/bytesPerJob, int64(b.jobs))
-		if processors.Acquire(ctx, jobs) != nil {
-			break
-		}
-		running.Go(func() {
-			defer processors.Release(jobs)
-			if err := b.runOne(ctx, r, task, int(jobs), sizes[i]); isUsage(err) {
-				stop(err)
-			} else if ctx.Err() == nil {
-				b.announce(r)
-			}
-		})
-	}
-	running.Wait()
-	b.bar.clear()
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return b.conclude(len(unsearched))
-}
-
-func (b *batchCommand) preview(r *tracecvt.Report) {
-	// A folder of rank files, like an anchor, appears only when it is complete.
-	if _, err := os.Stat(r.Output); err == nil && b.skipExisting {
-		r.Status = statusSkipped
-	}
-	b.announce(r)
-}
-
-func (b *batchCommand) runOne(ctx context.Context, r *tracecvt.Report, task batch.Task, jobs int, size int64) error {
-	options := b.asOptions()
-	options.Jobs = jobs
-	options.Keep = b.exposed
-	// The bar counts bytes on disk, whatever the decoder counts.
-	var shown atomic.Int64
-	options.Progress = func(read, total int64) {
-		onDisk := int64(float64(read) / float64(max(total, 1)) * float64(size))
-		left := max(size-shown.Load(), 0)
-		share := min(onDisk, left)
-		shown.Add(share)
-		b.bar.add(share)
-	}
-	done, err := b.run(ctx, task.Paths, task.Output, options)
-	// The plan knows the formats even of a trace that failed before they were opened.
-	done.From, done.To = cmp.Or(done.From, r.From), cmp.Or(done.To, r.To)
-	*r = *done
-	b.bar.add(max(size-shown.Load(), 0))
-	if b.skipExisting && errors.Is(err, fs.ErrExist) {
-		r.Status, r.Error = statusSkipped, ""
+	err = cmp.Or(err, unlessClosedPipe(reportErr), unlessClosedPipe(b.printErr))
+	if err == nil && totals.byStatus[tracecvt.Failed] > 0 {
+		return &exitError{status: exitFailed}
 	}
 	return err
 }
 
-// announce prints the outcome of one trace.
-func (b *batchCommand) announce(r *tracecvt.Report) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	b.counts[r.Status]++
+func (b *batchCommand) begin(reports []*tracecvt.Report, inputFiles []string) error {
+	for _, r := range reports {
+		if err := checkReportApart(b.report, nil, r.Output); err != nil {
+			return err
+		}
+	}
+	if err := checkReportPath(b.report, b.force, inputFiles, b.outDir); err != nil || b.dryRun {
+		return err
+	}
+	b.bar = newProgress(count(int64(len(reports)), "trace"), 0, b.quiet)
+	return outdateReport(b.report, reports)
+}
+
+// announce prints the outcome of one trace. An output that cannot be written fails the batch in
+// the end, and is no reason to stop converting.
+func (b *batchCommand) announce(r *tracecvt.Report, failure error) {
+	if failure != nil {
+		r.Error = b.suggestSalvage(failure).Error()
+	}
 	b.bar.clear()
+	var err error
 	if b.asJSON {
-		_ = printJSON(os.Stdout, r, "") // a reader that has gone is no reason to stop converting
+		err = printJSON(os.Stdout, r, "")
 	}
 	switch {
 	case r.Status == tracecvt.Failed && strings.Contains(r.Error, r.Inputs[0]):
 		printError(errors.New(r.Error))
 	case r.Status == tracecvt.Failed:
 		printError(fmt.Errorf("%s: %s", r.Inputs[0], r.Error))
-	case r.Status == statusPlanned && !b.asJSON:
-		fmt.Printf("%s -> %s\n", text.Printable(r.Inputs[0]), text.Printable(r.Output))
-	case r.Status == tracecvt.Converted && !b.quiet && !b.asJSON:
+	case b.asJSON:
+	case r.Status == tracecvt.Planned:
+		_, err = fmt.Printf("%s -> %s\n", text.Printable(r.Inputs[0]), text.Printable(r.Output))
+	case b.quiet:
+	case r.Status == tracecvt.Ignored:
+		fmt.Fprintf(os.Stderr, "%s: ignored: %s\n", text.Printable(r.Inputs[0]), r.Error)
+	case r.Status == tracecvt.Converted:
 		printReport(os.Stderr, r)
 	}
+	b.printErr = cmp.Or(b.printErr, err)
 }
 
-func (b *batchCommand) conclude(unsearched int) error {
-	if b.dryRun {
-		b.report = ""
-	} else if !b.quiet {
-		fmt.Fprintf(os.Stderr, "%d converted, %d skipped, %d failed\n", b.counts[tracecvt.Converted], b.counts[statusSkipped], b.counts[tracecvt.Failed])
+// batchTotals are the numbers of the closing line.
+type batchTotals struct {
+	byStatus map[tracecvt.Status]int
+	lossy    int // among the converted and the skipped
+	unknown  int // skipped without a ledger
+}
+
+func tally(reports []*tracecvt.Report) batchTotals {
+	t := batchTotals{byStatus: map[tracecvt.Status]int{}}
+	for _, r := range reports {
+		t.byStatus[r.Status]++
+		switch {
+		case r.Status == tracecvt.Skipped && r.Ledger == nil:
+			t.unknown++
+		case r.Status != tracecvt.Failed && r.Ledger != nil && !r.Ledger.Lossless:
+			t.lossy++
+		}
 	}
-	if err := writeReport(b.report, b.reports); err != nil {
-		return err
+	return t
+}
+
+func (t batchTotals) String() string {
+	line := fmt.Sprintf("%d converted, %d skipped, %d failed", t.byStatus[tracecvt.Converted], t.byStatus[tracecvt.Skipped], t.byStatus[tracecvt.Failed])
+	add := func(format string, n int) {
+		if n > 0 {
+			line += fmt.Sprintf(format, n)
+		}
 	}
-	if b.counts[tracecvt.Failed] > 0 || unsearched > 0 {
-		return &exitError{status: exitFailed}
-	}
-	return nil
+	add(", %d ignored", t.byStatus[tracecvt.Ignored])
+	add(", %d still to do", t.byStatus[tracecvt.Planned])
+	add("; %d lost something", t.lossy)
+	add("; what %d skipped lost is unknown", t.unknown)
+	return line
 }

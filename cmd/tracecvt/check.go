@@ -61,7 +61,7 @@ func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	} else {
 		err = c.print(os.Stdout, r)
 	}
-	if !r.OK { // also for a reader that has seen enough
+	if !r.OK && unlessClosedPipe(err) == nil {
 		return &exitError{status: exitNo}
 	}
 	return err

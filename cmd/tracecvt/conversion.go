@@ -1,15 +1,13 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// conversion holds the flags that convert and batch share, and converts one trace by them.
+// conversion holds the flags that convert and batch share.
 type conversion struct {
 	inputFlags
 	cut           cutFlags
@@ -40,14 +38,4 @@ func (c *conversion) asOptions() tracecvt.Options {
 		From: c.from, To: c.to, ReadOptions: c.options.given(), WriteOptions: c.encoder.given(), Cut: c.cut.Cut,
 		Salvage: c.salvage, Strict: c.strict, Verify: c.verify, Force: c.force, Jobs: c.jobs,
 	}
-}
-
-// run converts one trace, and adds to a failure what the command line can do about it.
-func (c *conversion) run(ctx context.Context, inputs []string, output string, options tracecvt.Options) (*tracecvt.Report, error) {
-	r, err := tracecvt.Convert(ctx, inputs, output, options)
-	if err != nil {
-		err = c.suggestSalvage(err)
-		r.Error = err.Error()
-	}
-	return r, err
 }

@@ -42,18 +42,22 @@ func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output strin
 	if err := checkReportPath(c.report, c.force, tracecvt.InputFiles(inputs...), output); err != nil {
 		return err
 	}
+	unfinished := &tracecvt.Report{Inputs: inputs, Output: output, Status: tracecvt.Failed, Error: "did not finish"}
+	if err := outdateReport(c.report, unfinished); err != nil {
+		return err
+	}
 	bar := newProgress("converting", 0, c.quiet)
 	options := c.asOptions()
 	options.Progress = bar.follow()
-	r, err := c.run(cmd.Context(), inputs, output, options)
+	r, err := tracecvt.Convert(cmd.Context(), inputs, output, options)
 	bar.clear()
+	if err != nil {
+		err = c.suggestSalvage(err)
+		r.Error = err.Error()
+	}
 	if errors.Is(err, syscall.EPIPE) { // the reader has seen enough, but the trace is not whole
-		return &exitError{status: exitFailed}
-	}
-	if r.Ledger == nil {
-		return err
-	}
-	if !c.quiet {
+		err = &exitError{status: exitFailed}
+	} else if r.Ledger != nil && !c.quiet {
 		printReport(os.Stderr, r)
 	}
 	return cmp.Or(err, writeReport(c.report, r))

@@ -78,7 +78,7 @@ func (c *diffCommand) run(ctx context.Context, a, b string) error {
 		printNotesOn(a, r.NotesA)
 		printNotesOn(b, r.NotesB)
 	}
-	if !r.Equal {
+	if !r.Equal && unlessClosedPipe(err) == nil {
 		return &exitError{status: exitNo}
 	}
 	return err

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -56,7 +57,12 @@ func run() int {
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 
 	root, started := newRootCommand()
+	help := bufio.NewWriter(os.Stdout) // cobra ignores a failure to print, and the buffer keeps it
+	root.SetOut(help)
 	cmd, err := root.ExecuteContextC(ctx)
+	if printErr := help.Flush(); printErr != nil {
+		err, *started = printErr, true
+	}
 	status := exitFailed
 	switch exit, hasStatus := errors.AsType[*exitError](err); {
 	case err == nil:

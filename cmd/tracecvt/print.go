@@ -2,11 +2,13 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/dustin/go-humanize"
 
@@ -20,6 +22,14 @@ func printJSON(w io.Writer, v any, indent string) error {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	return encoder.Encode(v)
+}
+
+// unlessClosedPipe passes on a failure to print, unless it only says that the reader has seen enough.
+func unlessClosedPipe(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
 }
 
 // count spells a number of things, such as "1 event" or "1,200 events".

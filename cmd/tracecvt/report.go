@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -85,21 +86,41 @@ func fold(notes []model.Note, most int, reason string, isChosen func(model.Note)
 	}
 }
 
+// reportStart matches the beginning of a report. That of an empty shard has no entries.
+var reportStart = regexp.MustCompile(`^([\[{\s]*"inputs": \[|(\[\]|null)\s*$)`)
+
 // checkReportPath refuses a --report that would overwrite anything but an earlier report.
 func checkReportPath(path string, force bool, inputs []string, output string) error {
+	if err := checkReportApart(path, inputs, output); err != nil {
+		return err
+	}
+	existing, err := fileio.Stat(path)
+	if err == nil && existing.Size > 0 && !force && !reportStart.Match(fileio.Head(existing, 64)) {
+		return fmt.Errorf("%s: exists and is not an earlier report (--force replaces it)", path)
+	}
+	return nil
+}
+
+func checkReportApart(path string, inputs []string, output string) error {
 	if path == "" {
 		return nil
 	}
 	one, _ := filepath.Abs(path)
-	if other, _ := filepath.Abs(output); one == other || fileio.Shared(slices.Concat(inputs, []string{output}), []string{path}) != "" {
+	other, _ := filepath.Abs(output)
+	if one == other || fileio.Shared(slices.Concat(inputs, []string{output}), []string{path}) != "" {
 		return usagef("--report %s would overwrite the input or the output", path)
 	}
-	if existing, err := fileio.Stat(path); err == nil && existing.Size > 0 && !force {
-		if !bytes.HasPrefix(bytes.TrimLeft(fileio.Head(existing, 64), "[{ \n"), []byte(`"inputs": [`)) {
-			return fmt.Errorf("%s: exists and is not an earlier report (--force replaces it)", path)
-		}
-	}
 	return nil
+}
+
+// outdateReport replaces an earlier report before the work begins, so that not even a killed run
+// leaves it standing as its own.
+func outdateReport(path string, unfinished any) error {
+	earlier, err := fileio.Stat(path)
+	if err != nil || earlier.Size == 0 || path == "-" {
+		return nil
+	}
+	return writeReport(path, unfinished)
 }
 
 func writeReport(path string, content any) error {

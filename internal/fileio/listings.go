@@ -62,7 +62,9 @@ func Siblings(anchor model.Part, prefix string) ([]fs.DirEntry, error) {
 	l.entries, err = List(anchor, folder)
 	held.Lock()
 	defer held.Unlock()
-	if err == nil && anchor.FS == nil && held.holders > 0 && !strings.Contains(folder, StagingSuffix) {
+	// The first listing stays. A later one would show the outputs in the making as killed ones.
+	_, isHeld = held.listings[key]
+	if err == nil && anchor.FS == nil && held.holders > 0 && !isHeld && !strings.Contains(folder, StagingSuffix) {
 		held.listings[key] = l
 	}
 	return l.withPrefix(prefix), err
@@ -88,5 +90,6 @@ func (l listing) isCurrentFor(anchor string) bool {
 	if err != nil {
 		return !isListed
 	}
-	return isListed && !info.ModTime().After(l.taken)
+	isRewritten := info.ModTime().After(l.taken) && !info.ModTime().After(time.Now())
+	return isListed && !isRewritten
 }
