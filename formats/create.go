@@ -106,15 +106,16 @@ func (o *Output) prepare(hold bool) error {
 	if o.area == nil {
 		return o.stream.toPipe(o.Path, hold)
 	}
-	// Refusing must work in a read-only folder too, and claiming may bring an earlier trace back.
-	if _, err := o.earlierFiles(); err != nil && !o.area.IsInterrupted() {
+	o.area.Recover()
+	// Refusing must work in a read-only folder too, so it comes before claiming.
+	if _, err := o.earlierFiles(); err != nil {
 		return err
 	}
 	if err := o.area.Claim(); err != nil {
 		return fmt.Errorf("%s: cannot write there: %w", o.Path, fileio.Cause(err))
 	}
-	if _, err := o.earlierFiles(); err != nil || o.stream == nil {
-		return err
+	if o.stream == nil {
+		return nil
 	}
 	return o.stream.toFile(o.area.Path())
 }

@@ -1,11 +1,13 @@
 package formats
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/model"
@@ -26,11 +28,13 @@ type Trace struct {
 	Found
 	parts   *parts
 	streams int
+	ended   atomic.Int64 // how many readers have come to their end
 }
 
 // Open opens a trace and reads its definitions. The paths are a trace's file or anchor, the folder
 // that holds one trace, the rank files of one trace, or "-" for standard input. A file may be
-// compressed with gzip or zstd.
+// compressed with gzip or zstd. If a file of the trace is changed or replaced while it is read,
+// reading fails, also with Salvage.
 func Open(ctx context.Context, options OpenOptions, paths ...string) (*Trace, error) {
 	if len(paths) == 0 {
 		return nil, usagef("no input given")
@@ -38,6 +42,10 @@ func Open(ctx context.Context, options OpenOptions, paths ...string) (*Trace, er
 	t := &Trace{Found: Found{Name: paths[0], Paths: paths}, parts: &parts{salvage: options.Salvage}}
 	if err := t.open(ctx, options); err != nil {
 		_ = t.parts.close() // scratch space only
+		return nil, cmp.Or(t.parts.inputs.Changed(), err)
+	}
+	if err := t.parts.inputs.Changed(); err != nil {
+		_ = t.Close() // the change says more
 		return nil, err
 	}
 	return t, nil
@@ -98,7 +106,7 @@ func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 		}
 	}
 	for _, path := range t.Paths {
-		if err := t.parts.add(ctx, path); err != nil {
+		if err := t.parts.add(ctx, path, t.Format != nil); err != nil {
 			return err
 		}
 	}
@@ -156,7 +164,10 @@ func (t *Trace) Open(stream int, options model.ReadOptions) (model.Reader, error
 	if reader == nil && err == nil {
 		return nil, usagef("%s: the format %s returned neither a reader nor an error", t.Name, t.Format.Name)
 	}
-	return reader, err
+	if err != nil {
+		return nil, cmp.Or(t.parts.inputs.Changed(), err)
+	}
+	return unchangedReader{reader, t}, nil
 }
 
 // Findings implements model.Source.

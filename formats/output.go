@@ -132,11 +132,7 @@ func (o *Output) moveIntoPlace() error {
 	if o.area == nil {
 		return o.stream.release()
 	}
-	earlier, err := o.earlierFiles()
-	if err != nil {
-		return err
-	}
-	return o.explain(o.area.Commit(earlier))
+	return o.explain(o.area.Commit(o.earlierFiles))
 }
 
 // Close removes all temporary files. A second call does nothing.

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,15 +18,17 @@ import (
 // pipes and compressed files are first copied, plain, into one scratch file.
 type parts struct {
 	list     []model.Part
+	inputs   fileio.Inputs
 	scratch  *fileio.Temp
 	used     int64
 	salvage  bool
 	findings model.Ledger
 }
 
-func (p *parts) add(ctx context.Context, path string) error {
+// add adds a file. If its format is not known, one that has to be copied is recognised first.
+func (p *parts) add(ctx context.Context, path string, isKnown bool) error {
 	if path == "-" {
-		return p.park(ctx, "standard input", os.Stdin)
+		return p.park(ctx, "standard input", fileio.Steady(os.Stdin), isKnown)
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -39,15 +42,18 @@ func (p *parts) add(ctx context.Context, path string) error {
 	if info.IsDir() {
 		return usagef("%s is a folder, so no other input can go with it (`tracecvt batch` converts many traces)", path)
 	}
-	part := model.Part{ReaderAt: fileio.Path(path), Path: path, Size: info.Size()}
-	if !info.Mode().IsRegular() || fileio.CompressionOf(fileio.Head(part, 4)) != nil {
-		return p.park(ctx, path, f)
+	if !info.Mode().IsRegular() {
+		return p.park(ctx, path, f, isKnown)
+	}
+	part := p.inputs.Add(path, info)
+	if fileio.CompressionOf(fileio.Head(part, 4)) != nil {
+		return p.park(ctx, path, fileio.Reader(part, nil), isKnown)
 	}
 	p.list = append(p.list, part)
 	return nil
 }
 
-func (p *parts) park(ctx context.Context, name string, r io.Reader) (err error) {
+func (p *parts) park(ctx context.Context, name string, r io.Reader, isKnown bool) (err error) {
 	if p.scratch == nil {
 		p.scratch, err = fileio.NewTemp(scratch.Folder(ctx))
 		if err != nil {
@@ -60,7 +66,7 @@ func (p *parts) park(ctx context.Context, name string, r io.Reader) (err error) 
 	go func() {
 		content, err := fileio.Decompress(r)
 		if err == nil {
-			size, err = io.Copy(io.NewOffsetWriter(p.scratch, p.used), content)
+			size, err = p.copyTrace(name, content, isKnown)
 			_ = content.Close() // repeats the error of the last read
 		}
 		copied <- err
@@ -69,6 +75,12 @@ func (p *parts) park(ctx context.Context, name string, r io.Reader) (err error) 
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	case err = <-copied:
+	}
+	if refusal, ok := errors.AsType[noTraceError](err); ok {
+		return refusal.error
+	}
+	if errors.Is(err, fileio.ErrChanged) {
+		return pathError(name, fileio.ErrChanged)
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Op == "write" {
 		return fileio.ScratchError(err)
@@ -80,12 +92,40 @@ func (p *parts) park(ctx context.Context, name string, r io.Reader) (err error) 
 		}
 		p.findings.Miss(err)
 	}
-	p.list = append(p.list, model.Part{ReaderAt: io.NewSectionReader(p.scratch, p.used, size), Path: name, Size: size})
+	p.list = append(p.list, p.inputs.Copied(name, io.NewSectionReader(p.scratch, p.used, size)))
 	p.used += size
 	return nil
 }
 
+// headSize is how much of a pipe or a compressed file is copied before it has to look like a trace.
+const headSize = 1 << 20
+
+// noTraceError says why the start of a file is not worth copying the rest.
+type noTraceError struct{ error }
+
+// copyTrace appends content to the scratch file, and gives up early if it is no trace.
+func (p *parts) copyTrace(name string, content io.Reader, isKnown bool) (int64, error) {
+	to := io.NewOffsetWriter(p.scratch, p.used)
+	size, err := io.Copy(to, io.LimitReader(content, headSize))
+	if err != nil || size < headSize {
+		return size, err
+	}
+	head := model.Part{ReaderAt: io.NewSectionReader(p.scratch, p.used, size), Path: name, Size: size}
+	// Of several files the first gives the format, and the decoder judges the others.
+	if !isKnown && len(p.list) == 0 {
+		if _, err := formatOf(head); err != nil {
+			return size, noTraceError{err}
+		}
+	}
+	if !p.salvage && bytes.Count(fileio.Head(head, headSize), []byte{0}) == headSize {
+		return size, noTraceError{fmt.Errorf("%s: not a trace; it starts with %d MiB of zeros", name, headSize>>20)}
+	}
+	rest, err := io.Copy(to, content)
+	return size + rest, err
+}
+
 func (p *parts) close() error {
+	p.inputs.Close()
 	if p.scratch == nil {
 		return nil
 	}

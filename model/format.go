@@ -16,6 +16,7 @@ type Format struct {
 
 	// Probe reports whether a file, judged by its content, is a trace of this format or the
 	// file that names one. A damaged or unsupported trace counts, so that Open can say why.
+	// Of a pipe or a compressed file, it may be given only the start.
 	Probe func(part Part) bool
 	// Open reads a trace's definitions, which include the clock's resolution. It is nil if the
 	// format cannot be read.

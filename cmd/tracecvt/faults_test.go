@@ -104,7 +104,7 @@ func (w workshop) signalWhileWriting(output string, signal syscall.Signal) bool 
 			}
 			return err != nil
 		case <-time.After(200 * time.Microsecond):
-			if staged, _ := os.ReadDir(w.path("." + output + fileio.StagingSuffix + "/new")); len(staged) > 0 && cmd.Process != nil {
+			if staged, _ := filepath.Glob(w.path("." + output + fileio.StagingSuffix + "/*/new/*")); len(staged) > 0 && cmd.Process != nil {
 				_ = cmd.Process.Signal(signal) // it may just have ended
 				output = "signalled"
 			}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"runtime"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -47,7 +46,7 @@ func (f *inputFlags) registerSalvage(cmd *cobra.Command) {
 func (f *inputFlags) chooseJobs() error {
 	// GOMAXPROCS already follows the affinity mask and the cgroup. Slurm may enforce neither.
 	allowed := runtime.GOMAXPROCS(0)
-	if granted, err := strconv.Atoi(os.Getenv("SLURM_CPUS_PER_TASK")); err == nil && granted > 0 {
+	if granted := slurmProcessors(os.Getenv); granted > 0 {
 		allowed = min(allowed, granted)
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/tracecvt/tracecvt"
@@ -52,7 +53,7 @@ func run() int {
 
 	// A closed pipe has to show as an error of the write, so that temporary files are removed.
 	signal.Ignore(syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), interruptions()...)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 
@@ -83,6 +84,12 @@ func run() int {
 	}
 	printError(err)
 	return status
+}
+
+// interruptions lists the signals that end a run. Listening for one that nohup or a shell has
+// set to be ignored would bring it back.
+func interruptions() []os.Signal {
+	return append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
 }
 
 func printError(err error) {

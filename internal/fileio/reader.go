@@ -1,4 +1,4 @@
-// Package fileio reads and writes the many files of a trace without keeping any of them open,
+// Package fileio reads and writes the many files of a trace and keeps only some of them open,
 // so that the number of locations is not bounded by the limit on open files.
 package fileio
 
@@ -11,7 +11,8 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Path reads the file that it names, opening it anew for each call.
+// Path reads the file that it names, opening it anew for each call. It is for a glance, and for
+// files of our own making; a trace is read through [Inputs].
 type Path string
 
 // ReadAt implements io.ReaderAt.

@@ -10,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
 )
 
 // journal lists the moves of a commit, by paths relative to the output's folder. While it
@@ -19,29 +22,79 @@ type journal struct {
 	In  []string // the new files and folders, the anchor last
 }
 
-// Commit moves the staged files into place, and replaces the earlier files listed. Any other file
-// in the way is an error. Between the first move and the last there is no anchor, so no reader
-// sees a mixture of the two traces.
-func (a *Area) Commit(earlier []string) error {
+// unfinished ends the journal's name while it is being written.
+const unfinished = ".part"
+
+// Commit moves the staged files into place, and replaces the earlier files that list returns once
+// no other run can change them. Any other file in the way is an error. Between the first move and
+// the last there is no anchor, so no reader sees a mixture of the two traces. The new files are on
+// the disk before any earlier one is touched.
+func (a *Area) Commit(list func() ([]string, error)) error {
+	syncStaged := sync.OnceValue(a.syncStaged)
+	if exists(filepath.Join(a.parent, a.name)) {
+		_ = syncStaged() // takes long, so it is done before other runs have to wait; a failure comes again below
+	}
+	if err := a.takeTurn(); err != nil {
+		return fmt.Errorf("%s: %w", filepath.Join(a.parent, a.name), fileio.Cause(err))
+	}
+	earlier, err := list()
+	if err != nil {
+		return err
+	}
 	j, err := a.plan(earlier)
 	if err != nil {
 		return err
 	}
-	if len(j.In) == 1 && (len(j.Out) == 0 || slices.Equal(j.In, j.Out)) {
-		return a.rename(filepath.Join(a.fresh(), j.In[0]), filepath.Join(a.parent, j.In[0]))
+	if len(j.Out) > 0 {
+		if err := syncStaged(); err != nil {
+			return err
+		}
 	}
-	var encoded bytes.Buffer // gob, since names need not be UTF-8
-	unfinished := a.journal() + ".part"
-	err = errors.Join(gob.NewEncoder(&encoded).Encode(j), os.Mkdir(a.earlier(), 0o777), os.WriteFile(unfinished, encoded.Bytes(), 0o666))
+	if len(j.In) == 1 && (len(j.Out) == 0 || slices.Equal(j.In, j.Out)) {
+		err = a.moveAll(j, []move{{filepath.Join(a.fresh(), j.In[0]), filepath.Join(a.parent, j.In[0])}})
+	} else {
+		err = a.moveUndoably(j)
+	}
 	if err != nil {
 		return err
 	}
-	for _, m := range slices.Concat([]move{{unfinished, a.journal()}}, a.moves(j)) {
+	return os.Remove(filepath.Join(a.own, turnName))
+}
+
+func (a *Area) moveUndoably(j journal) error {
+	var encoded bytes.Buffer // gob, since names need not be UTF-8
+	draft := a.journal() + unfinished
+	err := errors.Join(gob.NewEncoder(&encoded).Encode(j), os.Mkdir(a.earlier(), 0o777), os.WriteFile(draft, encoded.Bytes(), 0o666))
+	if err == nil && len(j.Out) > 0 {
+		err = a.sync(draft, false)
+	}
+	if err != nil {
+		return err
+	}
+	if err := a.moveAll(j, []move{{draft, a.journal()}}); err != nil {
+		return err
+	}
+	if err := a.moveAll(j, a.moves(j)); err != nil {
+		return err
+	}
+	if err := os.Remove(a.journal()); err != nil || len(j.Out) == 0 {
+		return err
+	}
+	// A journal that came back after a power cut would undo the commit, with the earlier files gone.
+	return a.sync(a.own, true)
+}
+
+// moveAll makes moves of a commit, and syncs them if that replaces anything.
+func (a *Area) moveAll(j journal, moves []move) error {
+	for _, m := range moves {
 		if err := a.rename(m.from, m.to); err != nil {
 			return err
 		}
 	}
-	return os.Remove(a.journal())
+	if len(j.Out) == 0 {
+		return nil
+	}
+	return a.syncMoves(moves)
 }
 
 type move struct{ from, to string }

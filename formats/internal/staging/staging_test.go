@@ -52,6 +52,10 @@ func claim(t *testing.T, path string) *Area {
 	return area
 }
 
+func listing(paths []string) func() ([]string, error) {
+	return func() ([]string, error) { return paths, nil }
+}
+
 // The test kills a commit before each of its moves in turn, until one gets through.
 func TestAKilledCommitLosesNoEarlierOutput(t *testing.T) {
 	earlier := tree{"t.otf2": "old", "t.def": "old", "t/0.evt": "old", "t/1.evt": "old"}
@@ -73,11 +77,12 @@ func TestAKilledCommitLosesNoEarlierOutput(t *testing.T) {
 			}
 			return os.Rename(from, to)
 		}
-		err := area.Commit(replaced)
+		err := area.Commit(listing(replaced))
 		if content, missing := os.ReadFile(anchor); err != nil && missing == nil && (allowed > 1 || string(content) != "old") {
 			t.Errorf("after %d moves there is an anchor beside mixed files", allowed)
 		}
-		if err := errors.Join(area.lock.Close(), claim(t, anchor).Close()); err != nil {
+		area.abandon()
+		if err := claim(t, anchor).Close(); err != nil {
 			t.Fatal(err)
 		}
 		want := maps.Clone(foreign)
@@ -96,7 +101,7 @@ func TestAForeignFileIsNeverReplaced(t *testing.T) {
 	program.write(t, root)
 	area := claim(t, filepath.Join(root, "a.otf2"))
 	tree{"a.otf2": "", "a/0.evt": ""}.write(t, area.fresh())
-	if err := errors.Join(area.Commit(nil), area.Close()); err == nil || !strings.Contains(err.Error(), "in the way") {
+	if err := errors.Join(area.Commit(listing(nil)), area.Close()); err == nil || !strings.Contains(err.Error(), "in the way") {
 		t.Errorf("got %v", err)
 	}
 	program.expectAt(t, root)
