@@ -45,7 +45,7 @@ type windowCursor struct {
 }
 
 func (w *window) table() *flow.Table {
-	t := &flow.Table{Cause: outsideWindow, Concurrent: true, NeedsCalls: true, Finish: w.close}
+	t := &flow.Table{Cause: outsideWindow, Concurrent: true, NeedsCalls: true, Finish: w.close, EndsEarly: w.to != math.MaxUint64}
 	var gate windowGate
 	var cursors flow.PerLocation[windowCursor]
 	t.Start = func(defs *model.Definitions) error {

@@ -70,7 +70,7 @@ func (r *run) openInStages(groups [][]flow, b budget) (model.Reader, error) {
 	work.SetLimit(workers)
 	for lane, group := range groups {
 		work.Go(func() error {
-			reader, err := openDirectly(group, budget{b.bytes / workers, 1, secondCache})
+			reader, err := openDirectly(group, budget{b.bytes / workers, 1, secondCache, b.batch})
 			if err != nil {
 				return err
 			}

@@ -28,6 +28,7 @@ type flow struct {
 type budget struct {
 	bytes, workers int
 	cached         int // how many events fit into the part of a processor's cache that is the stream's
+	batch          int // events in a batch; if 0, that follows from the rest
 }
 
 const (
@@ -42,10 +43,21 @@ const (
 
 func (b budget) split(n int) budget {
 	n = max(n, 1)
-	return budget{b.bytes / n, max(b.workers/n, 1), b.cached / n}
+	return budget{b.bytes / n, max(b.workers/n, 1), b.cached / n, b.batch}
+}
+
+// fixed returns the budget for one of so many streams that a table may end early. What has been
+// decoded by then is in the ledger, so it must not depend on the number of processors.
+func (b budget) fixed(streams int) budget {
+	b.workers = 1
+	b.batch = budget{bytes: bufferBudget / 2, cached: secondCache}.split(streams).events()
+	return b
 }
 
 func (b budget) events() int {
+	if b.batch > 0 {
+		return b.batch
+	}
 	return min(max(b.bytes/4/eventSize, 8), max(b.cached, 64), 1024)
 }
 func (b budget) buffer() int { return min(max(b.bytes/2, 1<<10), 128<<10) }
@@ -64,6 +76,7 @@ func (r *run) sourceFlow(isSteady bool) []flow {
 		source = fault.Salvaged(source)
 	}
 	streams := source.Streams()
+	r.streams = len(streams)
 	r.heldEvents = heldEventsFor(r.defs, len(streams))
 	isRemoved := func(loc Location) bool { return r.defs.Locations.At(loc).State == model.Removed }
 	seen := make([]bool, r.defs.Locations.Len()+1)
@@ -154,6 +167,9 @@ func (r *run) through(table *Table, flows []flow) (_ []flow, err error) {
 			after[i].locations = topology.OneStream(r.defs)[0].Locations
 		}
 		after[i].open = func(b budget) (model.Reader, error) {
+			if table.EndsEarly {
+				b = b.fixed(r.streams)
+			}
 			reader, err := before.open(b)
 			if err != nil {
 				return nil, err

@@ -48,6 +48,7 @@ type run struct {
 	defs       *model.Definitions
 	ledger     *model.Ledger
 	firstPass  func() *relate.FirstPass
+	streams    int // of the source
 	heldEvents int // how many each stream may hold back in memory
 	spillFile  func() (*scratch.Spool, error)
 	spill      *scratch.Spool // nil until spillFile is called

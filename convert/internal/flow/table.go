@@ -34,6 +34,8 @@ type Table struct {
 	NeedsTimes bool
 	// ByProcess joins the streams of a process if its threads end each other's requests or I/O.
 	ByProcess bool
+	// EndsEarly says that the handlers may call SkipRest in a run whose ledger somebody reads.
+	EndsEarly bool
 	// IsForeign says that the handlers are not ours, so that what they make has to be checked.
 	IsForeign bool
 }
