@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -18,6 +19,11 @@ const wholeCall model.Kind = 0
 // innerFirst marks, in the event's Origin, a whole call that was written after those inside it.
 const innerFirst model.Kind = 1
 
+// unnamedLeave marks, in the event's Origin, a Leave that is to get the region of its Enter.
+const unnamedLeave model.Kind = 2
+
+var strayEnd = model.Cause{Code: "end-without-begin", Reason: "ends of calls that have not begun, which are left out"}
+
 // maxMoment is how many events of one location and time are put in order among themselves.
 const maxMoment = relate.MaxDepth
 
@@ -28,6 +34,7 @@ const maxMoment = relate.MaxDepth
 type callSplitter struct {
 	model.Reader
 	events int
+	ledger *model.Ledger
 
 	in   model.Batch
 	next int
@@ -39,7 +46,7 @@ type callSplitter struct {
 
 	leaves  agenda
 	entered int64
-	depth   int // of the calls that have an Enter and a Leave of their own
+	open    relate.Regions // the calls that have an Enter and a Leave of their own
 }
 
 func (c *callSplitter) Read(b *model.Batch) error {
@@ -55,7 +62,7 @@ func (c *callSplitter) Read(b *model.Batch) error {
 		for i := range c.moment.Events {
 			c.emit(b, &c.moment.Events[i])
 		}
-		if len(c.leaves) > relate.MaxDepth {
+		if len(c.leaves)+c.open.Depth() > relate.MaxDepth {
 			return relate.ErrTooDeep
 		}
 	}
@@ -120,13 +127,22 @@ func (c *callSplitter) emit(b *model.Batch, e *model.Event) {
 		c.split(e)
 	case model.Enter:
 		c.leaveUntil(b, e.Time)
-		c.depth++
+		c.open.Enter(e.Call().Region, struct{}{})
 	case model.Leave:
+		if e.Origin == unnamedLeave {
+			if c.open.Depth() == 0 {
+				fault.Warn(c.ledger, strayEnd, 1, "")
+				return
+			}
+			e.Origin, e.Call().Region = 0, c.open.Region(0)
+		}
 		// The whole calls inside this one end first, and those around it afterwards.
-		for c.leaves.isDue(e.Time) && c.leaves[0].depth >= c.depth {
+		for c.leaves.isDue(e.Time) && c.leaves[0].depth >= c.open.Depth() {
 			b.Events = append(b.Events, c.leaves.take())
 		}
-		c.depth--
+		if c.open.Depth() > 0 {
+			c.open.Pop()
+		}
 	}
 	b.Append(&c.moment, e)
 }
@@ -140,7 +156,7 @@ func (c *callSplitter) split(e *model.Event) {
 	leave := e.Bare()
 	leave.Kind, leave.Time = model.Leave, call.Link
 	c.entered++
-	c.leaves.add(appointment{Event: leave, order: -c.entered, depth: c.depth})
+	c.leaves.add(appointment{Event: leave, order: -c.entered, depth: c.open.Depth()})
 }
 
 func (c *callSplitter) leaveUntil(b *model.Batch, time uint64) {

@@ -37,7 +37,20 @@ type Counter struct {
 	Name, Unit string
 	Mode       model.CounterMode
 	Type       model.Type
+	// These are as in [model.Counter].
+	Description string
+	Base        uint8
+	Exponent    int64
 }
+
+// Operation is the key of a format's own name for a collective operation.
+type Operation struct {
+	Name string
+	Role model.Role
+}
+
+// Handle is the key of a file that a process has open, without a record of its opening.
+type Handle struct{ Process, File string }
 
 // Attribute is the key of an attribute. One of TypeRef takes references from [File.Texts].
 type Attribute struct {
@@ -82,7 +95,10 @@ type trace struct {
 	attributes registry[Attribute, model.Attribute]
 	comms      registry[Comm, model.Comm]
 	texts      registry[string, model.String]
+	operations registry[Operation, model.Operation]
+	handles    registry[Handle, model.Handle]
 	groups     map[string]model.Ref[model.Group]
+	paths      map[model.Ref[model.String]]model.Ref[model.File]
 	properties map[string]bool
 }
 
@@ -98,6 +114,7 @@ func newTrace(d *Decoder, in model.Input) *trace {
 	t := &trace{
 		defs:     &model.Definitions{Header: model.Header{Format: d.Format}, Clock: model.Clock{Resolution: d.Resolution}},
 		findings: new(model.Ledger), groups: map[string]model.Ref[model.Group]{}, properties: map[string]bool{},
+		paths: map[model.Ref[model.String]]model.Ref[model.File]{},
 	}
 	t.machine = newMachine(t.defs, t.findings, in.Parts)
 	t.threads = newRegistry("thread", t.machine.location, func(name string) Thread { return Thread{Process: name} })
@@ -108,6 +125,8 @@ func newTrace(d *Decoder, in model.Input) *trace {
 	t.attributes = newRegistry("attribute", t.defineAttribute, func(name string) Attribute { return Attribute{name, model.TypeInt64} })
 	t.comms = newRegistry("communicator", t.machine.defineComm, func(name string) Comm { return Comm{Name: name} })
 	t.texts = newRegistry("string", t.defs.Intern, func(name string) string { return name })
+	t.operations = newRegistry("operation", t.defineOperation, func(name string) Operation { return Operation{Name: name} })
+	t.handles = newRegistry("file", t.defineHandle, func(name string) Handle { return Handle{File: name} })
 	return t
 }
 
@@ -141,6 +160,8 @@ func (t *trace) gather(f *fileNames, x *facts) error {
 	t.counters.settle(&f.Counters, t.counters.keys(&f.Counters, undefined))
 	t.attributes.settle(&f.Attributes, t.attributes.keys(&f.Attributes, undefined))
 	t.texts.settle(&f.Texts, t.texts.keys(&f.Texts, undefined))
+	t.operations.settle(&f.Operations, t.operations.keys(&f.Operations, undefined))
+	t.handles.settle(&f.Handles, t.handles.keys(&f.Handles, undefined))
 	threads := t.threads.keys(&f.Threads, undefined)
 	t.machine.gather(x, threads)
 	t.files = append(t.files, gathered{f, x, threads, t.comms.keys(&f.Comms, undefined)})
@@ -204,7 +225,10 @@ func (t *trace) defineRegion(key Region) model.Ref[model.Region] {
 }
 
 func (t *trace) defineCounter(key Counter) model.Ref[model.Metric] {
-	counter := t.defs.Counters.Add(model.Counter{Name: t.defs.Intern(key.Name), Unit: t.optional(key.Unit), Mode: key.Mode, Type: key.Type})
+	counter := t.defs.Counters.Add(model.Counter{
+		Name: t.defs.Intern(key.Name), Unit: t.optional(key.Unit), Mode: key.Mode, Type: key.Type,
+		Description: t.optional(key.Description), Base: key.Base, Exponent: key.Exponent,
+	})
 	return t.defs.Metrics.Add(model.Metric{Counters: []model.Ref[model.Counter]{counter}, Occurrence: model.OccursAnyTime})
 }
 
@@ -214,6 +238,18 @@ func (t *trace) defineAttribute(key Attribute) model.Ref[model.Attribute] {
 		attribute.Target = model.DefString
 	}
 	return t.defs.Attributes.Add(attribute)
+}
+
+func (t *trace) defineOperation(key Operation) model.Ref[model.Operation] {
+	return t.defs.Operations.Add(model.Operation{Name: t.defs.Intern(key.Name), Role: key.Role})
+}
+
+func (t *trace) defineHandle(key Handle) model.Ref[model.Handle] {
+	name := t.defs.Intern(key.File)
+	if t.paths[name] == 0 {
+		t.paths[name] = t.defs.Files.Add(model.File{Name: name})
+	}
+	return t.defs.Handles.Add(model.Handle{Name: name, File: t.paths[name]})
 }
 
 func (t *trace) optional(text string) model.Ref[model.String] {

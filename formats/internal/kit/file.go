@@ -48,6 +48,8 @@ type fileNames struct {
 	Attributes Names[Attribute, model.Attribute]
 	Comms      Names[Comm, model.Comm]
 	Texts      Names[string, model.String]
+	Operations Names[Operation, model.Operation]
+	Handles    Names[Handle, model.Handle]
 
 	decoder *Decoder
 	salvage bool
@@ -74,7 +76,8 @@ func (f *File) Buffer() int { return int(min(int64(f.options.Buffer), f.Part.Siz
 
 // Read reads the file from front to back. The parser must return when it fails.
 func (f *File) Read(buffer []byte) (int, error) {
-	names := f.Threads.size() + f.Regions.size() + f.Counters.size() + f.Attributes.size() + f.Comms.size() + f.Texts.size()
+	names := f.Threads.size() + f.Regions.size() + f.Counters.size() + f.Attributes.size() + f.Comms.size() + f.Texts.size() +
+		f.Operations.size() + f.Handles.size()
 	switch {
 	case f.err != nil:
 	case f.ctx.Err() != nil:
@@ -124,6 +127,16 @@ func (f *File) Call(at location, begin, end uint64, region model.Ref[model.Regio
 	if f.decoder.InnerFirst {
 		e.Origin = innerFirst
 	}
+	return e
+}
+
+// End adds a Leave for the innermost Enter that is open at its time. The result takes attributes.
+func (f *File) End(at location, time uint64) *model.Event {
+	if f.facts != nil {
+		f.facts.hasWholeCalls = true
+	}
+	e := f.Add(model.Leave, at, time)
+	e.Origin = unnamedLeave
 	return e
 }
 

@@ -40,6 +40,9 @@ func (n *Names[K, T]) Named(key K) model.Ref[T] {
 	return n.byKey[key]
 }
 
+// Known returns what [Names.Named] has returned for a key, or else 0. It does not keep the key.
+func (n *Names[K, T]) Known(key K) model.Ref[T] { return n.byKey[key] }
+
 // ByID returns the definition that an id of this file stands for. [Names.Define] may come before
 // or after. Without it the id gets a placeholder, and the user a warning.
 func (n *Names[K, T]) ByID(id uint64) model.Ref[T] {

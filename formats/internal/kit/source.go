@@ -100,31 +100,38 @@ func (s *source) sort(ctx context.Context, in model.Input, files []Stream) (err 
 	if err != nil {
 		return err
 	}
+	steps := &flows{findings: s.findings}
+	defer steps.close()
+	add := func(b *model.Batch, keepsPlace func(*model.Event) bool) (err error) {
+		for i := 0; i < len(b.Events) && err == nil; i++ {
+			switch e := &b.Events[i]; {
+			case isStep(e):
+				err = steps.add(ctx, b, e)
+			case keepsPlace != nil && keepsPlace(e):
+				err = s.sorter.AddInOrder(ctx, streamOf[e.Location], b, e)
+			default:
+				err = s.sorter.Add(ctx, streamOf[e.Location], b, e)
+			}
+		}
+		return err
+	}
 	var mutex sync.Mutex
 	spill := func(ctx context.Context, file Stream) (struct{}, error) {
 		return struct{}{}, drain(ctx, file.Open(passOptions(s.findings)), func(b *model.Batch) error {
 			mutex.Lock()
 			defer mutex.Unlock()
 			events += int64(len(b.Events))
-			return s.add(ctx, b, streamOf, file.KeepsPlace)
+			return add(b, file.KeepsPlace)
 		})
 	}
 	if err := FirstPass(ctx, in, s.findings, files, spill, func(Stream, struct{}) error { return nil }); err != nil {
 		return err
 	}
+	if err := steps.finish(ctx, func(b *model.Batch) error { return add(b, nil) }); err != nil {
+		return err
+	}
 	s.weight = max(size/max(events, 1), 1)
 	return s.sorter.Finish(ctx)
-}
-
-func (s *source) add(ctx context.Context, b *model.Batch, streamOf []int, keepsPlace func(*model.Event) bool) (err error) {
-	for i := 0; i < len(b.Events) && err == nil; i++ {
-		if e := &b.Events[i]; keepsPlace != nil && keepsPlace(e) {
-			err = s.sorter.AddInOrder(ctx, streamOf[e.Location], b, e)
-		} else {
-			err = s.sorter.Add(ctx, streamOf[e.Location], b, e)
-		}
-	}
-	return err
 }
 
 func (s *source) Definitions() *model.Definitions { return s.defs }
@@ -150,7 +157,7 @@ func (s *source) Open(stream int, options model.ReadOptions) (model.Reader, erro
 	}
 	reader := weighed{s.sorter.Reader(stream-len(s.direct), options.Events), s.weight, options.Progress}
 	if s.hasWholeCalls {
-		return &callSplitter{Reader: reader, events: options.Events}, nil
+		return &callSplitter{Reader: reader, events: options.Events, ledger: options.Ledger}, nil
 	}
 	return reader, nil
 }
