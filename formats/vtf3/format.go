@@ -12,6 +12,11 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
+var options = []model.Option{{
+	Name: write.OptionExtend, Default: "false",
+	Usage: "keep counters and threads in VTF3, in comments that other readers skip",
+}}
+
 // ASCII is VTF3 as lines of text.
 var ASCII = model.Format{
 	Name:     convention.ASCIIName,
@@ -20,9 +25,10 @@ var ASCII = model.Format{
 	Probe:    wire.ProbeText,
 	Open:     read.Open,
 	Holds:    write.Holds,
+	Options:  options,
 	IsStream: func(string) bool { return true },
 	Create: func(out model.Output) (model.Sink, error) {
-		return write.NewSink(convention.ASCIIName, wire.NewTextSpeller, out.Stream), nil
+		return write.NewSink(convention.ASCIIName, wire.NewTextSpeller, out), nil
 	},
 }
 
@@ -34,8 +40,9 @@ var Binary = model.Format{
 	Probe:    wire.ProbeBinary,
 	Open:     read.Open,
 	Holds:    write.Holds,
+	Options:  options,
 	IsStream: func(string) bool { return true },
 	Create: func(out model.Output) (model.Sink, error) {
-		return write.NewSink(convention.BinaryName, wire.NewBinarySpeller, out.Stream), nil
+		return write.NewSink(convention.BinaryName, wire.NewBinarySpeller, out), nil
 	},
 }

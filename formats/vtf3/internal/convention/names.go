@@ -15,6 +15,9 @@ const (
 // CPUName names a CPU without a CPUSYM.
 func CPUName(cpu int32) string { return fmt.Sprint("Process ", cpu) }
 
+// ThreadName names a thread without a CPUSYM.
+func ThreadName(cpu int32) string { return fmt.Sprint("Thread ", cpu>>ThreadShift) }
+
 // CommName names a communicator.
 func CommName(token int32) string { return fmt.Sprint("communicator ", token) }
 

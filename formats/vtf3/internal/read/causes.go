@@ -33,7 +33,11 @@ var (
 		Code:   "inferred-layout",
 		Reason: "libvtf3's newer binary records are read with an inferred layout, which this file fits",
 	}
-	inferredMeaning   = model.Cause{Code: "inferred-meaning", Reason: "libvtf3's newer lines are read with an inferred meaning"}
+	inferredMeaning  = model.Cause{Code: "inferred-meaning", Reason: "libvtf3's newer lines are read with an inferred meaning"}
+	unknownExtension = model.Cause{
+		Code:   "unknown-extension",
+		Reason: "the file is extended in a version that this release does not know, so its counters and threads stay comments",
+	}
 	notMarkedUnmerged = model.Cause{
 		Code:   "unsorted",
 		Reason: "the events are not in time order, though the file is not marked UNMERGED",

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/extension"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/model"
@@ -96,6 +97,9 @@ func (s *firstPass) declare(r *wire.Record) error {
 		return nil
 	case r.Code == wire.CodeComment:
 		s.defs.Remarks.Add(model.Remark{Def: model.Def{State: model.Declared}, Text: name})
+		return nil
+	case r.Code >= extension.CodeMarker && r.Code <= extension.CodeDefinition:
+		s.declareExtension(r)
 		return nil
 	case r.Code == wire.CodeNewActivity:
 		r.Code = wire.CodeActivity

@@ -16,22 +16,25 @@ type (
 type decoder struct {
 	part     model.Part
 	isBinary bool
-	defs     *model.Definitions
-	findings *model.Ledger
-	timeline timeline
+	// isExtended says that comments can be extension records.
+	isExtended bool
+	defs       *model.Definitions
+	findings   *model.Ledger
+	timeline   timeline
 	// damaged is the number of errors that the first pass has skipped and reported.
 	damaged int64
 
-	cpuCount    int32                   // CPU n below this is location n+1
-	otherCPUs   byToken[model.Location] // threads, and CPUs that the file does not declare
-	regions     map[wire.State]regionRef
-	comms       byToken[model.Comm]
-	operations  byToken[model.Operation]
-	handles     byToken[model.Handle]
-	metrics     byToken[model.Metric]
-	lines       map[wire.Place]model.Ref[model.SourceLine]
-	recordTypes map[string]model.Ref[model.RecordType]
-	sourceKey   model.Ref[model.Attribute]
+	cpuCount        int32                   // CPU n below this is location n+1
+	otherCPUs       byToken[model.Location] // threads, and CPUs that the file does not declare
+	regions         map[wire.State]regionRef
+	comms           byToken[model.Comm]
+	operations      byToken[model.Operation]
+	handles         byToken[model.Handle]
+	metrics         byToken[model.Metric]
+	extendedMetrics byToken[model.Metric]
+	lines           map[wire.Place]model.Ref[model.SourceLine]
+	recordTypes     map[string]model.Ref[model.RecordType]
+	sourceKey       model.Ref[model.Attribute]
 }
 
 // byToken finds the definitions of one kind.
@@ -46,14 +49,6 @@ func (c *decoder) location(cpu int32) locationRef {
 		return locationRef(cpu + 1)
 	}
 	return c.otherCPUs.find(cpu)
-}
-
-// typeName returns the name of a record's type, which for an unknown line is its keyword.
-func (c *decoder) typeName(r *wire.Record) string {
-	if r.IsUnread && !c.isBinary {
-		return r.Keyword()
-	}
-	return r.Code.String()
 }
 
 // stateCache spares most events the look-up of their state in a map.

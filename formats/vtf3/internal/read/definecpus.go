@@ -11,17 +11,9 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// A few bytes can declare any number of CPUs or members, so their limits grow with the file.
 const (
-	baseCPUs    = 1 << 17
-	bytesPerCPU = 16
-	baseMembers = 1 << 24
-)
-
-// The number of a thread has its CPU in the low bits, and its place there in the high ones.
-const (
-	threadShift = 16
-	cpuMask     = 1<<threadShift - 1
+	threadShift = convention.ThreadShift
+	cpuMask     = convention.CPUMask
 )
 
 func (s *firstPass) declareCPUs(r *wire.Record) error {
@@ -29,8 +21,8 @@ func (s *firstPass) declareCPUs(r *wire.Record) error {
 	for _, count := range r.List {
 		total += int64(count)
 	}
-	if limit := min(baseCPUs+s.part.Size/bytesPerCPU, 1<<30); total > limit {
-		return fmt.Errorf("%s: %s: %d CPUs or threads are over the limit of %d for a file of this size", s.part.Path, s.in.Place(), total, limit)
+	if err := convention.CheckCPUs(total, s.part.Size); err != nil {
+		return fmt.Errorf("%s: %s: %w", s.part.Path, s.in.Place(), err)
 	}
 	switch r.Code {
 	case wire.CodeCPUCounts:
@@ -59,10 +51,12 @@ func (s *firstPass) isDeclaredCPU(cpu int32) bool {
 func (s *firstPass) defineLocations() {
 	for group, count := range s.cpuCounts {
 		var node model.Ref[model.Node]
-		if group < len(s.groupNames) {
+		switch {
+		case s.isExtended: // it has the nodes itself
+		case group < len(s.groupNames):
 			name := s.defs.Intern(s.groupNames[group])
 			node = s.defs.Nodes.Add(model.Node{Def: declared(int32(group)), Name: name, Class: s.defs.Intern(convention.NodeClass)})
-		} else if len(s.cpuCounts) > 1 {
+		case len(s.cpuCounts) > 1:
 			node = s.defs.Nodes.Add(model.Node{Class: s.defs.Intern(convention.NodeClass)})
 		}
 		for range count {
@@ -96,6 +90,9 @@ func (s *firstPass) defineCPU(cpu int32, how model.State, node model.Ref[model.N
 	if !isNamed {
 		name = convention.CPUName(cpu)
 	}
+	if s.isDescribed(cpu) {
+		return s.defineLocation(cpu, how, name, 0)
+	}
 	process := s.defs.Processes.Add(model.Process{Name: s.defs.Intern(name), Type: model.ProcessHost, Node: node})
 	return s.defineLocation(cpu, how, name, process)
 }
@@ -111,8 +108,9 @@ func (s *firstPass) defineOtherCPU(cpu int32, how model.State) {
 	switch owner := cpu & cpuMask; {
 	case s.location(cpu) != 0:
 	case owner < s.cpuCount && s.cpuCount <= cpuMask:
-		name := cmp.Or(s.cpuNames[cpu], fmt.Sprint("Thread ", cpu>>threadShift))
+		name := cmp.Or(s.cpuNames[cpu], convention.ThreadName(cpu))
 		s.otherCPUs.put(cpu, s.defineLocation(cpu, how, name, s.defs.Locations.At(s.location(owner)).Process))
+		s.isThread[s.location(cpu)] = true
 	default:
 		s.otherCPUs.put(cpu, s.defineCPU(cpu, model.Implied, 0))
 		s.warnUndefined("CPU", s.asWritten(cpu), s.usedCPUs.Places[cpu])

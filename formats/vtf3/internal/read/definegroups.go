@@ -15,15 +15,16 @@ import (
 type members struct {
 	*firstPass
 	left int64
+	// groups lets communicators with equal lists share their members, as duplicates of one do.
+	groups map[string]model.Ref[model.Group]
 }
 
 func (s *firstPass) defineGroups() error {
-	limit := baseMembers + s.part.Size
-	m := members{s, limit}
+	m := members{s, convention.MaxMembers(s.part.Size), map[string]model.Ref[model.Group]{}}
 	m.defineComms()
 	m.defineCPUGroups()
 	if m.left < 0 {
-		return fmt.Errorf("communicators and groups have more than the %d members allowed in a file of this size", limit)
+		return convention.TooManyMembers(s.part.Size)
 	}
 	return nil
 }
@@ -35,8 +36,8 @@ func (m *members) defineComms() {
 		return
 	}
 	var all []locationRef
-	for loc, location := range m.defs.Locations.All() {
-		if int(location.Process) > len(all) { // the first location of each process
+	for loc := range m.defs.Locations.All() {
+		if !m.isThread[loc] {
 			all = append(all, loc)
 		}
 	}
@@ -49,14 +50,26 @@ func (m *members) defineComms() {
 	lists := m.commLists
 	_, needsWorld := m.usedComms.Places[wire.NoComm]
 	// A first communicator of all CPUs is the world, unless messages without one need that.
-	if !needsWorld && len(lists) > 0 && slices.Equal(m.expand(lists[0]), all) {
+	hasWorld := false
+	if !needsWorld && len(lists) > 0 {
+		// The members are counted where they are kept.
+		trial := *m
+		hasWorld = slices.Equal(trial.expand(lists[0]), all) && trial.left >= 0
+	}
+	if hasWorld {
+		m.checkMembers(lists[0], all)
 		define(declared(lists[0].token), topology.WorldName, everyone)
 		lists = lists[1:]
 	} else {
 		define(implied(wire.NoComm), topology.WorldName, everyone)
 	}
 	for _, list := range lists {
-		define(declared(list.token), convention.CommName(list.token), mpi.AddRanks(0, m.expand(list)))
+		key := convention.ListKey(list.list)
+		if m.groups[key] == 0 {
+			m.groups[key] = mpi.AddRanks(0, m.expand(list))
+		}
+		m.checkMembers(list, m.defs.Groups.At(m.groups[key]).Locations)
+		define(declared(list.token), convention.CommName(list.token), m.groups[key])
 	}
 	for _, token := range m.usedComms.Keys {
 		if m.comms.find(token) == 0 {
@@ -83,13 +96,16 @@ func (m *members) expand(comm memberList) (locations []locationRef) {
 			locations = append(locations, m.location(int32(first+i*step)))
 		}
 	}
+	return locations
+}
+
+func (m *members) checkMembers(comm memberList, locations []locationRef) {
 	if slices.Contains(locations, 0) {
 		fault.Warn(m.findings, fault.Undefined, 1, "a member of "+convention.CommName(comm.token))
 	}
 	if len(locations) != int(comm.count) {
 		fault.Warn(m.findings, fault.WrongCount, 1, "the members of "+convention.CommName(comm.token))
 	}
-	return locations
 }
 
 // defineCPUGroups flattens the groups of CPUs. A member with its top bit set is another group.

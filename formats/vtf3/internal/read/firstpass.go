@@ -1,7 +1,6 @@
 package read
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/internal/kit"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/convention"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/extension"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
@@ -19,7 +19,9 @@ import (
 type firstPass struct {
 	*decoder
 	declarations
-	in wire.Scanner
+	in       wire.Scanner
+	extended extended
+	isThread map[locationRef]bool // the location is no rank
 
 	usedCPUs                               kit.Uses[int32] // only those not known to exist
 	usedStates                             kit.Uses[wire.State]
@@ -29,12 +31,12 @@ type firstPass struct {
 	recentStates                           stateCache
 	latestComm                             int32
 
-	records, calls, readEvents int64
-	unreadEvent, unreadCalls   string // the type of the first event not understood, and of one that may hold calls
-	newerLines                 int64
-	hasFlatExchange            bool
-	layoutCheck                layoutCheck
-	gaps                       kit.Gaps
+	records         int64
+	substance       convention.Substance
+	newerLines      int64
+	hasFlatExchange bool
+	layoutCheck     layoutCheck
+	gaps            kit.Gaps
 }
 
 func newFirstPass(part model.Part, salvage bool, findings *model.Ledger) *firstPass {
@@ -47,8 +49,11 @@ func newFirstPass(part model.Part, salvage bool, findings *model.Ledger) *firstP
 	if c.isBinary {
 		c.defs.Header.Format = convention.BinaryName
 	}
+	c.recogniseExtension()
+	in, extensions := c.newScanner(scanBuffer, nil)
 	return &firstPass{
-		decoder: c, declarations: newDeclarations(), in: wire.NewScanner(part, scanBuffer, nil),
+		decoder: c, declarations: newDeclarations(), in: in, isThread: map[locationRef]bool{},
+		extended:    extended{scanner: extensions, indexes: map[numbered]uint32{}},
 		layoutCheck: layoutCheck{calls: map[int32]*relate.Regions{}},
 		gaps:        kit.Gaps{Path: part.Path, Salvage: salvage, Findings: findings},
 	}
@@ -107,7 +112,7 @@ func (s *firstPass) take(r *wire.Record) error {
 }
 
 func (s *firstPass) takeEvent(r *wire.Record) {
-	s.readEvents++
+	s.substance.HasEvents = true
 	if r.CPU >= s.cpuCount {
 		s.usedCPUs.Add(r.CPU, s.in)
 	}
@@ -127,10 +132,12 @@ func (s *firstPass) takeEvent(r *wire.Record) {
 		s.usedHandles.Add(r.Token, s.in)
 	case wire.CodeSample:
 		s.usedSamples.Add(r.Token, s.in)
+	case extension.CodeSample:
+		s.extended.usedMetrics.Add(r.Token, s.in)
 	case wire.CodeSource:
 		s.recordType(r)
 	default:
-		s.calls++
+		s.substance.HasCalls = true
 		if r.From != wire.NoState {
 			s.useState(r.From)
 		}
@@ -154,11 +161,7 @@ func (s *firstPass) useComm(token int32) {
 }
 
 func (s *firstPass) takeUnread(r *wire.Record) {
-	name := s.typeName(r)
-	if _, known := s.recordTypes[name]; !known && s.unreadCalls == "" && wire.MayHoldCalls(name, s.isBinary) {
-		s.unreadCalls = name
-	}
-	s.unreadEvent = cmp.Or(s.unreadEvent, name)
+	s.substance.AddUnread(r.TypeName(s.isBinary), s.isBinary)
 	s.recordType(r)
 }
 
@@ -166,7 +169,7 @@ func (s *firstPass) takeUnread(r *wire.Record) {
 const maxRecordTypes = 1024
 
 func (s *firstPass) recordType(r *wire.Record, fields ...string) model.Ref[model.RecordType] {
-	name := s.typeName(r)
+	name := r.TypeName(s.isBinary)
 	if s.recordTypes[name] == 0 && len(s.recordTypes) < maxRecordTypes {
 		s.recordTypes[name] = s.defs.RecordTypes.Add(model.RecordType{Name: name, Fields: fields})
 	}
@@ -190,6 +193,7 @@ func (s *firstPass) finish() error {
 	}
 	s.defineUsedRegions()
 	s.defineLocations()
+	s.defineExtension()
 	if err := s.defineGroups(); err != nil {
 		return fmt.Errorf("%s: %w", s.part.Path, err)
 	}
@@ -204,18 +208,15 @@ func (s *firstPass) finish() error {
 
 // checkSubstance refuses a file that would become a trace without what it is about.
 func (s *firstPass) checkSubstance() error {
-	unread := s.unreadCalls
-	if s.readEvents == 0 {
-		unread = cmp.Or(unread, s.unreadEvent)
-	}
+	s.substance.HasSymbols = len(s.symbols) > 0
+	unread := s.substance.Check()
 	switch {
 	case s.records == 0 && s.gaps.First != nil:
 		return fmt.Errorf("nothing can be salvaged: %v", s.gaps.First) //nolint:errorlint // salvaging is no way out of this one
 	case s.records == 0:
 		return fmt.Errorf("%s: the file has no VTF3 records", s.part.Path)
-	case s.calls == 0 && unread != "" && (s.readEvents == 0 || len(s.symbols) > 0):
-		return fmt.Errorf("%s: no call can be read: the events are in records such as %s, whose spelling is not known; "+
-			"convert the file with vtf2otf and read the OTF trace", s.part.Path, unread)
+	case unread != nil:
+		return fmt.Errorf("%s: %w; convert the file with vtf2otf and read the OTF trace", s.part.Path, unread)
 	default:
 		return nil
 	}

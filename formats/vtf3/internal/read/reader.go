@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/convention"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/extension"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/naming"
@@ -18,11 +19,12 @@ import (
 type reader struct {
 	*decoder
 	model.ReadOptions
-	in      wire.Scanner
-	ranks   *topology.Ranks
-	ops     []model.CollectiveOp // by operation
-	excused int64
-	warned  map[model.Cause]bool
+	in         wire.Scanner
+	extensions *extension.Scanner // nil unless the file is extended
+	ranks      *topology.Ranks
+	ops        []model.CollectiveOp // by operation
+	excused    int64
+	warned     map[model.Cause]bool
 
 	record    wire.Record
 	isPending bool // the record is read but not yet translated
@@ -47,8 +49,9 @@ type transferKey struct {
 type transferCount struct{ begun, ended uint32 }
 
 func newReader(c *decoder, options model.ReadOptions) *reader {
+	in, extensions := c.newScanner(options.Buffer, options.Progress)
 	r := &reader{
-		decoder: c, ReadOptions: options, in: wire.NewScanner(c.part, options.Buffer, options.Progress),
+		decoder: c, ReadOptions: options, in: in, extensions: extensions,
 		ranks: topology.NewRanks(topology.New(c.defs)), ops: make([]model.CollectiveOp, c.defs.Operations.Len()+1),
 		calls: make([]relate.Regions, c.defs.Locations.Len()+1), transfers: map[transferKey]transferCount{},
 		warned: map[model.Cause]bool{},
@@ -124,6 +127,10 @@ func (r *reader) translate(rec *wire.Record) error {
 		e := r.add(model.MetricSample)
 		e.Metric().Metric = r.metrics.find(rec.Token)
 		r.batch.SetValues(e, []model.Value{{Type: model.TypeUint64, Bits: rec.Value}})
+	case extension.CodeSample:
+		e := r.add(model.MetricSample)
+		e.Metric().Metric = r.extendedMetrics.find(rec.Token)
+		r.batch.SetValues(e, r.extensions.Values)
 	case wire.CodeSource:
 		rec.Source.IsSet = true
 		r.finish(r.native(wire.CodeSource), rec, convention.Private{})
@@ -171,7 +178,7 @@ func (r *reader) ownerlessEvent(rec *wire.Record) {
 	e := r.batch.Add(model.Comment, 0, r.time)
 	if rec.IsUnread {
 		e.Kind = model.Unrecognised
-		*e.Native() = model.NativeArgs{Type: r.recordTypes[r.typeName(rec)], Code: uint32(rec.Code)}
+		*e.Native() = model.NativeArgs{Type: r.recordTypes[rec.TypeName(r.isBinary)], Code: uint32(rec.Code)}
 	}
 	r.batch.SetData(e, rec.Text)
 }

@@ -19,6 +19,9 @@ const (
 	NoNumber = -1
 )
 
+// MinPeriod is the shortest clock period, in seconds.
+const MinPeriod = 1e-18
+
 // State is what the model calls a region. Its number counts within its activity.
 type State struct{ Activity, Number int32 }
 
@@ -148,7 +151,7 @@ func (r *Record) check() error {
 		return errors.New("the CPU number is below that of the first CPU")
 	case r.Direction != Reading && r.Direction != Writing:
 		return fmt.Errorf("%d is not a direction of I/O", r.Direction)
-	case r.Code == CodePeriod && !(r.Period >= 1e-18 && r.Period <= math.MaxInt32):
+	case r.Code == CodePeriod && !(r.Period >= MinPeriod && r.Period <= math.MaxInt32):
 		return fmt.Errorf("%g seconds is not a possible clock period", r.Period)
 	case r.Code == CodeCPUCounts || r.Code == CodeThreadCounts:
 		for _, count := range r.List {

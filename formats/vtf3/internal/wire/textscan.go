@@ -179,8 +179,13 @@ func isKeyword(word []byte) bool {
 		!slices.ContainsFunc(word, func(c byte) bool { return (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '_' })
 }
 
-// Keyword returns the first word of a line that is not understood.
-func (r *Record) Keyword() string { return string((&lineParser{rest: r.Text}).word()) }
+// TypeName returns the name of a record's type, which for an unknown line is its keyword.
+func (r *Record) TypeName(isBinary bool) string {
+	if r.IsUnread && !isBinary {
+		return string((&lineParser{rest: r.Text}).word())
+	}
+	return r.Code.String()
+}
 
 func startsKeyword(word []byte) bool {
 	for keyword := range layouts.byKeyword {

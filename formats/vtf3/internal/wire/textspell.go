@@ -177,7 +177,7 @@ func (s *textSpeller) oneLine(out, text []byte) []byte {
 	changed := false
 	out = append(out, shorten(text, maxTextName, s.lose)...)
 	for i := start; i < len(out); i++ {
-		if c := out[i]; c == '\n' || (c == '\r' || c == 0) && (!s.isCopy || i == len(out)-1) {
+		if c := out[i]; c == '\n' || c == 0 || c == '\r' && (!s.isCopy || i == len(out)-1) {
 			out[i], changed = ' ', true
 		}
 	}

@@ -65,6 +65,10 @@ var (
 	otherIo           = model.Cause{Code: "other-io", Reason: "VTF3 has no I/O other than reads and writes"}
 	commentWithoutCPU = model.Cause{Code: "comment-without-location", Fields: "location", Reason: "a VTF3 comment belongs to no CPU"}
 	noSuchRecord      = model.Cause{Code: "no-such-record", Reason: "VTF3 has no such record"}
+	notExtended       = model.Cause{Code: "not-extended", Reason: "--" + OptionExtend + " would keep the "}
+	otherScope        = model.Cause{Code: "other-scope", Fields: "scope", Reason: "a metric's scope is no location, process, node or group"}
+	noNumber          = model.Cause{Code: "no-number", Fields: "values", Reason: "a counter's value that is no number is left empty"}
+	highCPUs          = model.Cause{Code: "high-cpu", Reason: "other VTF3 readers take a CPU above 65,535 for a thread"}
 	innermostLeft     = model.Cause{
 		Code: "innermost-left", Fields: "region",
 		Reason: "VTF3 can only leave the innermost call, which is left in place of the one named",

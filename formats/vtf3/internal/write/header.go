@@ -2,10 +2,12 @@ package write
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"strconv"
 
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/convention"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/extension"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/topology"
@@ -24,7 +26,13 @@ type header struct {
 	states                           []wire.State
 	places                           []wire.Place
 
-	cpuCount        int
+	cpuCount int // as the file declares it
+	// keepsThreads says that threads have numbers within the CPU of their rank, as in the source.
+	keepsThreads    bool
+	losesThreads    bool
+	numbers         extension.Numbers
+	memberLists     map[string]bool
+	members         int64 // of the different lists
 	sourceFiles     map[model.Ref[model.String]]int32
 	operationTokens tokens
 	builtin         map[model.CollectiveOp]int32 // tokens of the operations without a definition
@@ -35,10 +43,12 @@ type header struct {
 func writeHeader(out *output) *header {
 	h := &header{
 		output: out, topology: topology.New(out.defs), sourceFiles: map[model.Ref[model.String]]int32{},
+		memberLists:     map[string]bool{},
 		operationTokens: newTokens(), builtin: map[model.CollectiveOp]int32{}, keptGroups: map[model.Ref[model.Group]]bool{},
 	}
 	h.bytes = h.speller.Start(h.bytes)
 	order := h.topology.MainsFirst()
+	h.numberCPUs(order)
 	h.writeProducer()
 	h.writeCPUGroups(order)
 	h.writePeriod()
@@ -50,16 +60,24 @@ func writeHeader(out *output) *header {
 	h.writeComms()
 	h.writeOperations()
 	h.writeIoFiles()
+	if h.isExtended {
+		h.writeExtension()
+	} else {
+		h.suggestExtension()
+	}
 	h.dropUnused()
 	return h
 }
 
 func (h *header) writeProducer() {
 	about := &h.defs.Header
+	if h.isExtended {
+		h.put(h.define(0, wire.CodeComment, extension.Marker))
+	}
 	if version, err := strconv.ParseInt(about.Version, 10, 32); err == nil && h.isCopy {
 		h.defineToken(0, wire.CodeVersion, int32(version), "")
 	}
-	if about.Creator != "" || !h.isCopy {
+	if about.Creator != "" || !h.isCopy || h.isExtended {
 		h.put(h.define(0, wire.CodeCreator, cmp.Or(about.Creator, "tracecvt")))
 	}
 	if about.Description != "" || about.Machine != "" || len(about.Properties) > 0 {
@@ -67,7 +85,7 @@ func (h *header) writeProducer() {
 	}
 	// In binary, only their place before the CPU counts tells remarks from comments at time 0.
 	for _, remark := range h.defs.Remarks.All() {
-		h.put(h.define(model.DefRemark, wire.CodeComment, remark.Text))
+		h.putComment(h.define(model.DefRemark, wire.CodeComment, remark.Text))
 	}
 }
 
@@ -83,6 +101,9 @@ func (h *header) writePeriod() {
 		if h.isCopy && setting.Name == convention.PeriodSetting && convention.RateOf(period) == clock.Resolution {
 			r.Period = period
 		}
+	}
+	if r.Period < wire.MinPeriod {
+		h.refuse(fmt.Errorf("a clock period of %g seconds is below the limit of %g", r.Period, wire.MinPeriod))
 	}
 	if convention.RateOf(r.Period) != clock.Resolution {
 		h.lose(periodRounded)

@@ -1,23 +1,53 @@
 package write
 
 import (
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/convention"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// writeCPUGroups numbers the locations. Neighbours on one node form a group with its name.
-func (h *header) writeCPUGroups(order []topology.Loc) {
+// numberCPUs gives each location a CPU: the ranks first, and then their other threads.
+func (h *header) numberCPUs(order []topology.Loc) {
 	h.cpus = slices.Repeat([]int32{wire.NoCPU}, h.defs.Locations.Len()+1)
-	h.cpuCount = len(order)
-	var nodes []model.Ref[model.Node]
-	r := h.define(model.DefLocation, wire.CodeCPUCounts, "")
 	for cpu, loc := range order {
 		h.cpus[loc] = int32(cpu)
+	}
+	h.cpuCount = len(order)
+	ranks := len(h.topology.Processes)
+	h.keepsThreads = h.isCopy && ranks <= convention.CPUMask && h.numberAsThreads(order[ranks:])
+	if h.keepsThreads {
+		h.cpuCount = ranks
+	}
+	fault.Warn(h.ledger, highCPUs, int64(max(h.cpuCount-1-convention.CPUMask, 0)), "")
+}
+
+// numberAsThreads keeps the numbers of the source's threads, and reports whether each has one of its own.
+func (h *header) numberAsThreads(threads []topology.Loc) bool {
+	cpus := slices.Clone(h.cpus)
+	taken := map[int32]bool{}
+	for _, loc := range threads {
+		id := h.defs.Locations.At(loc).ID
+		cpu := int32(id)&^convention.CPUMask | h.cpus[h.topology.Main(loc)]
+		if id <= convention.CPUMask || id > math.MaxInt32 || taken[cpu] {
+			return false
+		}
+		cpus[loc], taken[cpu] = cpu, true
+	}
+	h.cpus = cpus
+	return true
+}
+
+// writeCPUGroups counts the CPUs. Neighbours on one node form a group with its name.
+func (h *header) writeCPUGroups(order []topology.Loc) {
+	var nodes []model.Ref[model.Node]
+	r := h.define(model.DefLocation, wire.CodeCPUCounts, "")
+	for cpu, loc := range order[:h.cpuCount] {
 		if node := h.defs.Processes.At(h.defs.Locations.At(loc).Process).Node; cpu == 0 || node != nodes[len(nodes)-1] {
 			nodes = append(nodes, node)
 			r.List = append(r.List, 0)
@@ -44,6 +74,9 @@ func (h *header) writeGroupNames(nodes []model.Ref[model.Node]) {
 	if anyNamed {
 		h.put(r)
 	}
+	if h.isExtended {
+		return
+	}
 	for ref, node := range h.defs.Nodes.All() {
 		if class := h.defs.Text(node.Class); !used[ref] {
 			h.ledger.RefuseDefinition(node, noSystemTree)
@@ -55,26 +88,40 @@ func (h *header) writeGroupNames(nodes []model.Ref[model.Node]) {
 
 func (h *header) writeCPUNames(order []topology.Loc) {
 	names := h.topology.UniqueNames()
-	for cpu, loc := range order {
+	// The names of an extended source are those of threads, and need not tell the CPUs apart.
+	hasCPUNames := h.isCopy && !wasExtended(h.defs)
+	for _, loc := range order {
 		location := h.defs.Locations.At(loc)
 		isMain := h.topology.Thread(loc) == 0
 		name := names[loc]
 		own := h.defs.Text(location.Name)
-		if h.isCopy && isMain {
+		if hasCPUNames && (isMain || h.keepsThreads) {
 			name = own
 		}
 		r := h.define(model.DefLocation, wire.CodeCPUName, name)
-		r.CPU = int32(cpu)
-		if !h.isCopy || name != convention.CPUName(r.CPU) {
+		r.CPU = h.cpus[loc]
+		if !hasCPUNames || !h.goesWithoutName(loc, name) {
 			h.put(r)
 		}
 		switch process := h.defs.Text(h.defs.Processes.At(location.Process).Name); {
-		case !isMain || location.Type > model.LocationThread:
+		case h.isExtended, !isMain && h.keepsThreads && hasCPUNames:
+		case !isMain && !h.keepsThreads || location.Type > model.LocationThread:
 			h.lose(threadAsCPU)
+			h.losesThreads = true
 		case !strings.Contains(name, own) || !strings.Contains(name, process):
 			h.lose(oneName)
 		}
 	}
+}
+
+// goesWithoutName reports whether the decoder finds a location, and gives it this name, without a CPUSYM.
+func (h *header) goesWithoutName(loc topology.Loc, name string) bool {
+	cpu := h.cpus[loc]
+	if int(cpu) < h.cpuCount {
+		return name == convention.CPUName(cpu)
+	}
+	isKnownByEvents := h.defs.Locations.At(loc).State == model.Implied && !h.defs.Header.IsCut
+	return isKnownByEvents && name == convention.ThreadName(cpu)
 }
 
 func (h *header) writeComms() {
@@ -114,8 +161,16 @@ func (h *header) writeComm(comm *model.Comm, token int32) {
 	r.Count = int32(len(members))
 	r.List = appendTriplets(r.List, members)
 	h.put(r)
+	if key := convention.ListKey(r.List); !h.memberLists[key] {
+		h.memberLists[key] = true
+		h.members += int64(len(members))
+	}
+	ranks := h.cpuCount
+	if h.isExtended {
+		ranks = len(h.topology.Processes)
+	}
 	name := h.defs.Text(comm.Name)
-	nameIsKept := name == "" || name == convention.CommName(token) || name == topology.WorldName && len(members) == h.cpuCount
+	nameIsKept := name == "" || name == convention.CommName(token) || name == topology.WorldName && len(members) == ranks
 	if !nameIsKept || comm.Remote != 0 || comm.Parent != 0 || len(members) != len(local.Locations) {
 		h.lose(commDetails)
 	}

@@ -91,6 +91,7 @@ func (h *header) writeSymbol(ref relate.Region, a *activity, category string) {
 	}
 	if !h.isCopy || region.State == model.Declared || name != convention.StateName(category, r.To.Number) {
 		h.put(r)
+		h.substance.HasSymbols = true
 	}
 	if h.exceedsSymbol(region, name, category) {
 		h.lose(regionDetails)

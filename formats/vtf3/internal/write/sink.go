@@ -2,13 +2,17 @@
 package write
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"math"
 
 	"github.com/tracecvt/tracecvt/formats/internal/ids"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/convention"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/extension"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -29,12 +33,13 @@ type sink struct {
 	format     string
 	newSpeller spellerMaker
 	stream     io.Writer
+	isExtended bool
 	writer     *writer
 }
 
 // NewSink returns the encoder of the named format.
-func NewSink(format string, newSpeller spellerMaker, stream io.Writer) model.Sink {
-	return &sink{format: format, newSpeller: newSpeller, stream: stream}
+func NewSink(format string, newSpeller spellerMaker, out model.Output) model.Sink {
+	return &sink{format: format, newSpeller: newSpeller, stream: out.Stream, isExtended: out.Options[OptionExtend] == "true"}
 }
 
 func isOwn(defs *model.Definitions) bool {
@@ -48,11 +53,16 @@ func (s *sink) Needs(defs *model.Definitions) model.Needs {
 		needs.Kinds = needs.Kinds.With(model.NativeEvent, model.Unrecognised, model.DefNative, model.DefRecordType)
 		needs.Attributes = needs.Attributes.With(model.NativeEvent)
 	}
+	if s.isExtended {
+		needs.Kinds = needs.Kinds.With(model.MetricSample, model.DefCounter, model.DefMetric)
+	}
 	return needs
 }
 
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
 	out := &output{defs: defs, ledger: ledger, isCopy: isOwn(defs), isSameEncoding: defs.Header.Format == s.format}
+	out.isExtended = s.isExtended
+	out.isBinary = s.format == convention.BinaryName
 	out.speller = s.newSpeller(out.lose, out.isCopy)
 	// Only a line has room for more than the 31 bits that VTF3's readers expect.
 	out.maxSize = math.MaxInt32
@@ -60,7 +70,7 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 		out.maxSize = math.MaxInt64
 	}
 	s.writer = newWriter(out, writeHeader(out), s.stream)
-	return topology.OneStream(defs), nil
+	return topology.OneStream(defs), out.err
 }
 
 func (s *sink) Open(_, _ int) (model.Writer, error) { return s.writer, nil }
@@ -74,11 +84,24 @@ type output struct {
 	speller        wire.Speller
 	isCopy         bool // the source is VTF3, so its tokens, private data and times are kept
 	isSameEncoding bool
+	isExtended     bool
+	isBinary       bool
 	maxSize        uint64
 
 	bytes  []byte
 	record wire.Record
 	kind   model.Kind // of what is being written
+	// err says why the decoder would not read the file.
+	err       error
+	substance convention.Substance
+
+	splitter extension.Splitter
+	spelled  []byte // the latest extension record
+}
+
+// refuse ends the output at the next chance, since it could not be read back.
+func (o *output) refuse(why error) {
+	o.err = cmp.Or(o.err, fmt.Errorf("the trace cannot be written as VTF3 that can be read back: %w", why))
 }
 
 func (o *output) lose(cause model.Cause) { o.ledger.Add(model.FieldLost, o.kind, cause) }
@@ -102,4 +125,10 @@ type tokens = ids.Numbering[int32]
 
 func newTokens() tokens { return tokens{First: 1} }
 
-func (o *output) put(r *wire.Record) { o.bytes = o.speller.Record(o.bytes, r) }
+func (o *output) put(r *wire.Record) {
+	start := len(o.bytes)
+	o.bytes = o.speller.Record(o.bytes, r)
+	if size := len(o.bytes) - start; size > fileio.MaxLine {
+		o.refuse(fmt.Errorf("a %v record of %d bytes is over the limit of %d MiB", r.Code, size, fileio.MaxLine>>20))
+	}
+}

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"io"
 	"math"
 
@@ -19,10 +20,11 @@ type writer struct {
 	header *header
 	stream io.Writer
 
-	// hasThreads says that a rank has become several CPUs.
-	hasThreads bool
-	isStarted  bool
-	origin     uint64
+	// movesToRanks says that a rank has become several CPUs. A copy leaves its records where they are.
+	movesToRanks bool
+	written      int64 // how many bytes have been handed on
+	isStarted    bool
+	origin       uint64
 	// These are indexed by reference.
 	cpus  []cpuState
 	parts []stateParts
@@ -39,7 +41,7 @@ type details struct {
 
 func newWriter(out *output, h *header, stream io.Writer) *writer {
 	w := &writer{output: out, header: h, stream: stream}
-	w.hasThreads = len(h.topology.Processes) < h.cpuCount
+	w.movesToRanks = !w.isCopy && len(h.topology.Processes) < h.cpuCount
 	w.prepareCalls()
 	return w
 }
@@ -50,6 +52,9 @@ func (w *writer) start(earliest uint64) {
 		w.origin = w.defs.Clock.Origin(earliest)
 	}
 	w.header.insertTimeOffset(w.origin)
+	if w.isExtended {
+		w.header.writeRange(w.origin)
+	}
 }
 
 func (w *writer) Write(b *model.Batch) error {
@@ -69,10 +74,14 @@ func (w *writer) Write(b *model.Batch) error {
 			}
 		}
 	}
-	return nil
+	return w.err
 }
 
 func (w *writer) flush() error {
+	if w.err != nil {
+		return w.err
+	}
+	w.written += int64(len(w.bytes))
 	_, err := w.stream.Write(w.bytes)
 	w.bytes = w.bytes[:0]
 	return err
@@ -83,7 +92,18 @@ func (w *writer) Close() error {
 		w.start(w.defs.Clock.Start)
 	}
 	w.releaseLeaves()
+	w.checkWhole(w.written + int64(len(w.bytes)))
 	return w.flush()
+}
+
+// checkWhole applies the decoder's rules for a whole file of this size.
+func (w *writer) checkWhole(size int64) {
+	if err := cmp.Or(convention.CheckCPUs(int64(w.header.cpuCount), size), w.substance.Check()); err != nil {
+		w.refuse(err)
+	}
+	if w.header.members > convention.MaxMembers(size) {
+		w.refuse(convention.TooManyMembers(size))
+	}
 }
 
 func (w *writer) write(b *model.Batch, e *model.Event) {
@@ -104,6 +124,8 @@ func (w *writer) write(b *model.Batch, e *model.Event) {
 		if !isWritten {
 			w.detailedCall(e, &d)
 		}
+	case kind == model.MetricSample:
+		w.sample(b, e)
 	case kind == model.Send:
 		w.message(wire.CodeSend, e, &d)
 	case kind == model.Recv:
@@ -120,7 +142,7 @@ func (w *writer) write(b *model.Batch, e *model.Event) {
 }
 
 func (w *writer) detailsOf(b *model.Batch, e *model.Event) (d details) {
-	if !e.HasPayload() || e.Kind == model.Comment {
+	if !e.HasPayload() || e.Kind == model.Comment || e.Kind == model.MetricSample {
 		return d
 	}
 	if w.isCopy {
@@ -146,6 +168,7 @@ func (w *writer) event(c wire.Code, at model.Ref[model.Location], time uint64) *
 	r.IsEvent = true
 	r.Time.Whole = time - w.origin
 	r.CPU = w.header.cpus[at]
+	w.substance.HasEvents = w.substance.HasEvents || at != 0
 	return r
 }
 
@@ -183,7 +206,7 @@ func (w *writer) comment(b *model.Batch, e *model.Event) {
 	}
 	r := w.event(wire.CodeComment, 0, e.Time)
 	r.Text = b.Data(e)
-	w.put(r)
+	w.putComment(r)
 }
 
 func (w *writer) unrecognised(b *model.Batch, e *model.Event) {
@@ -195,6 +218,7 @@ func (w *writer) unrecognised(b *model.Batch, e *model.Event) {
 	r.IsUnread = true
 	r.Text = b.Data(e)
 	w.put(r)
+	w.substance.AddUnread(r.TypeName(w.isBinary), w.isBinary)
 }
 
 func (w *writer) native(e *model.Event, d *details) {

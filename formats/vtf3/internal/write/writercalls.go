@@ -40,7 +40,8 @@ func (w *writer) fastCall(e *model.Event) bool {
 	region := e.Call().Region
 	var part *wire.Snippet
 	switch {
-	case e.Kind == model.Enter && !l.cpuPart.IsEmpty():
+	case e.Kind == model.Enter && !l.cpuPart.IsEmpty() && l.calls.Depth() < relate.MaxDepth:
+		w.substance.HasCalls, w.substance.HasEvents = true, true
 		l.calls.Enter(region, struct{}{})
 		part = &w.parts[region].down
 	case e.Kind == model.Leave && l.calls.IsInnermost(region) && w.held.count == 0:
@@ -59,6 +60,9 @@ func (w *writer) detailedCall(e *model.Event, d *details) {
 	calls := &w.cpus[e.Location].calls
 	region := e.Call().Region
 	if e.Kind == model.Enter {
+		if calls.Depth() == relate.MaxDepth {
+			w.refuse(relate.ErrTooDeep)
+		}
 		kind := wire.DownTo
 		if d.Has(convention.WasFlat) && convention.LeftByFlat(calls, region) < 0 {
 			kind = wire.FlatTo
@@ -104,6 +108,7 @@ func (w *writer) leave(e *model.Event, d *details) {
 // exchange writes an exchange. The caller changes the call stack afterwards.
 func (w *writer) exchange(e *model.Event, kind wire.ExchangeKind, to relate.Region, d *details) {
 	r := w.event(wire.CodeExchange, e.Location, e.Time)
+	w.substance.HasCalls = true
 	r.Kind = kind
 	r.To = w.header.states[to]
 	if d.Has(convention.NamesCurrent) {

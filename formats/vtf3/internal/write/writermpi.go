@@ -22,7 +22,7 @@ func (w *writer) peer(loc model.Ref[model.Location], rank uint32, d *details) in
 func (w *writer) message(c wire.Code, e *model.Event, d *details) {
 	m := e.Message()
 	at, peer := e.Location, m.Peer
-	if w.hasThreads {
+	if w.movesToRanks {
 		at, peer = w.endsAsRanks(at, peer)
 	}
 	r := w.event(c, at, e.Time)
@@ -56,7 +56,7 @@ func (w *writer) endsAsRanks(at, peer topology.Loc) (topology.Loc, topology.Loc)
 // rank is a member of its communicators.
 func (w *writer) participant(e *model.Event) topology.Loc {
 	group := w.defs.Groups.At(w.defs.Comms.At(e.Collective().Comm).Group)
-	if !w.hasThreads || group.Paradigm != model.ParadigmMPI {
+	if !w.movesToRanks || group.Paradigm != model.ParadigmMPI {
 		return e.Location
 	}
 	at, _ := w.endsAsRanks(e.Location, 0)
