@@ -213,6 +213,7 @@ func TestDamageIsLocatedAndSalvaged(t *testing.T) {
 		"K1YcV1\n":                       "line 4: key-value pair of unknown type c",
 		"K1YbV123\n":                     "line 4: byte array has an odd number of digits",
 		"\x00\x00\x00\n":                 "line 4: binary data",
+		"#\"cut\x00\x00 off\"\nE1\n":     "line 4: binary data",
 		strings.Repeat("K1Y6V1\n", 1025): "line 1028: record has more than the limit",
 	} {
 		f := oneStream(`DF1G0NM"f"`, "E1")
@@ -233,6 +234,8 @@ func TestDamageIsLocatedAndSalvaged(t *testing.T) {
 		"t.2.events: file is empty":              {"otf": "1:1\n2:2\n", "2.events": ""},
 		"t.2.events: line 1: Enter record comes": {"otf": "1:1\n2:2\n", "2.events": "E1\n"},
 		"t.0.def: line 1: DefFunction record":    {"0.def": "DF1\nDTR1\n"},
+		"t.0.def: line 1: binary data":           {"0.def": "DF1G0NM\"a\x00b\"\nDTR1\n"},
+		"t.otf: line 2: binary data":             {"otf": "1:1\n2\x00\x00\n"},
 		"t.0.marker.z: line 1: compressed data":  {"0.marker.z": "not zlib"},
 	} {
 		f := oneStream("", "PB")

@@ -94,7 +94,7 @@ func TestSalvageSkipsBadLinesAndClosesCalls(t *testing.T) {
 	sink := testkit.Must(vtf3.ASCII.Create(model.Output{Stream: &out}))
 	ledger := testkit.Must(convert.Copy(t.Context(), sink, testkit.Must(tryOpen(t, file, true)), convert.Options{Salvage: true}))
 	same(t, "story", story(t, open(t, out.String())), []string{"1 1 Enter A 1", "2 1 Enter A 2", "2 1 Leave A 2", "2 1 Leave A 1"})
-	hasNote(t, ledger, model.Missing, "t: line 4: the line is not a VTF3 record")
+	hasNote(t, ledger, model.Missing, "t: line 4: binary data")
 	hasNote(t, ledger, model.Missing, "t: 6 further damaged records")
 }
 

@@ -192,12 +192,15 @@ func TestMessagesOfThreadsStayMatched(t *testing.T) {
 	}
 }
 
-// A copy turns threads into CPUs too.
-func TestMessagesOfThreadsStayMatchedInACopy(t *testing.T) {
-	copied, ledger := encode(t, vtf3.ASCII, open(t, "NCPUS 2\n1 SENDMSG 7 FROM 1 TO 2 LEN 8\n2 RECVMSG 7 BY 65538 FROM 1 LEN 8\n"))
-	whole, halves := matched(t, open(t, copied))
-	same(t, "whole messages and halves", []int{whole, halves}, []int{1, 0})
-	same(t, "moved", countOf(ledger, "moved-to-rank"), 1)
+func TestACopyLeavesThreadsAsTheyAre(t *testing.T) {
+	const file = "NCPUS 2\nCLKPERIOD 1e-06\nCPUSYM 131073 \"helper\"\nGLOBALOPTOKEN 1 \"MPI_Barrier\"\n" +
+		"1 SENDMSG 7 FROM 1 TO 2 LEN 8\n2 RECVMSG 7 BY 65538 FROM 1 LEN 8\n3 SENDMSG 7 FROM 65538 TO 131073 LEN 8\n4 GLOBALOP 1 ON 65538 0 0 0 1\n"
+	for _, format := range encodings {
+		copied, ledger := encode(t, format, open(t, file))
+		noLoss(t, ledger)
+		again, _ := encode(t, vtf3.ASCII, open(t, copied))
+		same(t, "the copy", again, file)
+	}
 }
 
 func TestRootOnAnInterCommunicator(t *testing.T) {

@@ -30,6 +30,26 @@ func TestLineBlocksHoldWholeLines(t *testing.T) {
 	}
 }
 
+func TestLinesWithNULAreGivenAsOne(t *testing.T) {
+	for text, want := range map[string]string{
+		"a\nb\x00\x00c\nd\n": "a\n\x00\nd\n",
+		"\x00\n\x00x\n":      "\x00\n\x00\n",
+		"a\nlong line\x00":   "a\n\x00\n",
+		"a" + strings.Repeat("\x00", MaxLine+9) + "b\nend": "\x00\nend",
+	} {
+		for _, size := range []int{max(len(text)/1000, 1), len(text)} {
+			got := ""
+			scanner := LineBlocks(strings.NewReader(text), size)
+			for scanner.Scan() {
+				got += scanner.Text()
+			}
+			if got != want || scanner.Err() != nil {
+				t.Errorf("%.20q in blocks of %d: got %q, %v", text, size, got, scanner.Err())
+			}
+		}
+	}
+}
+
 func TestAFileThatExpandsWithoutEndIsRefused(t *testing.T) {
 	var packed bytes.Buffer
 	_, compression := CutCompression("bomb.ZST")

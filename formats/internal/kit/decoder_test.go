@@ -1,7 +1,6 @@
 package kit_test
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -27,15 +26,7 @@ import (
 var toy = kit.Decoder{Format: "toy", Resolution: 1e9, Parse: parseToy}
 
 func parseToy(f *kit.File) error {
-	lines := bufio.NewScanner(f)
-	for n := 1; lines.Scan(); n++ {
-		if err := parseToyLine(f, strings.Fields(lines.Text()+" 0 0 0 0 0 0")); err != nil {
-			if err := f.Skip(fmt.Sprint("line ", n), err); err != nil {
-				return err
-			}
-		}
-	}
-	return lines.Err()
+	return f.Lines(func(line []byte) error { return parseToyLine(f, strings.Fields(string(line)+" 0 0 0 0 0 0")) })
 }
 
 func parseToyLine(f *kit.File, words []string) error {
@@ -46,7 +37,6 @@ func parseToyLine(f *kit.File, words []string) error {
 	process, id, _ := strings.Cut(words[1], ".")
 	thread, time, word := kit.Thread{Process: process, ID: id}, number(2), words[3]
 	switch words[0] {
-	case "0":
 	case "rank":
 		f.DescribeProcess(process, kit.Process{Rank: int(time), HasRank: true, Host: word})
 	case "device":
@@ -246,6 +236,14 @@ func TestSalvage(t *testing.T) {
 		same(t, len(told), 2+20+1)
 		same(t, slices.Contains(told, "1 unreadable f0: 5 further damaged records"), true)
 	}
+}
+
+func TestNULIsDamage(t *testing.T) {
+	in := input("call 0.0 1 a 2\r\n\r\ncall 0.0 3 b\x00\x00c 9\r\ncall 0.0 10 d 11")
+	_, err := toy.Open(t.Context(), in)
+	same(t, fmt.Sprint(err), "f0: line 3: binary data instead of text: the line has NUL bytes")
+	in.Salvage = true
+	same(t, story(t, open(t, toy, in)), story(t, open(t, toy, input("call 0.0 1 a 2\ncall 0.0 10 d 11\n"))))
 }
 
 func TestParserStopsWithItsReader(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -101,6 +102,9 @@ func (k *track) enterNamed(time uint64, shown, meant model.Ref[model.Region]) {
 		k.body = binary.AppendUvarint(k.body, uint64(meant))
 	}
 	k.body = append(k.body, 0)
+	if k.stack.Depth() == relate.MaxDepth {
+		k.isTooDeep = true
+	}
 	k.stack.Enter(shown, namedCall{isExact: meant != 0})
 	k.event(&litl.Event{Time: time, Code: k.regions[shown].code, Type: litl.Raw, Data: k.body})
 }

@@ -25,6 +25,7 @@ type translator struct {
 	serial          uint64
 	rounded         [256]int64
 	unshown         [256]int64
+	isTooDeep       bool // a thread has more open calls than the decoder takes
 	// Scratch space.
 	encoded, body []byte
 	args          fields
@@ -65,6 +66,9 @@ func (e *encoder) translate(ctx context.Context) ([]*litl.Writer, error) {
 		return nil, err
 	}
 	t.finish()
+	if t.isTooDeep {
+		return nil, relate.ErrTooDeep
+	}
 	return t.files, closeAll(t.files)
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/otf/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -85,6 +86,9 @@ func (r *reader) readLine(b *model.Batch, line wire.Cursor) error {
 	switch {
 	case line.AtEnd():
 		return nil
+	case fileio.IsZeroed(line):
+		r.hasTime = false // the time and the process of the next records are lost with it
+		return fileio.ErrZeroed
 	case line.AtDigit():
 		time, err := line.State(math.MaxUint64)
 		if err == nil {

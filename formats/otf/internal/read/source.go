@@ -68,7 +68,7 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 		instances: map[instanceKey]model.Ref[model.Metric]{}, handles: map[handleKey]model.Ref[model.Handle]{},
 	}
 	s.defs.Header.Format = schema.FormatName
-	m, err := wire.ReadMaster(in.Parts[0], &s.findings)
+	m, err := wire.ReadMaster(in.Parts[0], s.salvage, &s.findings)
 	if err != nil {
 		return nil, err
 	}

@@ -147,7 +147,7 @@ func Probe(part model.Part) bool {
 type Master map[uint32]uint32
 
 // ReadMaster reads a master file, and refuses by name what only looks like one.
-func ReadMaster(part model.Part, findings *model.Ledger) (Master, error) {
+func ReadMaster(part model.Part, salvage bool, findings *model.Ledger) (Master, error) {
 	switch {
 	case isFont(part):
 		return nil, fmt.Errorf("%s: %w", part.Path, errFont)
@@ -157,7 +157,11 @@ func ReadMaster(part model.Part, findings *model.Ledger) (Master, error) {
 	m, lines := Master{}, NewLineReader(part, SmallBuffer, nil)
 	lines.allowOpenEnd = true
 	lines.Limit = InflateLimit(part)
+	defer lines.ReportSkipped(findings)
 	err := lines.Each(func(line []byte) error {
+		if fileio.IsZeroed(line) {
+			return lines.Reject(fileio.ErrZeroed, salvage)
+		}
 		if iofslLine.Match(line) {
 			return fmt.Errorf("%s: %w", part.Path, errIofsl)
 		}

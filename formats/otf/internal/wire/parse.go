@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -186,6 +187,9 @@ func (r *Record) Read(line []byte, kind FileKind, ledger *model.Ledger) error {
 }
 
 func (r *Record) keepUnknown(line []byte) error {
+	if fileio.IsZeroed(line) {
+		return fileio.ErrZeroed
+	}
 	if bytes.ContainsFunc(line, func(c rune) bool { return c < ' ' && c != '\t' && c != '\r' }) {
 		return errors.New("binary data instead of a record")
 	}

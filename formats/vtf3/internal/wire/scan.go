@@ -50,7 +50,7 @@ func ProbeText(part model.Part) bool {
 		switch {
 		case in.header != "":
 			return true
-		case errors.Is(err, io.EOF), errors.Is(err, errNoRecord) && others == 0:
+		case errors.Is(err, io.EOF), others == 0 && (errors.Is(err, errNoRecord) || errors.Is(err, fileio.ErrZeroed)):
 			return false
 		case err != nil, r.IsUnread, r.Code == CodeVersion, r.Code == CodeCreator, r.Code == CodeUnmerged:
 			others++

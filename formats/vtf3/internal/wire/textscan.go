@@ -65,6 +65,9 @@ func (s *textScanner) Next(r *Record) error {
 		if isRead {
 			return nil
 		}
+		if fileio.IsZeroed(line) {
+			return s.damage(fileio.ErrZeroed)
+		}
 		s.rest = bytes.TrimRight(line, "\r")
 		if s.line == 1 {
 			s.header = headerOf(s.rest)
