@@ -176,7 +176,7 @@ func TestALaterExtensionStaysComments(t *testing.T) {
 		source := open(t, file)
 		same(t, "warnings", countOf(source.Findings(), "unknown-extension"), 1)
 		same(t, "counters", source.Definitions().Counters.Len(), 0)
-		same(t, "comments", len(comments(t, source)), strings.Count(contents("testdata/extended-1.vtf"), "\n")-11)
+		same(t, "comments", len(comments(t, source)), strings.Count(contents("testdata/extended-1.vtf"), "C @tracecvt"))
 	}
 }
 

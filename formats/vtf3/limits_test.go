@@ -87,7 +87,7 @@ func TestNULIsDamage(t *testing.T) {
 	for start := len("NCPUS 1\n"); start < len("NCPUS 1\n"+event); start++ {
 		file := whole[:start] + strings.Repeat("\x00", 4096) + whole[start+4096:]
 		_ = failsWith(t, file, false, "t: line 2: binary data")
-		same(t, "salvaged events", len(story(t, testkit.Must(tryOpen(t, file, true)))), strings.Count(file, "\n"+event[:9]))
+		same(t, "salvaged events", len(story(t, testkit.Must(tryOpen(t, file, true)))), strings.Count(file[start+4096:], "\n")-1)
 	}
 	copied, ledger := encode(t, vtf3.ASCII, open(t, magic+frame(40, 1, 1)+frame(0, 1.0, "a\x00b")))
 	same(t, "a NUL from binary", story(t, open(t, copied)), []string{"1 0 Comment a b"})

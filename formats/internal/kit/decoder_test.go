@@ -243,7 +243,8 @@ func TestNULIsDamage(t *testing.T) {
 	_, err := toy.Open(t.Context(), in)
 	same(t, fmt.Sprint(err), "f0: line 3: binary data instead of text: the line has NUL bytes")
 	in.Salvage = true
-	same(t, story(t, open(t, toy, in)), story(t, open(t, toy, input("call 0.0 1 a 2\ncall 0.0 10 d 11\n"))))
+	rest := story(t, open(t, toy, input("call 0.0 1 a 2\ncall 0.0 10 d 11\n")))
+	same(t, story(t, open(t, toy, in)), append(rest, fmt.Sprint("1 unreadable ", err)))
 }
 
 func TestParserStopsWithItsReader(t *testing.T) {
