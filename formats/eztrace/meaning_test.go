@@ -136,7 +136,7 @@ func TestConverterSeesOnlyTheRunningTask(t *testing.T) {
 		case model.Enter:
 			timer.Enter(e.Call().Region, e.Time, struct{}{})
 		case model.Leave:
-			call, _, _ := timer.Leave(e.Call().Region, e.Time)
+			call, _ := timer.Leave(e.Call(), e.Time)
 			exclusive[naming.Region(native.Defs, call.Region)] += call.Exclusive
 		}
 	}
