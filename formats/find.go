@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/model"
@@ -21,10 +22,24 @@ type Found struct {
 
 // Files lists all files of the trace.
 func (f Found) Files() []string {
-	if f.Format.SetOf != nil {
-		return f.Paths
+	if f.Format.SetOf == nil {
+		return filesOf(f.Format, f.Paths[0])
 	}
-	return filesOf(f.Format, f.Paths[0])
+	// The files of a set can have others beside them, and can share those.
+	files := slices.Clone(f.Paths)
+	isListed := map[string]bool{}
+	for _, path := range f.Paths {
+		isListed[path] = true
+	}
+	for _, path := range f.Paths {
+		for _, file := range filesOf(f.Format, path) {
+			if !isListed[file] {
+				isListed[file] = true
+				files = append(files, file)
+			}
+		}
+	}
+	return files
 }
 
 // Find recognises, by content, the traces directly in a folder, or the one in a file. They come

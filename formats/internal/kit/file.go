@@ -33,6 +33,7 @@ type File struct {
 
 	later   agenda
 	delayed int64
+	flushes int // begun so far
 	texts   map[string]string
 	facts   *facts // nil after the first pass
 }
@@ -53,6 +54,8 @@ type fileNames struct {
 
 	decoder *Decoder
 	salvage bool
+	// flushStops has the end of each flush, which the first pass finds.
+	flushStops []uint64
 }
 
 // facts is what the first pass learns of a file besides its names.
@@ -65,6 +68,7 @@ type facts struct {
 	processes     map[string]Process
 	threads       map[Thread]ThreadInfo
 	properties    []model.Setting
+	flushing      map[location]int // by thread: the place of its open flush in flushStops
 }
 
 // IsFirstPass reports whether the events are only looked at for their location and time. The
