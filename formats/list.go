@@ -20,6 +20,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/paje"
 	"github.com/tracecvt/tracecvt/formats/perfetto"
 	"github.com/tracecvt/tracecvt/formats/table"
+	"github.com/tracecvt/tracecvt/formats/tau"
 	"github.com/tracecvt/tracecvt/formats/vtf3"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -30,6 +31,7 @@ var builtIn = []*model.Format{
 	&vtf3.ASCII,
 	&vtf3.Binary,
 	&eztrace.Format,
+	&tau.Format,
 	&perfetto.Format,
 	&chrome.Format,
 	&paje.Format,
