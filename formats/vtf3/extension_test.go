@@ -170,6 +170,19 @@ func TestCommentsThatLookLikeTheExtensionStayComments(t *testing.T) {
 	}
 }
 
+func TestExtensionKeepsTheOriginOfATraceWithoutARange(t *testing.T) {
+	trace := measured()
+	trace.Defs.Clock = model.Clock{Resolution: 1e9}
+	trace.Events = slices.Insert(trace.Events, 0, model.Event{Kind: model.ThreadBegin, Location: 1, Time: 100})
+	for _, format := range encodings {
+		file, ledger := extend(t, format, trace)
+		hasNote(t, ledger, model.Dropped, "ThreadBegin 1×")
+		source := open(t, file)
+		same(t, "clock", source.Definitions().Clock, model.Clock{Resolution: 1e9, Length: 30, HasRange: true})
+		same(t, "the first event", story(t, source)[0], "5 4 Enter work")
+	}
+}
+
 func TestALaterExtensionStaysComments(t *testing.T) {
 	for _, format := range encodings {
 		file := strings.Replace(contents("testdata/extended-1"+format.Endings[0]), "extension 1", "extension 2", 1)

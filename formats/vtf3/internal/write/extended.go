@@ -117,6 +117,8 @@ func (h *header) writeRange(origin uint64) {
 	}
 }
 
+func isBegin(kind model.Kind) bool { return kind == model.ProgramBegin || kind == model.ThreadBegin }
+
 func (w *writer) sample(b *model.Batch, e *model.Event) {
 	values := b.Values(e)
 	for i, v := range values {

@@ -56,6 +56,11 @@ func (s *sink) Needs(defs *model.Definitions) model.Needs {
 	if s.isExtended {
 		needs.Kinds = needs.Kinds.With(model.MetricSample, model.DefCounter, model.DefMetric)
 	}
+	// Without a declared range, times count from the first event. That is mostly one of these, which are not written.
+	if s.isExtended && !defs.Clock.HasRange {
+		needs.Kinds = needs.Kinds.With(model.ProgramBegin, model.ThreadBegin)
+		needs.Attributes = needs.Attributes.With(model.ProgramBegin, model.ThreadBegin)
+	}
 	return needs
 }
 

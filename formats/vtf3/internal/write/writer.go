@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/convention"
+	"github.com/tracecvt/tracecvt/formats/vtf3/internal/extension"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
@@ -25,6 +26,8 @@ type writer struct {
 	written      int64 // how many bytes have been handed on
 	isStarted    bool
 	origin       uint64
+	latest       uint64
+	owesRange    bool // the first event is not written, so only a range keeps the origin
 	// These are indexed by reference.
 	cpus  []cpuState
 	parts []stateParts
@@ -60,6 +63,10 @@ func (w *writer) start(earliest uint64) {
 func (w *writer) Write(b *model.Batch) error {
 	if !w.isStarted && len(b.Events) > 0 {
 		w.start(b.Events[0].Time)
+		w.owesRange = isBegin(b.Events[0].Kind)
+	}
+	if len(b.Events) > 0 {
+		w.latest = b.Events[len(b.Events)-1].Time
 	}
 	for i := range b.Events {
 		e := &b.Events[i]
@@ -92,6 +99,9 @@ func (w *writer) Close() error {
 		w.start(w.defs.Clock.Start)
 	}
 	w.releaseLeaves()
+	if w.owesRange {
+		w.putExtension(w.event(wire.CodeComment, 0, w.latest), extension.AppendRange(nil, 0, w.latest-w.origin))
+	}
 	w.checkWhole(w.written + int64(len(w.bytes)))
 	return w.flush()
 }
@@ -107,6 +117,10 @@ func (w *writer) checkWhole(size int64) {
 }
 
 func (w *writer) write(b *model.Batch, e *model.Event) {
+	if isBegin(e.Kind) {
+		w.ledger.Refuse(e, noSuchRecord)
+		return
+	}
 	d := w.detailsOf(b, e)
 	if w.held.count > 0 && !w.held.isContinuedBy(e, &d) {
 		w.releaseLeaves()
