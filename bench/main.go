@@ -3,7 +3,7 @@
 // Command bench measures tracecvt against the C libraries and prints the tables of
 // docs/performance.md. Run it from the top of the repository, after .ci/install:
 //
-//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [long] [wide] [single]
+//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [long] [wide] [single] [shapes]
 package main
 
 import (
@@ -12,15 +12,18 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 )
 
-var tables = map[string]func(*bench){"ratios": ratios, "directions": directions, "long": long, "wide": wide, "single": single}
+var tables = map[string]func(*bench){"ratios": ratios, "directions": directions, "long": long, "wide": wide, "single": single, "shapes": shapes}
 
 func main() {
 	log.SetFlags(0)
 	runs := flag.Int("runs", 5, "how often to run each pair; the median counts")
 	dir := flag.String("dir", "", "keep the programs and loads in this folder, for the next run (default: a temporary one)")
+	only := flag.String("only", "", "measure only the shapes whose names match this regular expression")
+	scale := flag.Int("scale", 1, "multiply the sizes of the shapes")
 	flag.Parse()
 	chosen := flag.Args()
 	if len(chosen) == 0 {
@@ -28,11 +31,16 @@ func main() {
 	}
 	for _, name := range chosen {
 		if tables[name] == nil {
-			log.Fatalf("no table %q: choose ratios, directions, long, wide or single", name)
+			log.Fatalf("no table %q: choose ratios, directions, long, wide, single or shapes", name)
 		}
 	}
 
-	b := &bench{repo: must(os.Getwd()), runs: *runs}
+	b := &bench{repo: must(os.Getwd()), runs: *runs, only: must(regexp.Compile(*only)), scale: max(*scale, 1)}
+	defer func() { // last, after the folder is removed
+		if b.hasFailed {
+			os.Exit(1)
+		}
+	}()
 	if *dir == "" {
 		*dir = must(os.MkdirTemp("", "tracecvt-bench-"))
 		defer func() { check(os.RemoveAll(b.dir)) }()
@@ -41,7 +49,6 @@ func main() {
 	check(os.MkdirAll(b.dir, 0o777))
 	b.run(`cd "$REPO" && CGO_ENABLED=0 go build -o "$OLDPWD/tracecvt" ./cmd/tracecvt`)
 	b.run(`cc -O2 "$REPO/bench/c/gen-load.c" -o gen-load -lotf2 && cc -O2 "$REPO/bench/c/baseline.c" -o baseline -lotf2 -lotf -lz`)
-	b.ensure("load", "gen-load load 64 320000")
 	fmt.Printf("%d processors, %s\n", runtime.GOMAXPROCS(0), runtime.Version())
 	for _, name := range chosen {
 		fmt.Println()

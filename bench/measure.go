@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,11 +19,14 @@ import (
 type bench struct {
 	repo, dir string
 	runs      int
+	only      *regexp.Regexp // the shapes to measure
+	scale     int            // multiplies their sizes
+	hasFailed bool
 }
 
 type measurement struct {
-	seconds float64
-	peakMiB int64
+	seconds, cpuSeconds float64
+	peakMiB             int64
 }
 
 // run times one command. It finds an empty folder "out", and its standard output is discarded.
@@ -31,7 +35,11 @@ func (b *bench) run(script string) measurement {
 	check(os.RemoveAll(out))
 	check(os.Mkdir(out, 0o777))
 	syscall.Sync() // so that no run pays for the one before
+	return b.measure(script)
+}
 
+// measure times one command in the folder as it is.
+func (b *bench) measure(script string) measurement {
 	var stderr strings.Builder
 	cmd := exec.Command("sh", "-c", script)
 	cmd.Dir, cmd.Stderr = b.dir, &stderr
@@ -40,7 +48,8 @@ func (b *bench) run(script string) measurement {
 	if err := cmd.Run(); err != nil {
 		log.Fatalf("%s: %v\n%s", script, err, &stderr)
 	}
-	return measurement{time.Since(start).Seconds(), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10}
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return measurement{time.Since(start).Seconds(), cpu.Seconds(), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss >> 10}
 }
 
 // ensure makes a load, unless an earlier run has.

@@ -24,8 +24,11 @@ func heading(cells ...any) {
 	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
 }
 
+func (b *bench) ensureLoad() { b.ensure("load", "gen-load load 64 320000") }
+
 // ratios compares the main jobs with the C programs.
 func ratios(b *bench) {
+	b.ensureLoad()
 	b.ensure("otf-load", "mkdir otf-load && baseline otf2-to-otf load/traces.otf2 otf-load/t.otf")
 	b.ensure("ping-pong", `cd "$REPO" && go run ./formats/eztrace/internal/pingpong -dir "$OLDPWD/ping-pong" -events 3000000`)
 	heading("Job", "Against", "Theirs", "Ours", "Ratio", "Target")
@@ -70,6 +73,7 @@ func (t target) String() string { return "`" + strings.TrimSpace(t.name+" "+t.fl
 
 // directions measures every format as output and as input.
 func directions(b *bench) {
+	b.ensureLoad()
 	heading("Trace", "Written from OTF2", "Read into OTF2")
 	for _, t := range append(bothWays, []target{
 		{"t.otf", "--otf-compress", true}, {"t.vtf.gz", "", true}, {"t.vtf.zst", "", true},
