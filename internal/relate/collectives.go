@@ -31,8 +31,9 @@ type Instance[T any] struct {
 
 // Member is a process that takes part, or in a team of threads a location.
 type Member struct {
-	At   topology.Loc // the main thread, for a process
-	Side int          // 1 in the remote group of an inter-communicator, and otherwise 0
+	At    topology.Loc // the main thread, for a process
+	Index int          // its place among the members, which are in the order of their ranks
+	Side  int          // 1 in the remote group of an inter-communicator, and otherwise 0
 	// Awaits is the side that the member depends on: on an inter-communicator only the other one.
 	Awaits int
 	joined int
@@ -120,7 +121,7 @@ func (s *Instances[T]) sequenceOf(key sequenceKey) *sequence[T] {
 	q := &sequence[T]{byLocation: map[topology.Loc]*Member{}, isTeam: paradigm == model.ParadigmOpenMP || paradigm == model.ParadigmPthread}
 	for side, group := range []model.Ref[model.Group]{comm.Group, comm.Remote} {
 		for _, loc := range s.defs.Groups.At(group).Locations {
-			member := &Member{At: s.memberAt(q, loc), Side: side}
+			member := &Member{At: s.memberAt(q, loc), Index: len(q.members), Side: side}
 			if loc == 0 || q.byLocation[member.At] != nil || s.takesPart != nil && !s.takesPart(loc) {
 				continue
 			}

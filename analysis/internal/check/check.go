@@ -23,18 +23,27 @@ func Run(ctx context.Context, source model.Source, options convert.Options) (*re
 	}
 	// The pipeline's own salvage would mend the calls that are to be judged.
 	options.Salvage = false
-	needs := consume.Everything()
-	needs.Matchable = true
 	c := new(checker)
-	ledger, err := convert.Copy(ctx, &consume.InOrder{Takes: needs, Start: c.start, Take: c.take}, fault.Salvaged(source), options)
+	ledger, err := convert.Copy(ctx, &consume.InOrder{Takes: needs(), Start: c.start, Take: c.take}, fault.Salvaged(source), options)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.judgeCalls(relate.NewFirstPass(ctx, source, options.Jobs)); err != nil {
 		return nil, err
 	}
+	if c.isCrowded {
+		if err := c.pairInShares(ctx, source, options); err != nil {
+			return nil, err
+		}
+	}
 	c.finish()
 	return c.report(ledger), nil
+}
+
+func needs() model.Needs {
+	all := consume.Everything()
+	all.Matchable, all.EarlyDetails = true, true
+	return all
 }
 
 // Unreadable returns the report on a trace that is too damaged to be opened.
@@ -52,6 +61,8 @@ type checker struct {
 	// nameless says, by reference, which regions lack a definition that would give them a name.
 	nameless []bool
 	messages
+	meetings
+	spells   spells
 	events   int64
 	earliest uint64
 	found    [ruleCount]cases
@@ -81,9 +92,12 @@ func (c *checker) note(r rule, at topology.Loc, time uint64, describe func() str
 	c.noteMany(r, 1, at, time, describe)
 }
 
-// noteMany keeps the earliest case as the example.
 func (c *checker) noteMany(r rule, count int64, at topology.Loc, time uint64, describe func() string) {
-	found := &c.found[r]
+	c.found[r].add(count, at, time, describe)
+}
+
+// add keeps the earliest case as the example.
+func (found *cases) add(count int64, at topology.Loc, time uint64, describe func() string) {
 	if found.count == 0 || time < found.time {
 		*found = cases{count: found.count, example: describe(), at: at, time: time, timed: true}
 	}
@@ -99,7 +113,9 @@ func (c *checker) noteUntimed(r rule, at topology.Loc, example string) {
 func (c *checker) start(defs *model.Definitions, _ *model.Ledger) error {
 	c.defs, c.topology = defs, topology.New(defs)
 	c.locations = make([]location, defs.Locations.Len()+1)
-	c.matcher = relate.NewMatcher[half](c.topology)
+	c.spells = newSpells(&defs.Clock)
+	c.resetPairs()
+	c.startMeetings()
 	c.checkDefinitions()
 	return nil
 }
@@ -125,11 +141,11 @@ var eventChecks = [256]func(*checker, *location, *model.Event){
 	model.ThreadTaskSwitch: followTask, model.OmpTaskSwitch: followTask,
 	model.ThreadTeamBegin: followTask, model.ThreadTeamEnd: followTask,
 	model.ThreadBegin: markThread, model.ThreadEnd: markThread,
-	model.Send: (*checker).message, model.Recv: (*checker).message,
-	model.Isend: (*checker).request, model.IrecvRequest: (*checker).request,
-	model.Irecv: (*checker).request, model.IsendComplete: (*checker).request, model.RequestCancelled: (*checker).request,
-	model.CollectiveBegin: (*checker).collective, model.CollectiveEnd: (*checker).collective,
-	model.CollectiveRequest: (*checker).request, model.CollectiveComplete: (*checker).request,
+	model.Send: (*checker).pair, model.Recv: (*checker).pair,
+	model.Isend: (*checker).pair, model.IrecvRequest: (*checker).pair,
+	model.Irecv: (*checker).pair, model.IsendComplete: (*checker).pair, model.RequestCancelled: (*checker).pair,
+	model.Collective: (*checker).collective, model.CollectiveBegin: (*checker).collective, model.CollectiveEnd: (*checker).collective,
+	model.CollectiveRequest: (*checker).collective, model.CollectiveComplete: (*checker).collective,
 }
 
 func (c *checker) checkTime(l *location, e *model.Event) {
@@ -145,6 +161,9 @@ func (c *checker) checkTime(l *location, e *model.Event) {
 		c.note(outsideRange, e.Location, e.Time, func() string {
 			return fmt.Sprintf("%v is not within %d ticks from tick %d", e.Kind, clock.Length, clock.Start)
 		})
+	}
+	if e.Location != 0 {
+		c.spells.add(e)
 	}
 	c.events++
 	l.events++
@@ -162,8 +181,9 @@ func (c *checker) finish() {
 			c.noteUntimed(noEvents, loc, "")
 		}
 	}
-	c.finishMessages()
-	c.finishOperations()
+	c.finishTimes()
+	c.finishPairs()
+	c.finishMeetings()
 }
 
 func (c *checker) report(ledger *model.Ledger) *result.Check {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/tracecvt/tracecvt/internal/testkit"
@@ -16,17 +17,36 @@ func started(t *testing.T, trace *testkit.Trace) *checker {
 	return c
 }
 
+// LowerMostWaiting spares a test half a million messages.
+func LowerMostWaiting(t *testing.T, most int) {
+	old := mostWaiting
+	mostWaiting = most
+	t.Cleanup(func() { mostWaiting = old })
+}
+
 func TestUnmatchedMessagesTakeBoundedMemory(t *testing.T) {
+	LowerMostWaiting(t, 1000)
 	trace := testkit.NewTrace(2)
-	for range 1024 {
+	for range 1001 {
 		trace.Message(model.Send, 1, 0, 2, 0, 0)
 	}
 	c := started(t, trace)
-	for range mostWaiting/1024 + 2 {
-		_ = c.take(&trace.Batch)
+	_ = c.take(&trace.Batch)
+	if !c.isCrowded || c.matcher != nil {
+		t.Error("the messages still wait in memory")
 	}
-	if c.matcher.Waiting() != mostWaiting || c.found[tooManyWaiting].count != 2048 {
-		t.Errorf("%d messages wait, and %d are reported as not checked", c.matcher.Waiting(), c.found[tooManyWaiting].count)
+}
+
+func TestSharesAreEven(t *testing.T) {
+	const ranks = 600
+	var sizes [shares]int
+	for from := range uint64(ranks) {
+		for to := range uint64(ranks) {
+			sizes[shareOf(from, to, 1, 0)]++
+		}
+	}
+	if largest := slices.Max(sizes[:]); largest > 2*ranks*ranks/shares {
+		t.Errorf("one share has %d channels of an all-to-all", largest)
 	}
 }
 

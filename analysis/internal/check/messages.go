@@ -10,14 +10,47 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// mostWaiting bounds the memory of a trace whose messages or requests never find their other half.
-const mostWaiting = 1 << 19
-
 // messages is the state of the checks that pair records.
 type messages struct {
 	matcher    *relate.Matcher[half]
-	hasStopped bool
 	operations relate.Pending[relate.Key, begun]
+	isCrowded  bool // more than mostWaiting have waited, and the pairing has stopped
+}
+
+var (
+	messageKinds    = model.KindSet{}.With(model.Send, model.Recv, model.Isend, model.Irecv, model.IrecvRequest)
+	collectiveKinds = model.KindSet{}.With(model.CollectiveBegin, model.CollectiveEnd, model.CollectiveRequest, model.CollectiveComplete)
+	operationKinds  = collectiveKinds.With(model.Isend, model.IsendComplete, model.IrecvRequest, model.Irecv, model.RequestCancelled)
+	pairRules       = []rule{noPeer, unmatchedSend, unmatchedRecv, earlyRecv, wrongSize, openRequest, halfCollective}
+)
+
+func (c *checker) resetPairs() { c.messages = messages{matcher: relate.NewMatcher[half](c.topology)} }
+
+func (c *checker) pair(_ *location, e *model.Event) {
+	if c.isCrowded {
+		return
+	}
+	if operationKinds.Has(e.Kind) {
+		c.operation(e)
+	}
+	if messageKinds.Has(e.Kind) {
+		c.message(e)
+	}
+	if c.matcher.Waiting()+c.operations.Len() > mostWaiting {
+		c.messages = messages{isCrowded: true}
+	}
+}
+
+func (c *checker) collective(l *location, e *model.Event) {
+	c.meet(e)
+	c.pair(l, e)
+}
+
+// finishPairs reports what still waits, and forgets it.
+func (c *checker) finishPairs() {
+	c.finishMessages()
+	c.finishOperations()
+	c.resetPairs()
 }
 
 type half struct {
@@ -25,7 +58,10 @@ type half struct {
 	at          topology.Loc
 }
 
-func (c *checker) message(_ *location, e *model.Event) {
+func (c *checker) message(e *model.Event) {
+	if e.Kind == model.IrecvRequest {
+		c.matcher.Post(e)
+	}
 	if !relate.IsHalf(e) {
 		return
 	}
@@ -33,11 +69,6 @@ func (c *checker) message(_ *location, e *model.Event) {
 	describe := func() string { return fmt.Sprintf("%v with tag %d", e.Kind, m.Tag) }
 	if m.Peer == 0 {
 		c.note(noPeer, e.Location, e.Time, describe)
-		return
-	}
-	c.hasStopped = c.hasStopped || c.matcher.Waiting() == mostWaiting
-	if c.hasStopped {
-		c.note(tooManyWaiting, e.Location, e.Time, describe)
 		return
 	}
 	send := half{e.Time, m.Bytes, e.Location}
@@ -79,52 +110,25 @@ type begun struct {
 	kind  model.Kind
 }
 
-func (c *checker) begin(e *model.Event) {
+// operation follows a request or a collective operation.
+func (c *checker) operation(e *model.Event) {
 	key := relate.OperationKey(c.topology, e)
-	switch same := c.operations.Own(key, e.Location); {
-	case same != nil:
-		same.Value.count++
-	case c.operations.Len() < mostWaiting:
-		c.operations.Begin(key, e.Location, begun{e.Time, 1, e.Kind})
-	default:
-		c.note(tooManyWaiting, e.Location, e.Time, e.Kind.String)
-	}
-}
-
-// end reports whether the operation had begun, as far as that is known.
-func (c *checker) end(e *model.Event) bool {
-	operation := c.operations.Find(relate.OperationKey(c.topology, e), e.Location)
-	if operation == nil {
-		return c.found[tooManyWaiting].count > 0
-	}
-	operation.Value.count--
-	if operation.Value.count == 0 {
-		c.operations.Remove(operation)
-	}
-	return true
-}
-
-// request follows a non-blocking operation.
-func (c *checker) request(l *location, e *model.Event) {
 	if relate.OperationPart(e.Kind).Step == relate.Starts {
-		c.begin(e)
-	} else {
-		c.end(e)
-	}
-	if e.Kind == model.IrecvRequest && !c.hasStopped {
-		c.matcher.Post(e)
-	}
-	c.message(l, e)
-}
-
-func (c *checker) collective(_ *location, e *model.Event) {
-	if e.Kind == model.CollectiveBegin {
-		c.begin(e)
+		if same := c.operations.Own(key, e.Location); same != nil {
+			same.Value.count++
+		} else {
+			c.operations.Begin(key, e.Location, begun{e.Time, 1, e.Kind})
+		}
 		return
 	}
-	hadBegun := c.end(e)
-	if !hadBegun {
+	switch open := c.operations.Find(key, e.Location); {
+	case open == nil && e.Kind == model.CollectiveEnd:
 		c.note(halfCollective, e.Location, e.Time, func() string { return "CollectiveEnd has no begin" })
+	case open == nil:
+	case open.Value.count == 1:
+		c.operations.Remove(open)
+	default:
+		open.Value.count--
 	}
 }
 

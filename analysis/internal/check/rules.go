@@ -25,13 +25,14 @@ const (
 	noClock
 	notUTF8
 	outsideRange
+	farTime
 	noEvents
 	afterEnd
 	noPeer
 	unmatchedSend
 	unmatchedRecv
-	tooManyWaiting
 	earlyRecv
+	earlyCollective
 	wrongSize
 	openRequest
 	halfCollective
@@ -55,13 +56,14 @@ var rules = [ruleCount]result.Finding{
 	notUTF8:         {Severity: result.Warning, Code: "not-utf8", Message: "names that are not UTF-8"},
 	noClock:         {Severity: result.Warning, Code: "no-clock", Message: fault.NoClock.Reason},
 	outsideRange:    {Severity: result.Warning, Code: "outside-range", Message: "events outside the declared range of time"},
+	farTime:         {Severity: result.Warning, Code: "time-far", Message: "events whose time is far outside all others"},
 	noEvents:        {Severity: result.Warning, Code: "no-events", Message: "locations without events"},
 	afterEnd:        {Severity: result.Warning, Code: "after-end", Message: "calls after the end of their thread"},
 	noPeer:          {Severity: result.Warning, Code: "unknown-peer", Message: "messages whose peer is not a known location"},
 	unmatchedSend:   {Severity: result.Warning, Code: "unmatched-send", Message: "unmatched messages: sent but never received"},
 	unmatchedRecv:   {Severity: result.Warning, Code: "unmatched-receive", Message: "unmatched messages: received but never sent"},
-	tooManyWaiting:  {Severity: result.Warning, Code: "matching-stopped", Message: "messages not checked, because too many before them were unmatched"},
 	earlyRecv:       {Severity: result.Warning, Code: "receive-before-send", Message: "messages received before they were sent"},
+	earlyCollective: {Severity: result.Warning, Code: "collective-ends-early", Message: "collective operations that end before a rank that they need begins"},
 	wrongSize:       {Severity: result.Warning, Code: "size-mismatch", Message: "messages received with another size than they were sent with"},
 	openRequest:     {Severity: result.Warning, Code: "request-not-completed", Message: "non-blocking requests that are never completed"},
 	halfCollective:  {Severity: result.Warning, Code: "collective-not-paired", Message: "collective operations that lack their begin or their end"},

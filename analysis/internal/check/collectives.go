@@ -1,0 +1,195 @@
+package check
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/relate"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// mostAhead is how many collectives the members of a communicator may have begun, in all, that
+// another has not ended. With more they are out of step, as when one has no events.
+const mostAhead = 1 << 20
+
+// meetings is the state of the check that no collective ends before a member that it needs begins.
+type meetings struct {
+	instances *relate.Instances[meeting]
+	inside    relate.Pending[relate.Key, seat]
+	comms     []*commMeetings // by reference
+}
+
+// commMeetings is what is known of one communicator. Its cases count only if its members have
+// recorded the same operations, since otherwise nothing tells which of them belong together.
+type commMeetings struct {
+	early       cases
+	ahead       int
+	isOutOfStep bool
+}
+
+// meeting is one collective operation across its members.
+type meeting struct {
+	visits []visit
+	ended  int
+}
+
+// visit is one member's part in a meeting.
+type visit struct {
+	member               *relate.Member
+	begin, end           uint64
+	at                   topology.Loc
+	op                   model.CollectiveOp
+	isRoot, namesRoot    bool
+	hasSent, hasReceived bool
+}
+
+// seat refers to a visit.
+type seat struct {
+	instance *relate.Instance[meeting]
+	index    int
+}
+
+func (c *checker) startMeetings() {
+	c.instances = relate.NewInstances[meeting](c.defs, c.topology, nil)
+	c.comms = make([]*commMeetings, c.defs.Comms.Len()+1)
+}
+
+// meet takes any record of a collective operation.
+func (c *checker) meet(e *model.Event) {
+	switch e.Kind {
+	case model.Collective:
+		c.leaveMeeting(c.joinMeeting(e, e.Time), relate.End(e))
+	case model.CollectiveBegin, model.CollectiveRequest:
+		if e.Collective().Comm != 0 {
+			c.inside.Begin(relate.OperationKey(c.topology, e), e.Location, c.joinMeeting(e, e.Time))
+		}
+	default:
+		s, hasBegun := c.inside.End(relate.OperationKey(c.topology, e), e.Location)
+		if !hasBegun {
+			s = c.joinMeeting(e, 0)
+		}
+		c.leaveMeeting(s, e.Time)
+	}
+}
+
+func (c *checker) joinMeeting(e *model.Event, begin uint64) seat {
+	args := e.Collective()
+	if c.comms[args.Comm] == nil {
+		c.comms[args.Comm] = new(commMeetings)
+	}
+	comm := c.comms[args.Comm]
+	if comm.isOutOfStep {
+		return seat{}
+	}
+	instance, member := c.instances.Join(e)
+	if instance == nil {
+		return seat{}
+	}
+	m := &instance.Value
+	m.visits = append(m.visits, visit{
+		member: member, begin: begin, at: e.Location, op: args.Op, namesRoot: args.Root != 0,
+		isRoot: args.Root == e.Location || args.Root == member.At, hasSent: args.Sent > 0, hasReceived: args.Received > 0,
+	})
+	comm.ahead++
+	comm.isOutOfStep = args.Op != m.visits[0].op || comm.ahead > mostAhead+len(c.locations)
+	return seat{instance, len(m.visits) - 1}
+}
+
+func (c *checker) leaveMeeting(s seat, end uint64) {
+	if s.instance == nil {
+		return
+	}
+	m, comm := &s.instance.Value, c.comms[s.instance.Comm]
+	m.visits[s.index].end = end
+	m.ended++
+	if !s.instance.IsComplete() || m.ended < len(m.visits) {
+		return
+	}
+	if early, late := m.earliestBreach(); early != nil {
+		comm.early.add(1, early.at, early.end, func() string {
+			return fmt.Sprintf("%s ends here, and rank %d begins it only %d ns later",
+				naming.CollectiveName(early.op), c.topology.Rank(late.at), c.defs.Clock.Nanoseconds(late.begin-early.end))
+		})
+	}
+	comm.ahead -= len(m.visits)
+	*m = meeting{visits: m.visits[:0]}
+	c.instances.Recycle(s.instance)
+}
+
+// earliestBreach returns the first visit to end before one that it needs has begun, and that one.
+func (m *meeting) earliestBreach() (early, late *visit) {
+	var lastNeeded [2]*visit // on each side of the communicator
+	include := func(v *visit) {
+		if last := &lastNeeded[v.member.Side]; v.isNeeded() && (*last == nil || v.begin > (*last).begin) {
+			*last = v
+		}
+	}
+	isScan := m.visits[0].op == model.OpScan || m.visits[0].op == model.OpExscan
+	if isScan { // each needs only the ranks below it
+		slices.SortFunc(m.visits, func(a, b visit) int { return a.member.Index - b.member.Index })
+	} else {
+		for i := range m.visits {
+			include(&m.visits[i])
+		}
+	}
+	firstEnd := uint64(math.MaxUint64)
+	for i := range m.visits {
+		v := &m.visits[i]
+		needed := lastNeeded[v.member.Awaits]
+		if needed != nil && needed != v && v.end < needed.begin && v.end < firstEnd && v.needsOthers() {
+			early, late, firstEnd = v, needed, v.end
+		}
+		if isScan {
+			include(v)
+		}
+	}
+	return early, late
+}
+
+// needsOthers reports whether the operation cannot end without other members. One that moves no data need not wait.
+func (v *visit) needsOthers() bool {
+	hasData := v.hasSent || v.hasReceived
+	switch v.op {
+	case model.OpBarrier:
+		return true
+	case model.OpBcast, model.OpScatter:
+		return hasData && v.namesRoot && !v.isRoot
+	case model.OpScatterv:
+		return v.hasReceived && !v.isRoot
+	case model.OpGather, model.OpGatherv, model.OpReduce:
+		return hasData && v.isRoot
+	case model.OpAllgather, model.OpAlltoall, model.OpAllreduce, model.OpReduceScatterBlock, model.OpScan, model.OpExscan:
+		return hasData
+	case model.OpAllgatherv, model.OpReduceScatter:
+		return v.hasReceived
+	default: // of an alltoallv, no trace says who has data for whom
+		return false
+	}
+}
+
+// isNeeded reports whether those that need others need this member.
+func (v *visit) isNeeded() bool {
+	switch v.op {
+	case model.OpBcast, model.OpScatter, model.OpScatterv:
+		return v.isRoot
+	case model.OpGatherv, model.OpAllgatherv:
+		return v.hasSent
+	default:
+		return true
+	}
+}
+
+func (c *checker) finishMeetings() {
+	for instance := range c.instances.Incomplete() {
+		c.comms[instance.Comm].isOutOfStep = true
+	}
+	for _, comm := range c.comms {
+		if comm != nil && comm.early.count > 0 && !comm.isOutOfStep {
+			early := &comm.early
+			c.noteMany(earlyCollective, early.count, early.at, early.time, func() string { return early.example })
+		}
+	}
+}
