@@ -3,7 +3,7 @@
 // Command bench measures tracecvt against the C libraries and prints the tables of
 // docs/performance.md. Run it from the top of the repository, after .ci/install:
 //
-//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [long] [wide] [single] [shapes]
+//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [long] [wide] [single] [shapes] [extremes]
 package main
 
 import (
@@ -16,7 +16,10 @@ import (
 	"runtime"
 )
 
-var tables = map[string]func(*bench){"ratios": ratios, "directions": directions, "long": long, "wide": wide, "single": single, "shapes": shapes}
+var tables = map[string]func(*bench){
+	"ratios": ratios, "directions": directions, "long": long, "wide": wide, "single": single,
+	"shapes": shapes, "extremes": extremes,
+}
 
 func main() {
 	log.SetFlags(0)
@@ -31,7 +34,7 @@ func main() {
 	}
 	for _, name := range chosen {
 		if tables[name] == nil {
-			log.Fatalf("no table %q: choose ratios, directions, long, wide, single or shapes", name)
+			log.Fatalf("no table %q: choose ratios, directions, long, wide, single, shapes or extremes", name)
 		}
 	}
 

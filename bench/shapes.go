@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // oddShape is a shape of c/shapes.c. At 10 n, most have 100,000 to 250,000 events.
@@ -71,9 +72,8 @@ func shapes(b *bench) {
 }
 
 func (b *bench) measureShape(s oddShape) {
-	for _, n := range []int{s.n, 10 * s.n} {
-		b.ensure(s.folder(n), fmt.Sprintf("shapes %s %d %s", s.name, n, s.folder(n)))
-	}
+	b.ensureShape(s, s.n)
+	b.ensureShape(s, 10*s.n)
 	check(os.RemoveAll(filepath.Join(b.dir, "out")))
 	var smallSum, largeSum, steepest float64
 	var peakMiB int64
@@ -114,4 +114,36 @@ func (s oddShape) isInProportion(small, large measurement) bool {
 
 func timeGrowth(small, large measurement) float64 {
 	return large.cpuSeconds / max(small.cpuSeconds, startSeconds)
+}
+
+// extremes runs the few large cases whose limits are documented.
+func extremes(b *bench) {
+	b.run(`cc -O2 "$REPO/bench/c/shapes.c" -o shapes -lotf2`)
+	heading("Shape", "Job", "Time and memory")
+	for _, c := range []struct {
+		shape oddShape
+		job   string
+		// The most memory that it may take. All run under the documented ulimit -v.
+		mostMiB int64
+	}{
+		{oddShape{name: "chain", n: 3000}, "stats $IN", 128},
+		{oddShape{name: "chain", n: 3000}, "convert $IN $OUT/t.pftrace", 128},
+		{oddShape{name: "regions", n: 1_000_000}, "stats --json $IN", 600},
+		{oddShape{name: "alltoall", n: 600}, "check $IN | grep -q 'no faults'", 600},
+		{oddShape{name: "alltoall", n: 600}, `convert $IN $OUT/t.json && test $(grep -c '"ph":"f"' $OUT/t.json) = 360000`, 600},
+	} {
+		s := c.shape
+		b.ensureShape(s, s.n)
+		check(os.RemoveAll(filepath.Join(b.dir, "out")))
+		m := b.runJob(s, s.n, c.job)
+		if m.peakMiB > c.mostMiB {
+			b.hasFailed = true
+			log.Printf("%s %d: %s: over %d MiB", s.name, s.n, c.job, c.mostMiB)
+		}
+		row(fmt.Sprintf("`%s %d`", s.name, s.n), "`"+strings.Fields(c.job)[0]+"`", m)
+	}
+}
+
+func (b *bench) ensureShape(s oddShape, n int) {
+	b.ensure(s.folder(n), fmt.Sprintf("shapes %s %d %s", s.name, n, s.folder(n)))
 }

@@ -47,6 +47,7 @@ var errInterrupted = errors.New("interrupted")
 func main() { os.Exit(run()) }
 
 func run() int {
+	fitAddressSpace()
 	if os.Getenv("GOGC") == "" {
 		tuneCollector()
 	}

@@ -2,8 +2,10 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -91,7 +93,37 @@ func (c *statsCommand) run(ctx context.Context, paths []string) error {
 		return c.print(os.Stdout, in.Name, p, isTerminal(os.Stdout))
 	}
 	p.Regions, p.Peers = firstRows(p.Regions, c.top), firstRows(p.Peers, c.top)
-	return printJSON(os.Stdout, p, "  ")
+	return printProfileJSON(os.Stdout, p)
+}
+
+// printProfileJSON encodes the regions one at a time, since the text of a million would not fit into memory.
+func printProfileJSON(to io.Writer, p *result.Profile) error {
+	rest := *p
+	rest.Regions = []result.Region{}
+	var encoded bytes.Buffer
+	if err := printJSON(&encoded, &rest, "  "); err != nil {
+		return err
+	}
+	const opening = `"regions": [`
+	head, tail, _ := strings.Cut(encoded.String(), opening)
+	w := bufio.NewWriter(to)
+	fmt.Fprint(w, head, opening)
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("    ", "  ")
+	for i := range p.Regions {
+		encoded.Reset()
+		if err := encoder.Encode(&p.Regions[i]); err != nil {
+			return err
+		}
+		after := ","
+		if i == len(p.Regions)-1 {
+			after = "\n  "
+		}
+		fmt.Fprintf(w, "\n    %s%s", bytes.TrimSpace(encoded.Bytes()), after)
+	}
+	fmt.Fprint(w, tail)
+	return w.Flush()
 }
 
 func (c *statsCommand) profile(ctx context.Context, in *formats.Trace) (_ *result.Profile, err error) {

@@ -26,6 +26,9 @@ type printer struct {
 	calls     [][2]string // by region: the rest of the line of an Enter and of a Leave
 }
 
+// mostSpelled is for how many definitions of a kind the text is kept. The rest are spelled each time.
+const mostSpelled = 1 << 17
+
 type kindText struct {
 	name   string
 	fields []fieldText
@@ -51,7 +54,7 @@ func (p *printer) start(defs *model.Definitions, _ *model.Ledger) error {
 	p.defs = defs
 	p.names = newNames(defs)
 	p.locations = make([]string, defs.Locations.Len()+1)
-	p.calls = make([][2]string, defs.Regions.Len()+1)
+	p.calls = make([][2]string, min(defs.Regions.Len()+1, mostSpelled))
 	for k := range model.Kinds() {
 		p.kinds[k].name = p.eventKind(k.String())
 		for _, field := range k.Fields() {
@@ -157,7 +160,7 @@ func (p *printer) events(b *model.Batch) error {
 		line := p.times.Append(append(p.line, p.time...), e.Time)
 		line = append(line, p.locations[e.Location]...)
 		p.line = line
-		if e.Kind != model.Enter && e.Kind != model.Leave || e.HasPayload() {
+		if e.Kind != model.Enter && e.Kind != model.Leave || e.HasPayload() || e.Call().Region >= mostSpelled {
 			p.event(b, e)
 		} else if known := &p.calls[e.Call().Region][e.Kind-model.Enter]; *known != "" {
 			p.line = append(p.line, *known...)
@@ -184,9 +187,11 @@ func (p *printer) event(b *model.Batch, e *model.Event) {
 
 func (p *printer) field(f *fieldText, v model.Value) {
 	switch {
+	case f.Type == model.TypeRef && v.Bits >= mostSpelled:
+		p.line = append(p.line, p.reference(f.Name, p.names.of(v))...)
 	case f.Type == model.TypeRef:
 		if f.refs == nil {
-			f.refs = make([]string, p.defs.Len(f.Target)+1)
+			f.refs = make([]string, min(p.defs.Len(f.Target)+1, mostSpelled))
 		}
 		if f.refs[v.Bits] == "" {
 			f.refs[v.Bits] = p.reference(f.Name, p.names.of(v))

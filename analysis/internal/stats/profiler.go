@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -23,7 +24,7 @@ type profiler struct {
 	knowsEarliest    bool
 	earliest, origin uint64
 	// By reference: the totals that a region's calls go to.
-	regionOf   []*result.Region
+	regionOf   []int32 // an index in regions
 	paradigmOf []*result.Paradigm
 	activityOf []relate.Activity
 	ledger     *model.Ledger
@@ -35,7 +36,7 @@ type profiler struct {
 	hasDetached bool
 	detached    map[int]*sums    // by rank, once they are known
 	unfinished  map[int]*process // by rank
-	regions     map[string]*result.Region
+	regions     []result.Region  // one for each name
 	paradigms   map[string]*result.Paradigm
 	collectives map[string]*result.Collective
 	ranks       []result.Rank
@@ -53,12 +54,22 @@ func (p *profiler) start(defs *model.Definitions, ledger *model.Ledger) error {
 	p.topology = topology.New(defs)
 	p.origin = defs.Clock.Origin(p.earliest)
 	p.activityOf = relate.Activities(defs)
-	for i, paradigm := range naming.Paradigms(defs) {
+	paradigms := naming.Paradigms(defs)
+	p.regionOf, p.paradigmOf = make([]int32, len(paradigms)), make([]*result.Paradigm, len(paradigms))
+	p.regions = make([]result.Region, 0, len(paradigms))
+	byName := make(map[string]int32, len(paradigms))
+	for i, paradigm := range paradigms {
 		name := naming.Region(defs, model.Ref[model.Region](i))
-		region, total := entry(&p.regions, name), entry(&p.paradigms, paradigm)
-		region.Name, region.Paradigm = name, cmp.Or(region.Paradigm, paradigm)
+		index, isKnown := byName[name]
+		if !isKnown {
+			index = int32(len(p.regions))
+			byName[name] = index
+			p.regions = append(p.regions, result.Region{Name: name})
+		}
+		region, total := &p.regions[index], entry(&p.paradigms, paradigm)
+		region.Paradigm = cmp.Or(region.Paradigm, paradigm)
 		total.Name = paradigm
-		p.regionOf, p.paradigmOf = append(p.regionOf, region), append(p.paradigmOf, total)
+		p.regionOf[i], p.paradigmOf[i] = index, total
 	}
 	return nil
 }
@@ -115,14 +126,19 @@ func (p *profiler) fold(rank result.Rank, s *sums) {
 }
 
 func (p *profiler) foldCalls(rank *result.Rank, s *sums) {
-	var byName map[*result.Region]*regionSums
+	byName := make(map[int32]*regionSums, len(s.regions))
 	for ref, sums := range s.regions {
-		entry(&byName, p.regionOf[ref]).add(sums)
+		if same := byName[p.regionOf[ref]]; same != nil {
+			same.add(sums)
+		} else {
+			byName[p.regionOf[ref]] = sums
+		}
 		add(&p.paradigmOf[ref].Calls, sums.calls)
 		add(&p.paradigmOf[ref].Exclusive, sums.exclusive)
 		add(&rank.Calls, sums.calls)
 	}
-	for region, sums := range byName {
+	for index, sums := range byName {
+		region := &p.regions[index]
 		add(&region.Calls, sums.calls)
 		add(&region.Inclusive, sums.inclusive)
 		add(&region.Exclusive, sums.exclusive)
@@ -145,11 +161,23 @@ func (p *profiler) keepBusiestPeers() {
 	p.peers = p.peers[:min(len(p.peers), result.MostPeers)]
 }
 
+// calledRegions is byTime in place, since there may be millions.
+func (p *profiler) calledRegions() []result.Region {
+	called := slices.DeleteFunc(p.regions, func(r result.Region) bool { return r.Calls == 0 })
+	slices.SortFunc(called, func(a, b result.Region) int {
+		if a.Exclusive != b.Exclusive {
+			return cmp.Compare(b.Exclusive, a.Exclusive)
+		}
+		return strings.Compare(a.Name, b.Name)
+	})
+	return called
+}
+
 func (p *profiler) profile() *result.Profile {
 	p.keepBusiestPeers()
 	slices.SortFunc(p.ranks, func(a, b result.Rank) int { return a.Rank - b.Rank })
 	profile := &result.Profile{
-		Regions:     byTime(p.regions, func(r *result.Region) (uint64, uint64) { return r.Exclusive, r.Calls }),
+		Regions:     p.calledRegions(),
 		Paradigms:   byTime(p.paradigms, func(r *result.Paradigm) (uint64, uint64) { return r.Exclusive, r.Calls }),
 		Collectives: byTime(p.collectives, func(c *result.Collective) (uint64, uint64) { return c.Time, c.Calls }),
 		Ranks:       append([]result.Rank{}, p.ranks...), Peers: append([]result.Peers{}, p.peers...), PeerCount: p.peerCount,

@@ -87,6 +87,10 @@ func (p *callPath) innermost() contextFrame { return p.Frames[p.Depth()-1].Value
 // moveTo makes the path that ends in context the open one. Its unwind-1 innermost frames are
 // entered anew even if they were open.
 func (p *callPath) moveTo(r *flow.Record, context contextRef, unwind uint32) {
+	isOpen := p.Depth() > 0 && p.innermost().context == context
+	if isOpen && (unwind == 1 || unwind == model.UnknownUnwind) { // spares each call of a deep recursion the walk
+		return
+	}
 	p.next = p.next[:0]
 	// The bound ends a cycle among the parents.
 	for ; context != 0 && len(p.next) < r.Defs.Contexts.Len(); context = r.Defs.Contexts.At(context).Parent {
