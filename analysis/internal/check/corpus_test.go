@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/tracecvt/tracecvt/analysis/result"
@@ -66,9 +67,15 @@ func TestOnlyBrokenTracesOfTheCorpusHaveErrors(t *testing.T) {
 		"incomplete-scorep1.1-no-events": true, "incomplete-scorep1.4-bigendian": true,
 		"process-zero": true, // calls only function 0, and defines only function 1
 	}
+	// In these, otf2-print too shows one collective end before a begin that it needs.
+	skewed := map[string]bool{"eztrace2-mpi": true, "scorep8-mpi-openmp": true}
 	for _, pattern := range []string{"otf2/*/*.otf2", "otf/*/*.otf", "vtf3/*/*pv*"} {
 		for _, path := range testkit.Corpus(t, pattern) {
-			if report := checkFile(t, path); (report.Errors > 0) != broken[filepath.Base(filepath.Dir(path))] {
+			report, name := checkFile(t, path), filepath.Base(filepath.Dir(path))
+			has := func(code string) bool {
+				return slices.ContainsFunc(report.Findings, func(f result.Finding) bool { return f.Code == code })
+			}
+			if (report.Errors > 0) != broken[name] || has("collective-ends-early") != skewed[name] || has("time-far") {
 				t.Errorf("%s: %q", path, lines(report))
 			}
 		}

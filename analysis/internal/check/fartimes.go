@@ -13,7 +13,7 @@ import (
 
 const (
 	// A time is far if it is farSeconds from the bulk of the events, and farFactor times as far as that is long.
-	farSeconds = 3600
+	farSeconds = 24 * 3600
 	farFactor  = 1000
 	// With mostSpells, the gap that parts them is doubled.
 	mostSpells = 1024
@@ -103,7 +103,7 @@ func (c *checker) finishTimes() {
 	for _, p := range far {
 		outside += p.events
 	}
-	if outside >= bulk.events { // there is no bulk, as among hourly samples
+	if outside >= bulk.events { // there is no bulk, as among weekly samples
 		return
 	}
 	for _, p := range far {
