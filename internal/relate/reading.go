@@ -292,6 +292,9 @@ func best(readings *[guesses]reading, isCutShort bool) *reading {
 	for i := range readings {
 		r := &readings[i]
 		faults := r.strays + r.renamed + r.neverLeft
+		if r.renamed == 1 && r.neverLeft > 0 && !isCutShort { // one name, and no balance, is no evidence
+			faults++
+		}
 		if isCutShort { // open calls are then no fault, as long as they have not piled up
 			faults -= min(r.openAtEnd, renamed.deepest)
 		}
