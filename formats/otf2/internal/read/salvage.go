@@ -10,7 +10,6 @@ import (
 	"github.com/tracecvt/tracecvt/formats/internal/kit"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
-	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -19,7 +18,7 @@ import (
 // strayLocations returns the ids of the event files that no definition declares.
 func (l *loader) strayLocations() []uint64 {
 	var strays []uint64
-	entries, _ := fileio.List(l.anchorFile, l.archive.Folder) // the streams report a folder that is missing
+	entries, _ := l.locationFiles() // the streams report a folder that is missing
 	for _, entry := range entries {
 		digits, isEvents := strings.CutSuffix(entry.Name(), wire.EventFile)
 		if !isEvents {

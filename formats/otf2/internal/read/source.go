@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/internal/ids"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
+	"github.com/tracecvt/tracecvt/formats/otf2/internal/sion"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
@@ -23,6 +24,7 @@ type source struct {
 	archive    wire.Archive
 	anchor     wire.Anchor
 	salvage    bool
+	sion       *sion.View // nil for a plain archive
 
 	defs     *model.Definitions
 	findings model.Ledger
@@ -54,6 +56,12 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	err = s.tolerate(err)
 	if err != nil {
 		return nil, err
+	}
+	if s.anchor.IsSION() {
+		s.sion, err = sion.Open(ctx, s.anchorFile, s.anchor.Snapshots > 0, s.tolerate)
+		if err != nil {
+			return nil, err
+		}
 	}
 	s.defs.Header = schema.HeaderOf(&s.anchor)
 	if s.anchor.HasExperimentalSampling() {
@@ -93,11 +101,26 @@ func (s *source) pathOf(location model.Ref[model.Location], ending string) strin
 	return s.archive.Location(s.defs.Locations.At(location).ID, ending)
 }
 
+func (s *source) fileOf(location model.Ref[model.Location], ending string) (model.Part, error) {
+	if s.sion != nil {
+		return s.sion.File(s.defs.Locations.At(location).ID, ending)
+	}
+	return fileio.Beside(s.anchorFile, s.pathOf(location, ending))
+}
+
+// locationFiles lists the archive's folder as it would be without SION.
+func (s *source) locationFiles() ([]fs.DirEntry, error) {
+	if s.sion != nil {
+		return fs.ReadDir(s.sion.Folder.FS, ".")
+	}
+	return fileio.List(s.anchorFile, s.archive.Folder)
+}
+
 func (s *source) stat(f streamFile) (model.Part, error) {
 	if f.snapshots {
-		return fileio.Beside(s.anchorFile, s.pathOf(f.location, wire.SnapshotFile))
+		return s.fileOf(f.location, wire.SnapshotFile)
 	}
-	return fileio.Beside(s.anchorFile, s.pathOf(f.location, wire.EventFile))
+	return s.fileOf(f.location, wire.EventFile)
 }
 
 func (s *source) addStream(f streamFile, overhead int) {
@@ -139,7 +162,7 @@ func (l *loader) loadStreams(ctx context.Context) error {
 
 func (l *loader) loadLocal(location model.Ref[model.Location]) (corrections, error) {
 	path := l.pathOf(location, wire.LocalFile)
-	file, err := fileio.Beside(l.anchorFile, path)
+	file, err := l.fileOf(location, wire.LocalFile)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		fault.Warn(&l.findings, noLocalFile, 1, path)
@@ -163,7 +186,7 @@ func (s *source) correctionsOf(f streamFile) (corrections, error) {
 	if !f.corrected {
 		return corrections{}, nil
 	}
-	file, err := fileio.Beside(s.anchorFile, s.pathOf(f.location, wire.LocalFile))
+	file, err := s.fileOf(f.location, wire.LocalFile)
 	if err != nil {
 		return corrections{}, err
 	}

@@ -24,13 +24,17 @@ func HeaderOf(a *wire.Anchor) model.Header {
 	if a.BigEndian {
 		byteOrder = ValueBigEndian
 	}
+	substrate := "posix"
+	if a.IsSION() {
+		substrate = "sion"
+	}
 	return model.Header{
 		Format: FormatName, Version: fmt.Sprintf("%d.%d.%d", a.Library[0], a.Library[1], a.Library[2]),
 		Creator: a.Creator, Description: a.Description, Machine: a.Machine, TraceID: a.TraceID, Properties: a.Properties,
 		Storage: []model.Setting{
 			{Name: settingEventChunk, Value: fmt.Sprint(a.EventChunk)},
 			{Name: SettingDefChunk, Value: fmt.Sprint(a.DefChunk)},
-			{Name: "substrate", Value: "posix"},
+			{Name: "substrate", Value: substrate},
 			{Name: "compression", Value: "none"},
 			{Name: SettingByteOrder, Value: byteOrder},
 			{Name: settingSnapshots, Value: fmt.Sprint(a.Snapshots)},

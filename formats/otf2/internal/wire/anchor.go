@@ -118,9 +118,7 @@ func (a *Anchor) unsupported() error {
 	switch {
 	case a.format > traceFormat:
 		return fmt.Errorf("OTF2 trace format %d is newer than this program, which reads up to %d", a.format, traceFormat)
-	case a.substrate == substrateSION:
-		return errors.New("SION archives (SIONlib containers) are not supported; record or rewrite the trace with the POSIX substrate")
-	case a.substrate != substratePOSIX:
+	case a.substrate != substratePOSIX && !a.IsSION():
 		return fmt.Errorf("file substrate %d is not supported; record the trace with the POSIX substrate", a.substrate)
 	case a.compression == compressionZlib:
 		return errors.New("zlib-compressed archives are not supported, nor by OTF2 3.0; record the trace without compression")
@@ -129,6 +127,9 @@ func (a *Anchor) unsupported() error {
 	}
 	return nil
 }
+
+// IsSION reports whether the locations' files lie in SION containers.
+func (a *Anchor) IsSION() bool { return a.substrate == substrateSION }
 
 // HasExperimentalSampling reports whether the archive comes from OTF2 1.5, whose records for
 // sampling have the ids of today's but other fields.

@@ -37,6 +37,9 @@ func (a Archive) Definitions() string { return a.Folder + ".def" }
 // Markers returns the path of the markers.
 func (a Archive) Markers() string { return a.Folder + ".marker" }
 
+// RankMap returns the path of the file that says which SION container has a location.
+func (a Archive) RankMap() string { return a.Folder + ".srm" }
+
 // Thumbnail returns the path of thumbnail n.
 func (a Archive) Thumbnail(n int) string { return a.Folder + "." + strconv.Itoa(n) + ".thumb" }
 
@@ -53,7 +56,7 @@ func (a Archive) Location(id uint64, ending string) string {
 }
 
 var (
-	globalSuffix = regexp.MustCompile(`^\.(def|marker|[0-9]+\.thumb)$`)
+	globalSuffix = regexp.MustCompile(`^\.(def|marker|srm|[0-9]+\.thumb)$`)
 	locationName = regexp.MustCompile(`^[0-9]+\.(evt|def|snap)$`)
 )
 
