@@ -87,6 +87,9 @@ func (o *Options) run(ctx context.Context, report *Report, commit committer) (er
 	report.From = in.Format.Name
 
 	ledger, err := o.copy(ctx, out, in)
+	if errors.Is(err, convert.ErrNotReplayable) {
+		return fmt.Errorf("%s: %w", in.Name, err)
+	}
 	if err != nil {
 		return err
 	}
@@ -109,6 +112,13 @@ func (o *Options) copy(ctx context.Context, out *formats.Output, in *formats.Tra
 		return nil, err
 	}
 	run.Tables = slices.Concat(cut, o.Tables)
+	if o.ForReplay {
+		replay, err := convert.ForReplay(ctx, in, run)
+		if err != nil {
+			return nil, err
+		}
+		run.Tables = append(run.Tables, replay...)
+	}
 	if !o.Verify {
 		return convert.Copy(ctx, out, in, run)
 	}

@@ -22,6 +22,10 @@ type Options struct {
 	// Tables see the records that the cut keeps.
 	Tables []*convert.Table
 
+	// ForReplay makes the output, which has to be OTF2, fit for simulators and for Scalasca. It comes
+	// after Cut and Tables, and fails with convert.ErrNotReplayable for a trace that is itself faulty.
+	ForReplay bool
+
 	Salvage bool // keep what can be read of a damaged trace
 	Strict  bool // fail with ErrLoss if anything would be lost
 	Verify  bool // read the output back, and fail with ErrVerify if it differs by more than the ledger declares
@@ -54,6 +58,9 @@ func (o *Options) checkOutput(format *model.Format) error {
 		if !slices.ContainsFunc(format.Options, func(option model.Option) bool { return option.Name == name }) {
 			return usagef("--%s does not apply to the format %s", name, format.Name)
 		}
+	}
+	if o.ForReplay && format.Name != "otf2" {
+		return usagef("--for-replay writes OTF2, and the output's format is %s", format.Name)
 	}
 	if o.Verify && format.Open == nil {
 		return usagef("--verify has to read the output back, and the format %s is only written", format.Name)

@@ -60,7 +60,13 @@ func Stats(ctx context.Context, source model.Source, options convert.Options) (*
 // Check reads a whole trace and reports its faults. It goes on past damage among the events;
 // [CheckFiles] also takes a trace that is too damaged to open.
 func Check(ctx context.Context, source model.Source, options convert.Options) (*result.Check, error) {
-	r, err := check.Run(ctx, source, options)
+	return checkWith(ctx, check.Run, source, options)
+}
+
+type checkFunc func(context.Context, model.Source, convert.Options) (*result.Check, error)
+
+func checkWith(ctx context.Context, run checkFunc, source model.Source, options convert.Options) (*result.Check, error) {
+	r, err := run(ctx, source, options)
 	if err != nil {
 		return nil, err
 	}
@@ -74,11 +80,21 @@ func Check(ctx context.Context, source model.Source, options convert.Options) (*
 // CheckFiles opens the trace at paths and checks it. All damage is a finding. A path that does not
 // exist, or is no trace, is an error.
 func CheckFiles(ctx context.Context, open formats.OpenOptions, options convert.Options, paths ...string) (*result.Check, error) {
+	return checkFiles(ctx, check.Run, open, options, paths)
+}
+
+// CheckReplay is [CheckFiles], and also finds what would keep a simulator from replaying the trace,
+// such as a deadlock when large sends block.
+func CheckReplay(ctx context.Context, open formats.OpenOptions, options convert.Options, paths ...string) (*result.Check, error) {
+	return checkFiles(ctx, check.RunReplay, open, options, paths)
+}
+
+func checkFiles(ctx context.Context, run checkFunc, open formats.OpenOptions, options convert.Options, paths []string) (*result.Check, error) {
 	open.Salvage = true
 	trace, err := formats.Open(ctx, open, paths...)
 	if err == nil {
 		defer trace.Close()
-		return Check(ctx, trace, options)
+		return checkWith(ctx, run, trace, options)
 	}
 	damage, isDamage := errors.AsType[*model.DamageError](err)
 	if !isDamage || slices.ContainsFunc(paths, isMistyped) {

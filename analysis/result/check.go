@@ -21,6 +21,16 @@ type Finding struct {
 	Count    int64    `json:"count"`
 	Example  string   `json:"example,omitempty"`
 	Place    *Place   `json:"place,omitempty"` // nil if the example itself names a file or a definition
+	// Waits is the chain of ranks in the first deadlock of a replay.
+	Waits []Wait `json:"waits,omitempty"`
+}
+
+// Wait is a rank that cannot go on in a replay.
+type Wait struct {
+	Rank int    `json:"rank"`
+	For  int    `json:"for"`  // the rank that it waits for
+	What string `json:"what"` // such as "to enter MPI_Barrier"
+	Tick uint64 `json:"tick"` // of the record at which it waits
 }
 
 // Place says where a fault is.

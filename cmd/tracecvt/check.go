@@ -19,7 +19,7 @@ import (
 
 type checkCommand struct {
 	inputFlags
-	strict, asJSON bool
+	strict, asJSON, replay bool
 }
 
 func newCheckCommand() *cobra.Command {
@@ -36,19 +36,25 @@ Warnings are normal in real traces: calls that overlap or stay open, unmatched m
 before their sends, undefined or duplicate definitions, wrong declared counts.`,
 		Example: `  tracecvt check traces.otf2
   tracecvt check --strict run.otf
+  tracecvt check --replay traces.otf2
   tracecvt check --json run.otf | jq '.findings[] | select(.severity == "error")'`,
 		Args: oneTrace,
 		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths) },
 	}
 	c.register(cmd)
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "exit 3 for warnings too")
+	cmd.Flags().BoolVar(&c.replay, "replay", false, "also find what keeps a simulator from replaying the trace, such as a deadlock")
 	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print JSON")
 	return cmd
 }
 
 func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	bar := newProgress("checking", 0, c.quiet)
-	r, err := analysis.CheckFiles(ctx, c.openOptions(), c.runOptions(bar), paths...)
+	check := analysis.CheckFiles
+	if c.replay {
+		check = analysis.CheckReplay
+	}
+	r, err := check(ctx, c.openOptions(), c.runOptions(bar), paths...)
 	bar.clear()
 	if err != nil {
 		return err

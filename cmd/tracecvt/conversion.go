@@ -14,6 +14,7 @@ type conversion struct {
 	to            string
 	force, strict bool
 	verify        bool
+	forReplay     bool
 	report        string
 	encoder       formatOptions
 }
@@ -27,6 +28,7 @@ func (c *conversion) register(cmd *cobra.Command) {
 	flags.BoolVarP(&c.force, "force", "f", false, "replace an existing output, once the new one is complete")
 	flags.BoolVar(&c.strict, "strict", false, "write nothing and exit 3 if anything would be lost")
 	flags.BoolVar(&c.verify, "verify", false, "read the output back, and fail unless it equals the input less what the ledger declares")
+	flags.BoolVar(&c.forReplay, "for-replay", false, "make an OTF2 archive that simulators such as TraceR, and Scalasca, can replay")
 	flags.StringVar(&c.report, "report", "", "write the whole ledger to this `file` as JSON")
 	c.encoder.register(flags, false)
 	completeFormats(cmd, "to", func(*model.Format) bool { return true })
@@ -36,6 +38,6 @@ func (c *conversion) register(cmd *cobra.Command) {
 func (c *conversion) asOptions() tracecvt.Options {
 	return tracecvt.Options{
 		From: c.from, To: c.to, ReadOptions: c.options.given(), WriteOptions: c.encoder.given(), Cut: c.cut.Cut,
-		Salvage: c.salvage, Strict: c.strict, Verify: c.verify, Force: c.force, Jobs: c.jobs,
+		Salvage: c.salvage, Strict: c.strict, Verify: c.verify, ForReplay: c.forReplay, Force: c.force, Jobs: c.jobs,
 	}
 }

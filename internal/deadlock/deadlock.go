@@ -16,7 +16,7 @@ import (
 
 // Wait is a process that cannot go on.
 type Wait struct {
-	Event model.Event // the receive, the completion of a send, or the end of a collective
+	Event model.Event // the receive, the end of a collective, or the completion of a send with its arguments
 	ID    uint64      // of the event, as given to [Check.Add]
 	Rank  int         // who waits
 	For   int         // the rank of the message's other end, or of the first member that has not entered
@@ -71,10 +71,10 @@ type place struct {
 // process has the steps that it has yet to take.
 type process struct {
 	steps     []step
-	isWaiting bool         // at the first
-	entry     entry        // the collective that it waits in
-	receiver  topology.Loc // of the send that it waits at
-	search    int          // the last that came by
+	isWaiting bool       // at the first
+	entry     entry      // the collective that it waits in
+	send      *largeSend // that it waits at
+	search    int        // the last that came by
 }
 
 type request struct {
@@ -235,7 +235,7 @@ func (c *Check) pass(p *process) {
 		}
 	}
 	p.entry = entry{}
-	p.receiver = 0
+	p.send = nil
 	p.isWaiting = false
 	p.steps = dropFirst(p.steps)
 }

@@ -1,8 +1,6 @@
 package deadlock
 
 import (
-	"cmp"
-
 	"github.com/tracecvt/tracecvt/internal/topology"
 )
 
@@ -34,6 +32,9 @@ func (c *Check) follow(rank int) bool {
 		}
 		p.search = c.searches
 		wait := Wait{Event: p.steps[0].event, ID: p.steps[0].id, Rank: rank, For: c.topology.Rank(p.awaited())}
+		if p.send != nil {
+			*wait.Event.Message() = p.send.message
+		}
 		c.chain = append(c.chain, wait)
 		rank = wait.For
 	}
@@ -48,7 +49,10 @@ func (p *process) awaited() topology.Loc {
 			}
 		}
 	}
-	return cmp.Or(p.receiver, p.steps[0].event.Message().Peer)
+	if p.send != nil {
+		return p.send.message.Peer
+	}
+	return p.steps[0].event.Message().Peer
 }
 
 func (c *Check) giveUp(rank int) {

@@ -2,7 +2,6 @@ package deadlock
 
 import (
 	"github.com/tracecvt/tracecvt/internal/relate"
-	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -15,7 +14,7 @@ type largeSends struct {
 }
 
 type largeSend struct {
-	to       topology.Loc
+	message  model.MessageArgs
 	isPosted bool
 	waiting  place // the zero place until the send has to complete
 }
@@ -53,7 +52,7 @@ func (c *Check) takeForLargeSends(p *process, e *model.Event, at place) bool {
 		return true
 	}
 	completing.waiting = at
-	p.receiver = completing.to
+	p.send = completing
 	return false
 }
 
@@ -61,7 +60,7 @@ func (c *Check) takeForLargeSends(p *process, e *model.Event, at place) bool {
 func (l *largeSends) begin(e *model.Event) *largeSend {
 	var send *largeSend
 	if e.Message().Bytes > l.above {
-		send = &largeSend{to: e.Message().Peer}
+		send = &largeSend{message: *e.Message()}
 	}
 	_, isPosted := l.postings.Pair(e, send)
 	if isPosted {

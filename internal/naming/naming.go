@@ -61,7 +61,7 @@ var categoryParadigms = func() map[string]model.Paradigm {
 
 // Classify infers a region's paradigm and role from its name and its category.
 func Classify(name, category string) (model.Paradigm, model.Role) {
-	if call, ok := mpiCall(name); ok {
+	if call, ok := MPICall(name); ok {
 		return model.ParadigmMPI, mpiRole(call)
 	}
 	category = strings.ToUpper(category)
@@ -82,8 +82,8 @@ func IsNonBlockingCollective(name string) bool {
 	return strings.HasPrefix(name, "MPI_I") && (CollectiveOp(name) != model.OpOther || strings.HasPrefix(name, "MPI_Ineighbor"))
 }
 
-// mpiCall returns "send" for MPI_Send, also when TAU has appended "()" or a signature.
-func mpiCall(name string) (string, bool) {
+// MPICall returns "send" for MPI_Send, also when TAU has appended "()" or a signature.
+func MPICall(name string) (string, bool) {
 	if end := strings.IndexAny(name, "( "); end >= 0 {
 		name = name[:end]
 	}
@@ -124,7 +124,7 @@ func collectiveOp(call string) model.CollectiveOp {
 
 // CollectiveOp returns the operation that a name such as "MPI_Ibcast" or "barrier" stands for.
 func CollectiveOp(name string) model.CollectiveOp {
-	call, _ := mpiCall(name)
+	call, _ := MPICall(name)
 	return collectiveOp(call)
 }
 

@@ -18,6 +18,15 @@ import (
 
 // Run reads the whole trace. It goes on past damage, which the source should have been opened to do too.
 func Run(ctx context.Context, source model.Source, options convert.Options) (*result.Check, error) {
+	return run(ctx, source, options, false)
+}
+
+// RunReplay is [Run], and then replays the messages and collectives.
+func RunReplay(ctx context.Context, source model.Source, options convert.Options) (*result.Check, error) {
+	return run(ctx, source, options, true)
+}
+
+func run(ctx context.Context, source model.Source, options convert.Options, replays bool) (*result.Check, error) {
 	if len(options.Tables) > 0 {
 		return nil, errors.New("a check reads a trace as it is, and takes no handler tables")
 	}
@@ -37,6 +46,11 @@ func Run(ctx context.Context, source model.Source, options convert.Options) (*re
 		}
 	}
 	c.finish()
+	if replays {
+		if err := c.replay(ctx, source, options); err != nil {
+			return nil, err
+		}
+	}
 	return c.report(ledger), nil
 }
 
@@ -85,6 +99,7 @@ type cases struct {
 	at      topology.Loc
 	time    uint64
 	timed   bool
+	waits   []result.Wait
 }
 
 // note counts one case at an event. It calls describe only for the example.
@@ -198,6 +213,7 @@ func (c *checker) report(ledger *model.Ledger) *result.Check {
 		if found.count > 0 && byRule[r] == nil {
 			finding := rules[r]
 			finding.Count, finding.Example, finding.Place = found.count, found.example, c.place(found)
+			finding.Waits = found.waits
 			byRule[r] = []result.Finding{finding}
 		}
 	}

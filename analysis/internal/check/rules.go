@@ -14,6 +14,11 @@ const (
 	backwards
 	neverEntered
 	undefinedRegion
+	noRanks
+	notRanks
+	noRoot
+	neverStarted
+	stuck
 	overlapping
 	renamed
 	enteredUnseen
@@ -36,6 +41,9 @@ const (
 	wrongSize
 	openRequest
 	halfCollective
+	lostRequest
+	otherBytes
+	hiddenPause
 	decoderNote
 	ruleCount
 )
@@ -45,6 +53,11 @@ var rules = [ruleCount]result.Finding{
 	backwards:       {Severity: result.Error, Code: "time-backwards", Message: "events earlier than the one before them"},
 	neverEntered:    {Severity: result.Error, Code: "call-not-entered", Message: "calls that are left but were never entered"},
 	undefinedRegion: {Severity: result.Error, Code: "undefined-region", Message: "calls of regions that are not defined"},
+	noRanks:         {Severity: result.Error, Code: "replay-no-mpi", Message: "replay: the trace has no MPI ranks"},
+	notRanks:        {Severity: result.Error, Code: "replay-locations", Message: "replay: locations that are not the ranks 0 to n-1"},
+	noRoot:          {Severity: result.Error, Code: "replay-no-root", Message: "replay: collective operations without their root"},
+	neverStarted:    {Severity: result.Error, Code: "replay-no-start", Message: "replay: requests that complete but were never started"},
+	stuck:           {Severity: result.Error, Code: "replay-deadlock", Message: "replay: deadlocks"},
 	overlapping:     {Severity: result.Warning, Code: "call-not-nested", Message: "calls that do not nest: left after their caller"},
 	renamed:         {Severity: result.Warning, Code: "call-renamed", Message: "calls that are left under another name"},
 	enteredUnseen:   {Severity: result.Warning, Code: "call-entered-unseen", Message: "calls entered out of sight: before the recording, or in a pause of it"},
@@ -67,6 +80,9 @@ var rules = [ruleCount]result.Finding{
 	wrongSize:       {Severity: result.Warning, Code: "size-mismatch", Message: "messages received with another size than they were sent with"},
 	openRequest:     {Severity: result.Warning, Code: "request-not-completed", Message: "non-blocking requests that are never completed"},
 	halfCollective:  {Severity: result.Warning, Code: "collective-not-paired", Message: "collective operations that lack their begin or their end"},
+	lostRequest:     {Severity: result.Warning, Code: "replay-blocking", Message: "replay: non-blocking messages that are recorded as blocking ones"},
+	otherBytes:      {Severity: result.Warning, Code: "replay-bytes", Message: "replay: collective operations whose bytes are not counted as Score-P does"},
+	hiddenPause:     {Severity: result.Warning, Code: "replay-pause", Message: "replay: pauses of the measurement that would count as computation"},
 	decoderNote:     {Severity: result.Warning, Code: "format"}, // the decoder words the message
 }
 

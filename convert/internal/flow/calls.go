@@ -41,6 +41,17 @@ func mendingTable(mending *relate.Mending) []*Table {
 	return []*Table{t}
 }
 
+// Nesting returns a table after which calls are as [model.Needs.Nested] asks.
+func Nesting() *Table {
+	mending := new(relate.Mending)
+	t := mendingTable(mending)[0]
+	t.Start = func(defs *model.Definitions) error {
+		*mending = *relate.NewMending(defs, nil, model.CallsOneStack, true, false)
+		return nil
+	}
+	return t
+}
+
 func locationsOf(flows []flow) []Location {
 	var all []Location
 	for _, f := range flows {

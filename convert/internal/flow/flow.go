@@ -78,7 +78,13 @@ func (r *run) sourceFlow(isSteady bool) []flow {
 	streams := source.Streams()
 	r.streams = len(streams)
 	r.heldEvents = heldEventsFor(r.defs, len(streams))
-	isRemoved := func(loc Location) bool { return r.defs.Locations.At(loc).State == model.Removed }
+	isAdopted := make([]bool, r.defs.Locations.Len()+1)
+	for _, table := range r.Tables {
+		for _, loc := range table.Adopts {
+			isAdopted[loc] = true
+		}
+	}
+	isRemoved := func(loc Location) bool { return r.defs.Locations.At(loc).State == model.Removed && !isAdopted[loc] }
 	seen := make([]bool, r.defs.Locations.Len()+1)
 	var total int64
 	progress := func(bytes int64) {

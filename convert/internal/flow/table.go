@@ -36,6 +36,8 @@ type Table struct {
 	ByProcess bool
 	// EndsEarly says that the handlers may call SkipRest in a run whose ledger somebody reads.
 	EndsEarly bool
+	// Adopts lists locations that are removed, but are read all the same, since the handlers move their events.
+	Adopts []Location
 	// IsForeign says that the handlers are not ours, so that what they make has to be checked.
 	IsForeign bool
 }

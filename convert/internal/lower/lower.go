@@ -18,7 +18,7 @@ func Copy(ctx context.Context, sink model.Sink, source model.Source, options flo
 // rules are the rewrites between the rich and the lowered forms of records. Each sets handlers
 // only for what the sink does not take as it is, and only if it takes the result. No two handle
 // the same kind, so that they share one table.
-var rules = []func(*lowering){messages, points, contexts, collectives, fileOperations, oneSided, markers}
+var rules = []func(*lowering){messages, points, contexts, collectives, fileOperations, oneSided, markers, pauses}
 
 type lowering struct {
 	*flow.Lowering
