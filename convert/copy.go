@@ -5,8 +5,8 @@
 // [Copy] runs it. A [Table] changes, drops, adds or observes records on the way, and the
 // filters of this package are such tables. [Walk] only reads.
 //
-// The work is done in three folders of internal/: flow moves the events, lower rewrites them for
-// the sink, and cut has the filters.
+// The work is done in the folders of internal/: flow moves the events, lower rewrites them for
+// the sink, cut has the filters, and replay the tables of [ForReplay].
 package convert
 
 import (

@@ -68,8 +68,8 @@ func (c *checker) checkRanks() bool {
 func (p *replayer) take(b *model.Batch) error {
 	for i := range b.Events {
 		e := &b.Events[i]
-		if replaying.PauseMode(p.defs, b, e) == model.MeasurementOff {
-			p.note(hiddenPause, e.Location, e.Time, e.Kind.String)
+		if mode, at := replaying.PauseOf(p.defs, p.topology, b, e); mode == model.MeasurementOff {
+			p.note(hiddenPause, at, e.Time, e.Kind.String)
 		}
 		switch e.Kind {
 		case model.Enter:
@@ -116,7 +116,7 @@ func (p *replayer) checkCollective(e *model.Event) {
 		p.note(noRoot, e.Location, e.Time, func() string { return naming.Collective(p.defs, c) })
 	}
 	counting := p.counting
-	if !p.hasCreator {
+	if !p.hasCreator || counting != replaying.AsScoreP && replaying.IsRooted(c.Op) { // some versions count those alike
 		counting = replaying.CountingShown(p.defs, p.topology, e)
 	}
 	if counting != replaying.AsScoreP && c.Sent+c.Received > 0 {

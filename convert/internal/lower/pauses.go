@@ -12,9 +12,9 @@ func pauses(l *lowering) {
 		return
 	}
 	l.on[model.Measurement] = func(r *flow.Record) error {
-		if text := replaying.PauseComment(r.Event.Control().Mode); text != "" {
+		if text := replaying.PauseComment(l.topology, r.Event); text != nil {
 			r.Event.Become(model.Comment)
-			r.Batch.SetData(r.Event, []byte(text))
+			r.Batch.SetData(r.Event, text)
 		}
 		return nil
 	}

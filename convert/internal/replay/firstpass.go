@@ -15,11 +15,12 @@ import (
 
 // findings are what has to be known before the first event.
 type findings struct {
-	uncut    *model.Definitions
-	cut      *model.Definitions
-	topology *topology.Topology // after any cut, and with all its threads
-	ranks    []location         // the main threads that stay, in order
-	isRank   []bool             // by location: it belongs to one of those
+	uncut         *model.Definitions
+	uncutTopology *topology.Topology
+	cut           *model.Definitions
+	topology      *topology.Topology // after any cut, and with all its threads
+	ranks         []location         // the main threads that stay, in order
+	isRank        []bool             // by location: it belongs to one of those
 	// isShared says, by main thread, that other threads of the rank communicate too.
 	isShared     []bool
 	communicates []bool // by location
@@ -91,6 +92,7 @@ func firstPass(ctx context.Context, source model.Source, options flow.Options) (
 		return nil, err
 	}
 	f := &findings{uncut: source.Definitions(), cut: defs, topology: topology.New(defs)}
+	f.uncutTopology = topology.New(f.uncut)
 	f.sumUp(defs, all)
 	calls := replaying.CallsOf(defs)
 	hasCalls := slices.ContainsFunc(calls, func(c replaying.Call) bool { return c != replaying.NotMPI })
@@ -158,14 +160,13 @@ func (f *findings) findCounting(ctx context.Context, source model.Source, option
 		return nil
 	}
 	var mutex sync.Mutex
-	layout := topology.New(f.uncut)
 	// Damage that the cut keeps is met by the run proper.
 	options.Tables, options.Salvage = nil, true
 	return visit(ctx, source, options, func(*model.Definitions) error { return nil }, func(e *model.Event) {
 		if e.Kind == model.Collective || e.Kind == model.CollectiveEnd || e.Kind == model.CollectiveComplete {
 			mutex.Lock()
 			defer mutex.Unlock()
-			f.counting = max(f.counting, replaying.CountingShown(f.uncut, layout, e))
+			f.counting = max(f.counting, replaying.CountingShown(f.uncut, f.uncutTopology, e))
 		}
 	})
 }

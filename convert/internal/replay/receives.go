@@ -54,7 +54,7 @@ func (p *run) receivesTable() *flow.Table {
 	}}
 	t.On[model.Enter], t.On[model.Leave] = s.enter, s.leave
 	t.On[model.Comment] = func(r *flow.Record) error {
-		restorePause(r)
+		s.restorePause(r)
 		return nil
 	}
 	t.On[model.Send], t.On[model.Isend], t.On[model.Recv] = s.send, s.send, s.receive
@@ -68,8 +68,8 @@ func (p *run) receivesTable() *flow.Table {
 }
 
 // restorePause reports whether the event stood for a Measurement record, which it then is.
-func restorePause(r *flow.Record) bool {
-	mode := replaying.PauseMode(r.Defs, r.Batch, r.Event)
+func (s *receives) restorePause(r *flow.Record) bool {
+	mode, at := replaying.PauseOf(r.Defs, s.uncutTopology, r.Batch, r.Event)
 	if mode == 0 {
 		return false
 	}
@@ -78,7 +78,7 @@ func restorePause(r *flow.Record) bool {
 		r.Batch.SetData(r.Event, nil)
 	}
 	r.Event.Become(model.Measurement)
-	r.Event.Control().Mode = mode
+	r.Event.Location, r.Event.Control().Mode = at, mode
 	return true
 }
 
@@ -93,7 +93,8 @@ func (s *receives) blockingMark(e *model.Event) uint64 {
 }
 
 func (s *receives) enter(r *flow.Record) error {
-	if restorePause(r) {
+	isPause := s.restorePause(r)
+	if isPause {
 		return nil
 	}
 	open := s.threads.At(r.Event.Location)
@@ -107,7 +108,8 @@ func (s *receives) enter(r *flow.Record) error {
 }
 
 func (s *receives) leave(r *flow.Record) error {
-	if restorePause(r) {
+	isPause := s.restorePause(r)
+	if isPause {
 		return nil
 	}
 	call, inside := s.threads.At(r.Event.Location).Leave(s.calls, r.Event)
@@ -117,7 +119,8 @@ func (s *receives) leave(r *flow.Record) error {
 	if call == replaying.NotMPI || s.hasPostings {
 		return nil
 	}
-	switch rank := s.rankOf(r.Event); call {
+	rank := s.rankOf(r.Event)
+	switch call {
 	case replaying.Isend, replaying.Icollective:
 		s.start(r, 1, 0)
 	case replaying.Irecv:
