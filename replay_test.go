@@ -122,7 +122,12 @@ func TestForReplayKeepsScorePsBytes(t *testing.T) {
 func TestForReplayUndoesATripThroughBlockingRecords(t *testing.T) {
 	t.Parallel()
 	source := testkit.Corpus(t, "otf2/scorep3-mpi-measurement-off")[0]
-	kinds := func(e *model.Event) string { return e.Kind.String() }
+	kinds := func(e *model.Event) string {
+		if e.Kind == model.ProgramBegin || e.Kind == model.ProgramEnd { // OTF adds them
+			return ""
+		}
+		return e.Kind.String()
+	}
 	want := byRank(t, source, kinds)
 	for _, name := range trips[:2] {
 		other := convertedTo(t, source, name, tracecvt.Options{})
