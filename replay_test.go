@@ -123,7 +123,8 @@ func TestForReplayUndoesATripThroughBlockingRecords(t *testing.T) {
 	t.Parallel()
 	source := testkit.Corpus(t, "otf2/scorep3-mpi-measurement-off")[0]
 	kinds := func(e *model.Event) string {
-		if e.Kind == model.ProgramBegin || e.Kind == model.ProgramEnd { // OTF adds them
+		// OTF adds the program, and VTF3 nests the calls that overlap.
+		if e.Kind == model.ProgramBegin || e.Kind == model.ProgramEnd || e.Kind == model.Leave {
 			return ""
 		}
 		return e.Kind.String()

@@ -41,12 +41,12 @@ func mendingTable(mending *relate.Mending) []*Table {
 	return []*Table{t}
 }
 
-// Nesting returns a table after which calls are as [model.Needs.Nested] asks.
-func Nesting() *Table {
+// OneStack returns a table after which calls are [model.CallsOneStack], and nested if that is asked for.
+func OneStack(isNested bool) *Table {
 	mending := new(relate.Mending)
 	t := mendingTable(mending)[0]
 	t.Start = func(defs *model.Definitions) error {
-		*mending = *relate.NewMending(defs, nil, model.CallsOneStack, true, false)
+		*mending = *relate.NewMending(defs, nil, model.CallsOneStack, isNested, false)
 		return nil
 	}
 	return t

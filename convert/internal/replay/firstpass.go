@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
@@ -31,6 +32,8 @@ type findings struct {
 	// mayHideRequests says that the trace defines non-blocking calls, so that a message outside any
 	// call, as a cut of regions leaves it, may have been one.
 	mayHideRequests bool
+	// hasTimers says that the trace has the regions that steer TraceR, which overlap on purpose.
+	hasTimers bool
 }
 
 // seen is what the first pass finds on one location.
@@ -102,6 +105,9 @@ func firstPass(ctx context.Context, source model.Source, options flow.Options) (
 	f.mayHideRequests = slices.ContainsFunc(calls, func(c replaying.Call) bool {
 		return c.Starts() || c == replaying.Irecv || c == replaying.Sendrecv || c == replaying.Bsend
 	})
+	for _, region := range defs.Regions.All() {
+		f.hasTimers = f.hasTimers || strings.HasPrefix(defs.Text(region.Name), "TRACER_")
+	}
 	return f, f.findCounting(ctx, source, options)
 }
 
