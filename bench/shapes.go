@@ -129,6 +129,7 @@ func extremes(b *bench) {
 		{oddShape{name: "chain", n: 3000}, "stats $IN", 128},
 		{oddShape{name: "chain", n: 3000}, "convert $IN $OUT/t.pftrace", 128},
 		{oddShape{name: "regions", n: 1_000_000}, "stats --json $IN", 600},
+		{oddShape{name: "regions", n: 1_000_000}, "convert $IN $OUT/t.otf2", 600},
 		{oddShape{name: "alltoall", n: 600}, "check $IN | grep -q 'no faults'", 600},
 		{oddShape{name: "alltoall", n: 600}, `convert $IN $OUT/t.json && test $(grep -c '"ph":"f"' $OUT/t.json) = 360000`, 600},
 	} {

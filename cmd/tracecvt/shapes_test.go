@@ -53,6 +53,25 @@ func TestManyPendingOperationsCompleteThroughOTF(t *testing.T) {
 	}
 }
 
+// The text of the first regions is prepared, and that of the later ones spelled each time.
+func TestCallsOfEarlyAndLateRegionsMix(t *testing.T) {
+	w, trace := newWorkshop(t, 1, 0), testkit.NewTrace(1)
+	early := trace.Region("early")
+	for range 1 << 17 {
+		trace.Defs.Regions.Add(model.Region{})
+	}
+	late := trace.Region("late")
+	for i, region := range []model.Ref[model.Region]{early, late, early} {
+		trace.Add(model.Enter, 1, uint64(i)).Call().Region = region
+	}
+	for i, region := range []model.Ref[model.Region]{early, late, early} {
+		trace.Add(model.Leave, 1, uint64(3+i)).Call().Region = region
+	}
+	w.save(trace)
+	const calls = `tracecvt convert -q in.otf2 t.vtf && tracecvt dump t.vtf | sed -nE 's/.*(Enter|Leave) region="([a-z]*).*/\1 \2/p' | xargs`
+	w.expectLines(1, "^Enter early Enter late Enter early Leave early Leave late Leave early$", calls)
+}
+
 // All messages are in flight at once. The benchmark has 600 ranks.
 func TestAllToAllKeepsEveryArrow(t *testing.T) {
 	const ranks = 150

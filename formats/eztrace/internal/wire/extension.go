@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"iter"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/model"
@@ -48,6 +50,9 @@ func AppendExtension(to []byte, time uint64, tag byte, body []byte) []byte {
 	to = litl.AppendHead(to, time, CodeExtension, litl.Raw, len(signature)+len(body)+2)
 	return append(append(append(append(to, signature...), tag), body...), 0)
 }
+
+// Pieces divides encoded definitions into the bodies of their records, so that they need not be copied whole.
+func Pieces(definitions []byte) iter.Seq[[]byte] { return slices.Chunk(definitions, maxBody) }
 
 // ThreadBody is the body of a [TagThread] record.
 func ThreadBody(checksum uint32, at model.Ref[model.Location]) []byte {

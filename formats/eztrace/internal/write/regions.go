@@ -34,8 +34,9 @@ func (t *translator) nameRegions() {
 	for i := range t.regions {
 		ref := model.Ref[model.Region](i)
 		name := naming.Region(t.defs, ref)
-		t.regions[i] = namedRegion{showable(name), cmp.Or(colours[t.defs.Regions.At(ref).Paradigm], wire.CodeGreen)}
-		if t.regions[i].name != name {
+		t.regions[i] = namedRegion{name, cmp.Or(colours[t.defs.Regions.At(ref).Paradigm], wire.CodeGreen)}
+		if shown := showable(name); shown != name {
+			t.regions[i].name = shown
 			t.ledger.Add(model.Rewritten, model.DefRegion, nameChanged)
 		}
 	}

@@ -102,7 +102,9 @@ func (t *translator) startFiles() error {
 			k.put(wire.AppendExtension(nil, start, wire.TagThread, wire.ThreadBody(checksum, k.location)))
 		}
 	}
-	t.ranks[0][0].put(wire.AppendExtension(nil, start, wire.TagDefinitions, definitions))
+	for piece := range wire.Pieces(definitions) {
+		t.ranks[0][0].put(wire.AppendExtension(nil, start, wire.TagDefinitions, piece))
+	}
 	return nil
 }
 

@@ -3,6 +3,7 @@ package write
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
@@ -16,30 +17,38 @@ var errLargeDefinition = errors.New("a definition is larger than the 16 MiB that
 
 // recordList holds the encoded records of one file, until the size of a chunk is known.
 type recordList struct {
-	payloads wire.Payload
+	payloads wire.Payload // of the records since the last full block
+	start    int          // there, of the record that is being appended
+	full     [][]byte     // one growing slice would need its size twice
 	ids      []uint8
-	ends     []int
+	sizes    []uint32
 	largest  int
 }
 
 // end closes the record whose payload was appended last.
 func (list *recordList) end(id uint8) {
-	start := 0
-	if len(list.ends) > 0 {
-		start = list.ends[len(list.ends)-1]
-	}
+	size := len(list.payloads.Data) - list.start
 	list.ids = append(list.ids, id)
-	list.ends = append(list.ends, len(list.payloads.Data))
-	list.largest = max(list.largest, len(list.payloads.Data)-start)
+	list.sizes = append(list.sizes, uint32(size))
+	list.largest = max(list.largest, size)
+	if len(list.payloads.Data) >= definitionBuffer {
+		list.full = append(list.full, slices.Clone(list.payloads.Data))
+		list.payloads.Data = list.payloads.Data[:0]
+	}
+	list.start = len(list.payloads.Data)
 }
 
 func (list *recordList) writeTo(file *wire.ChunkFile) error {
-	start := 0
-	for i, end := range list.ends {
-		if err := file.Define(list.ids[i], list.payloads.Data[start:end]); err != nil {
+	var rest []byte
+	blocks := append(slices.Clip(list.full), list.payloads.Data)
+	for i, size := range list.sizes {
+		if len(rest) == 0 && size > 0 {
+			rest, blocks = blocks[0], blocks[1:]
+		}
+		if err := file.Define(list.ids[i], rest[:size]); err != nil {
 			return err
 		}
-		start = end
+		rest = rest[size:]
 	}
 	return nil
 }

@@ -16,17 +16,20 @@ type cpuState struct {
 // stateParts are the ends of the exchanges without optional fields that make one region the current state.
 type stateParts struct{ down, up wire.Snippet }
 
+// mostPrepared bounds the memory of the parts. Calls of further regions are spelled each time.
+const mostPrepared = 1 << 17
+
 func (w *writer) prepareCalls() {
 	r := w.record.Reset(wire.CodeExchange)
 	w.cpus = make([]cpuState, len(w.header.cpus))
-	w.parts = make([]stateParts, len(w.header.states))
+	w.parts = make([]stateParts, min(len(w.header.states), mostPrepared))
 	for loc, cpu := range w.header.cpus {
 		r.CPU = cpu
 		if cpu != wire.NoCPU {
 			w.cpus[loc].cpuPart = wire.NewSnippet(w.speller.CPUPart(r))
 		}
 	}
-	for region, st := range w.header.states {
+	for region, st := range w.header.states[:len(w.parts)] {
 		r.To, r.Kind = st, wire.DownTo
 		w.parts[region].down = wire.NewSnippet(w.speller.StatePart(r))
 		r.Kind = wire.UpTo
@@ -40,11 +43,11 @@ func (w *writer) fastCall(e *model.Event) bool {
 	region := e.Call().Region
 	var part *wire.Snippet
 	switch {
-	case e.Kind == model.Enter && !l.cpuPart.IsEmpty() && l.calls.Depth() < relate.MaxDepth:
+	case e.Kind == model.Enter && !l.cpuPart.IsEmpty() && l.calls.Depth() < relate.MaxDepth && region < mostPrepared:
 		w.substance.HasCalls, w.substance.HasEvents = true, true
 		l.calls.Enter(region, struct{}{})
 		part = &w.parts[region].down
-	case e.Kind == model.Leave && l.calls.IsInnermost(region) && w.held.count == 0:
+	case e.Kind == model.Leave && l.calls.IsInnermost(region) && w.held.count == 0 && l.calls.Region(1) < mostPrepared:
 		l.calls.Pop()
 		part = &w.parts[l.calls.Region(0)].up
 	default:
