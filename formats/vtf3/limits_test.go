@@ -93,3 +93,13 @@ func TestNULIsDamage(t *testing.T) {
 	same(t, "a NUL from binary", story(t, open(t, copied)), []string{"1 0 Comment a b"})
 	same(t, "its note", countOf(ledger, "line-break-replaced"), 1)
 }
+
+func TestNULsThatTheFirstReleaseCopiedAreNoDamage(t *testing.T) {
+	file := "NCPUS 1\nCLKPERIOD 1e-09\nSYMBOL \"A\" 1 \"a\x00b\"\n1 EXCH 1 1 1 A 1\n2 C x\x00y\n"
+	copied, _ := encode(t, vtf3.ASCII, open(t, file))
+	for _, want := range []string{`"a b"`, "C x y"} {
+		if !strings.Contains(string(copied), want) {
+			t.Errorf("%s is missing from\n%s", want, copied)
+		}
+	}
+}

@@ -31,19 +31,39 @@ func IsZeroed(line []byte) bool { return len(line) > 0 && line[0] == 0 }
 // A line with NUL bytes, however long, is given as a single NUL: what stands before and after them
 // is parts of different records, which must not be read as one.
 func LineBlocks(r io.Reader, size int) *bufio.Scanner {
+	return LineBlocksExcusing(r, size, func([]byte) bool { return false })
+}
+
+// LineBlocksExcusing is [LineBlocks], but gives a line as it is if it has too few NUL bytes for a
+// lost block, and isExcused accepts it.
+func LineBlocksExcusing(r io.Reader, size int, isExcused func(line []byte) bool) *bufio.Scanner {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, size), MaxLine)
-	scanner.Split(new(lineSplitter).split)
+	scanner.Split((&lineSplitter{isExcused: isExcused}).split)
 	return scanner
 }
 
-type lineSplitter struct{ hasBegun, isInZeroed bool }
+type lineSplitter struct {
+	isExcused            func(line []byte) bool
+	hasBegun, isInZeroed bool
+}
 
 func (s *lineSplitter) split(data []byte, atEOF bool) (int, []byte, error) {
 	text, _, hasNUL := bytes.Cut(data, []byte{0})
 	end := bytes.LastIndexByte(text, '\n') + 1
-	if s.isInZeroed || hasNUL && end == 0 {
+	if s.isInZeroed {
 		return s.skipZeroed(data, atEOF)
+	}
+	if hasNUL && end == 0 {
+		line, _, isWhole := bytes.Cut(data, []byte{'\n'})
+		isFew := bytes.Count(line, []byte{0}) < sector
+		switch {
+		case isFew && !isWhole && !atEOF:
+			return 0, nil, nil
+		case !isFew || !s.isExcused(line):
+			return s.skipZeroed(data, atEOF)
+		}
+		end = min(len(line)+1, len(data))
 	}
 	if end == 0 && atEOF {
 		end = len(data)
@@ -58,6 +78,9 @@ func (s *lineSplitter) split(data []byte, atEOF bool) (int, []byte, error) {
 	}
 	return end, block, nil
 }
+
+// sector is the least that a disk or a file system loses.
+const sector = 512
 
 func (s *lineSplitter) skipZeroed(data []byte, atEOF bool) (int, []byte, error) {
 	_, rest, isEnded := bytes.Cut(data, []byte{'\n'})

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func newTextScanner(part model.Part, buffer int, progress func(int64)) *textScan
 	return &textScanner{
 		lineParser: lineParser{activities: map[string]int32{}},
 		path:       part.Path,
-		blocks:     fileio.LineBlocks(fileio.Reader(part, progress), buffer),
+		blocks:     fileio.LineBlocksExcusing(fileio.Reader(part, progress), buffer, nulInText.Match),
 	}
 }
 
@@ -198,3 +199,7 @@ func startsKeyword(word []byte) bool {
 	}
 	return false
 }
+
+// nulInText matches a line whose NUL bytes are all within a name or a comment. The first release
+// copied those from its input, and its files have to open.
+var nulInText = regexp.MustCompile(`^(\d+ )?C |^[^\x00"]+".*"[^\x00]*$`)
