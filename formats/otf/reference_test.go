@@ -145,13 +145,13 @@ func TestValuesReachOTF2(t *testing.T) {
 	expectText(t, testkit.Run(t, "otf2-print", "-Werror", "-A", archive),
 		`UINT64; 18446744073709551615)`, `INT64; -5)`, `UINT64; 4000000000)`, `INT64; -70000)`, `UINT64; 60000)`, `INT64; -300)`,
 		`DOUBLE; 1.5)`, `DOUBLE; -2.25)`, `Mode: ACCUMULATED_START`, `Mode: ABSOLUTE_POINT`, `Mode: ABSOLUTE_LAST`, `Mode: ABSOLUTE_NEXT`,
-		`MPI_COLLECTIVE_END 1 260 Operation: BCAST, Communicator: "MPI_COMM_WORLD" <0>, Root: 0 ("rank 0" <0>), Sent: 0, Received: 256`,
+		`MPI_COLLECTIVE_END 1 260 Operation: BCAST, Communicator: "MPI_COMM_WORLD" <0>, Root: 0 ("rank 0 (main)" <0>), Sent: 0, Received: 256`,
 		`MPI_COLLECTIVE_END 0 1100 Operation: BARRIER, Communicator: "MPI_COMM_WORLD" <0>, Root: NONE`,
-		`Operation: REDUCE, Communicator: "unsorted pair" <1>, Root: 0 ("rank 2" <2>), Sent: 16, Received: 4294967314`,
+		`Operation: REDUCE, Communicator: "unsorted pair" <1>, Root: 0 ("rank 2 (main)" <2>), Sent: 16, Received: 4294967314`,
 		`IO_CREATE_HANDLE 0 400 Handle: "input.dat"`, `IO_OPERATION_COMPLETE 0 416 Handle: "input.dat" <0>, Bytes Result: 8192`,
 		`IO_OPERATION_BEGIN 0 450 Handle: "<stdout>" <1>, Mode: WRITE, Operation Flags: NONE, Bytes Request: 103`, `Offset Result: 104`,
-		`RMA_GET 0 320 Window: "MPI_COMM_WORLD" <0>, Remote: 2 ("rank 2" <2>), Bytes: 4294967296`,
-		`LOCATION 2 Name: "rank 2"`, `Type: COMM_LOCATIONS, Paradigm: MPI, Flags: NONE, 3 Members`, `COMM 0 Name: "MPI_COMM_WORLD"`,
+		`RMA_GET 0 320 Window: "MPI_COMM_WORLD" <0>, Remote: 2 ("rank 2 (main)" <2>), Bytes: 4294967296`,
+		`LOCATION 2 Name: "rank 2 (main)"`, `Type: COMM_LOCATIONS, Paradigm: MPI, Flags: NONE, 3 Members`, `COMM 0 Name: "MPI_COMM_WORLD"`,
 		`Role: POINT2POINT, Paradigm: MPI`, `Begin: 10`, `("note" <13>; UINT32; 3)`)
 }
 
@@ -175,9 +175,9 @@ func TestMessagesThatFitNoCommunicatorReachOTF2(t *testing.T) {
 	}.write(t)
 	archive := converted(t, path, "otf2")
 	expectText(t, testkit.Run(t, "otf2-print", "-Werror", archive),
-		`MPI_SEND 3 4 Receiver: 1 ("b" <1>), Communicator: "pair"`, `MPI_RECV 1 5 Sender: 0 ("a" <0>), Communicator: "pair"`,
-		`MPI_SEND 1 5 Receiver: 2 ("c" <2>), Communicator: "MPI_COMM_WORLD"`, `MPI_RECV 2 6 Sender: 1 ("b" <1>), Communicator: "MPI_COMM_WORLD"`,
-		`MPI_SEND 2 6 Receiver: 0 ("a" <0>), Communicator: "MPI_COMM_WORLD"`, `MPI_SEND 0 7 Receiver: 1 ("b" <1>)`, `Remote: 1 ("b" <1>), Bytes: 8`)
+		`MPI_SEND 3 4 Receiver: 1 ("b (main)" <1>), Communicator: "pair"`, `MPI_RECV 1 5 Sender: 0 ("a (main)" <0>), Communicator: "pair"`,
+		`MPI_SEND 1 5 Receiver: 2 ("c (main)" <2>), Communicator: "MPI_COMM_WORLD"`, `MPI_RECV 2 6 Sender: 1 ("b (main)" <1>), Communicator: "MPI_COMM_WORLD"`,
+		`MPI_SEND 2 6 Receiver: 0 ("a (main)" <0>), Communicator: "MPI_COMM_WORLD"`, `MPI_SEND 0 7 Receiver: 1 ("b (main)" <1>)`, `Remote: 1 ("b (main)" <1>), Bytes: 8`)
 }
 
 func TestTheLibraryReadsAndSeeksInCompressedFiles(t *testing.T) {

@@ -21,7 +21,7 @@ func rewrite(t *testing.T, trace model.Source, tables ...*convert.Table) (model.
 	anchor, ledger := written(t, trace, tables...)
 	t.Run("otf2-print", func(t *testing.T) { passesWerror(t, anchor) })
 	source := mustOpen(t, anchor)
-	same(t, "findings", source.Findings().Notes(), []model.Note{})
+	same(t, "warnings", notesOf(source.Findings(), model.Warning), noLosses)
 	return source, ledger
 }
 
@@ -148,6 +148,7 @@ func TestValuesThatOTF2Lacks(t *testing.T) {
 		"2 #0 MetricSample metric=#1 float64:4611686018427387904 int64:18446744073709551615",
 		"3 #0 CollectiveBegin request=0",
 		`3 #0 CollectiveEnd op=1 name=none comm=#0 root=#0 rank=0 sent=0 received=0 request=0 #2="spread"`,
+		"3 #0 Leave region=#0",
 	})
 }
 

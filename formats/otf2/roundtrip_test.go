@@ -164,6 +164,8 @@ func TestEveryEventHasALayout(t *testing.T) {
 func TestRandomTracesReadBack(t *testing.T) {
 	for seed := range uint64(4) {
 		trace := randomTrace(rand.New(rand.NewPCG(seed, 1)), 3, 800)
+		// That of another format would have its calls paired and its texts and counters mended.
+		trace.Defs.Header.Format, trace.Defs.Header.IsCut = Format.Name, true
 		anchor, ledger := written(t, trace)
 		same(t, "losses", lossesOf(ledger), noLosses)
 		source := mustOpen(t, anchor)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -109,7 +110,22 @@ func (t *Topology) MainsFirst() []Loc {
 
 // ThreadName returns the name of loc within its process, which is never empty.
 func (t *Topology) ThreadName(loc Loc) string {
-	return cmp.Or(t.defs.Text(t.defs.Locations.At(loc).Name), fmt.Sprint("Thread ", t.Thread(loc)))
+	return cmp.Or(t.ownName(loc), fmt.Sprint("Thread ", t.Thread(loc)))
+}
+
+const apartEnding = " (main)"
+
+// NameApart returns the name to write for a location that is called like its process, where the
+// two have to differ. A Topology takes it for the name that it was.
+func NameApart(name string) string { return name + apartEnding }
+
+func (t *Topology) ownName(loc Loc) string {
+	location := t.defs.Locations.At(loc)
+	name := t.defs.Text(location.Name)
+	if stem := strings.TrimSuffix(name, apartEnding); stem == t.defs.Text(t.defs.Processes.At(location.Process).Name) {
+		return stem
+	}
+	return name
 }
 
 // UniqueNames returns a name for each location, indexed by reference, for formats with a flat
@@ -119,7 +135,7 @@ func (t *Topology) UniqueNames() []string {
 	all := t.Locations()
 	uses := map[string]int{}
 	for _, loc := range all {
-		uses[t.defs.Text(t.defs.Locations.At(loc).Name)]++
+		uses[t.ownName(loc)]++
 	}
 	ownNamesDo := len(uses) == len(all) && uses[""] == 0
 	taken := make(map[string]bool, len(all))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/relate"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -147,7 +148,7 @@ var namedAfter = map[model.Kind]model.Kind{model.DefMetric: model.DefCounter, mo
 func isMended(from, to string) bool {
 	const shortestLimit = 200
 	whole, left := alphanumeric(from), alphanumeric(to)
-	return whole == "" || whole == left || len(to) >= shortestLimit && strings.HasPrefix(whole, left)
+	return whole == "" || whole == left || to == text.UTF8(from) || len(to) >= shortestLimit && strings.HasPrefix(whole, left)
 }
 
 // alphanumeric keeps the characters that every format can hold.

@@ -99,3 +99,9 @@ var (
 		Reason: "an attribute that refers to a definition keeps only the name of it",
 	}
 )
+
+// OTF lets no record follow the end of a process.
+var (
+	endMoved   = model.Cause{Code: "end-moved", Fields: "time order", Reason: "records follow it, so it was moved behind them"}
+	endedAgain = model.Cause{Code: "ended-again", Reason: "OTF ends a process once, and this one has a later end"}
+)

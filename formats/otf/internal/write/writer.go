@@ -29,6 +29,7 @@ type writer struct {
 
 	record        wire.Record
 	scopedSamples int64
+	end           heldEnd
 }
 
 // track is one of the files of a stream, with the state that its lines have set.
@@ -72,7 +73,7 @@ func (w *writer) Write(b *model.Batch) error {
 			w.switchTo(e)
 		}
 		isWritten := false
-		if w.Form == wire.ShortForm {
+		if w.Form == wire.ShortForm && w.end.process == nil {
 			isWritten = w.writeFast(b, e)
 		}
 		if !isWritten {
@@ -97,6 +98,7 @@ func (w *writer) switchTo(e *model.Event) {
 	}
 	if !w.isOwn && w.current.begunBy == 0 && e.Kind != model.ProgramBegin && e.Kind != model.ThreadBegin {
 		w.current.begunBy = model.Added
+		w.writeEnd()
 		w.addBoundary(wire.EvBeginProcess, model.ProgramBegin, min(e.Time, lastTime))
 	}
 }
@@ -189,10 +191,15 @@ func (w *writer) writeAny(b *model.Batch, e *model.Event) error {
 		w.Ledger.Refuse(e, *refusal)
 		return nil
 	}
+	w.passEnd(e)
 	t := &w.tracks[fileOf(e)]
 	time := min(max(e.Time, t.time), lastTime)
 	if time != e.Time {
 		w.Ledger.Add(model.FieldLost, e.ReadAs(), timeMoved)
+	}
+	if !w.isOwn && isEnd(e.Kind) {
+		w.holdEnd(b, e, time)
+		return nil
 	}
 	t.Buffer = w.Append(w.appendAttrs(t.stamp(w.current, time), b, e), &w.record, e.ReadAs())
 	if e.Kind == model.MetricSample {
@@ -218,11 +225,12 @@ func fileOf(e *model.Event) wire.FileKind {
 
 func (w *writer) Close() error {
 	w.Ledger.Note(counterPerScope.Note(model.Rewritten, model.MetricSample, w.scopedSamples, ""))
+	w.writeEnd()
 	events := &w.tracks[wire.EventsFile]
 	for _, location := range w.stream.locations {
 		p := w.processes[location]
 		w.current = p
-		if !w.isOwn && p.begunBy != 0 && p.last != model.ProgramEnd && p.last != model.ThreadEnd {
+		if !w.isOwn && p.begunBy != 0 && !isEnd(p.last) {
 			w.addBoundary(wire.EvEndProcess, model.ProgramEnd, events.time)
 		}
 	}

@@ -19,11 +19,10 @@ type mappingTable struct {
 type idPair struct{ local, global uint64 }
 
 func readMappingTable(c *wire.Cursor) *mappingTable {
-	const sparseMode = 1
 	t := &mappingTable{}
 	count, mode := c.Packed(8), c.U8()
 	for ; count > 0 && c.Err == nil; count-- {
-		if mode == sparseMode {
+		if mode == wire.SparseTable {
 			t.sparse = append(t.sparse, idPair{c.Packed(8), c.Packed(8)})
 		} else {
 			t.dense = append(t.dense, c.Packed(8))

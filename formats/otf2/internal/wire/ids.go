@@ -32,3 +32,6 @@ const (
 	IDThumbnail       = 10
 	IDThumbnailSample = 11
 )
+
+// SparseTable is the mode of a mapping table that lists pairs of ids.
+const SparseTable = 1

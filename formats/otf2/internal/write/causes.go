@@ -65,3 +65,20 @@ var (
 		Reason: "the date of the trace is outside the years 1970 to 2554, which OTF2 can state",
 	}
 )
+
+// What a trace from another format gets for the tools that read OTF2.
+var (
+	notUTF8         = model.Cause{Code: "not-utf8", Fields: "text data group category", Reason: `bytes that are not UTF-8 are spelled \xNN`}
+	namedApart      = model.Cause{Code: "location-named-apart", Reason: "its name got an ending, since ViTE needs it to differ from its process's"}
+	mpiFileGiven    = model.Cause{Code: "mpi-file-given", Reason: "an MPI call got the source file MPI, by which Scalasca knows it"}
+	mpiFileReplaced = model.Cause{
+		Code: "mpi-file-replaced", Fields: "file",
+		Reason: "the source file of an MPI call was replaced by MPI, by which Scalasca knows it",
+	}
+	otherMode     = model.Cause{Code: "counter-mode", Fields: "mode", Reason: "OTF2 lacks the mode of the counter, whose values now hold at their own time"}
+	abstractClass = model.Cause{Code: "abstract-class", Fields: "class", Reason: "a metric with a scope got an abstract class"}
+	preCreated    = model.Cause{Code: "handle-pre-created", Fields: "flags", Reason: "no event opens the handle, so it is flagged as open from the start"}
+	programRegion = model.Cause{Code: "program-region", Reason: "added for the program, as Scalasca expects"}
+	samplesJoined = model.Cause{Code: "samples-joined", Reason: "counters that were read together became one record"}
+	sampleFirst   = model.Cause{Code: "sample-before-enter", Reason: "counters that were read at an Enter were put right before it"}
+)

@@ -63,7 +63,7 @@ func (c *completer) leading() []model.Value {
 	for _, location := range c.everyone {
 		refs = append(refs, location.Value())
 	}
-	return append(refs, c.worldComm.Value())
+	return append(append(refs, c.worldComm.Value()), c.countersAndClasses()...)
 }
 
 // separateLocations leaves an id that is defined twice to the later location, which has the events.
@@ -144,7 +144,7 @@ func (c *completer) completeMetrics() {
 		}
 		switch {
 		case hasScope && metric.Class == 0:
-			metric.Class = c.defs.Metrics.Add(model.Metric{Counters: metric.Counters, Occurrence: model.OccursAnyTime, RecorderKind: model.RecorderAbstract})
+			metric.Class = c.addAbstractClass(metric.Counters)
 		case !hasScope && metric.Class != 0:
 			metric.Scope = metric.Recorder.Value()
 		case !hasScope:

@@ -78,6 +78,11 @@ func (s *sink) writeDefinitions() error {
 	for _, e := range s.order {
 		f.addDefinition(s.defs.At(e.kind, e.index), s.ids[e.kind][e.index])
 	}
+	for i, result := range s.results {
+		if at := s.streams[i].Locations[0]; at != 0 && len(result.metrics) > 0 {
+			f.local[at] = s.metricTable(result.metrics)
+		}
+	}
 	s.anchor.Definitions, s.anchor.Thumbnails = uint64(len(f.global.ids)), uint32(len(f.thumbnails))
 	return f.write()
 }

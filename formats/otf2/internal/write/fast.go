@@ -98,7 +98,7 @@ func (w *writer) encodeLonger(b *model.Batch, e *model.Event, rec *[fastRoom]byt
 // encodePacked walks the layout of a rarer event, such as a collective or a non-blocking message.
 func (w *writer) encodePacked(e *model.Event, rec *[fastRoom]byte, start int) int {
 	l := schema.LayoutsByKind[e.Kind]
-	if l == nil || !l.PackedOnly || e.HasPayload() || hasOtherOperation(e) {
+	if l == nil || !l.PackedOnly || e.HasPayload() || hasOtherOperation(e) || isWatched[e.Kind] {
 		return 0
 	}
 	if l.Rank != nil {
@@ -150,7 +150,7 @@ func (w *writer) encodeMessage(e *model.Event, rec *[fastRoom]byte, i int) int {
 }
 
 func (w *writer) encodeSample(b *model.Batch, e *model.Event, rec *[fastRoom]byte, i int) int {
-	metric, values := w.ids[model.DefMetric][e.Metric().Metric], b.Values(e)
+	metric, values := w.metricID(e.Metric().Metric), b.Values(e)
 	if metric >= math.MaxUint32 || len(values) > maxShortSample || len(b.Attrs(e)) > 0 {
 		return 0
 	}

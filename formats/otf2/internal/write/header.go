@@ -4,8 +4,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -22,9 +24,9 @@ func (s *sink) describe(h *model.Header) {
 	a.TraceID = h.TraceID
 	room, taken := wire.MaxAnchorSize-len(a.Bytes())-1, map[string]bool{}
 	for _, property := range h.Properties {
-		name := propertyName(property.Name, h.Format)
-		size := len(name) + len(property.Value) + 2
-		if property.Value == "" || taken[name] || size > room {
+		name, value := propertyName(property.Name, h.Format), s.fit(0, property.Value, wire.MaxAnchorSize)
+		size := len(name) + len(value) + 2
+		if value == "" || taken[name] || size > room {
 			s.ledger.Add(model.FieldLost, 0, propertyDropped)
 			continue
 		}
@@ -33,7 +35,7 @@ func (s *sink) describe(h *model.Header) {
 		}
 		room -= size
 		taken[name] = true
-		a.Properties = append(a.Properties, model.Setting{Name: name, Value: s.fit(0, property.Value, size)})
+		a.Properties = append(a.Properties, model.Setting{Name: name, Value: value})
 	}
 }
 
@@ -53,10 +55,18 @@ func propertyName(name, format string) string {
 	return strings.Join(parts, "::")
 }
 
-// fit is FitText with a note if the text changes.
-func (s *sink) fit(of model.Kind, text string, limit int) string {
-	fitted := wire.FitText(text, limit)
-	if fitted != text {
+// fit is FitText with a note if the text changes. Text from another format also becomes UTF-8,
+// without which the Python binding opens nothing.
+func (s *sink) fit(of model.Kind, given string, limit int) string {
+	if !s.isOTF2 && !utf8.ValidString(given) {
+		given = text.UTF8(given)
+		s.ledger.Add(model.FieldLost, of, notUTF8)
+	}
+	for !s.isOTF2 && limit < len(given) && !utf8.RuneStart(given[limit]) {
+		limit--
+	}
+	fitted := wire.FitText(given, limit)
+	if fitted != given {
 		s.ledger.Add(model.FieldLost, of, textChanged)
 	}
 	return fitted

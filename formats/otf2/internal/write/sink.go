@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
@@ -32,6 +33,9 @@ type sink struct {
 	regionCodes []uint64 // by reference; see regionCode
 	// operationKey is the attribute for the names of operations that OTF2 has no code for.
 	operationKey model.Ref[model.Attribute]
+	// These two are set if the source is not OTF2.
+	emptyText model.Ref[model.String]
+	isCreated []atomic.Bool // by handle: an event creates it
 
 	streams  []model.Stream
 	results  []streamResult
@@ -71,6 +75,9 @@ type streamResult struct {
 	earliest, latest uint64 // of any record, if the source is not OTF2
 	hasSnapshotFile  bool
 	snapshots        uint32
+	programs         []program
+	classes          [][]counterRef // see joiner
+	metrics          []localMetric  // its mapping table, made of those
 }
 
 // Create makes an encoder.
@@ -95,7 +102,11 @@ func TakenKinds(isOTF2 bool) model.KindSet {
 func (*sink) Needs(defs *model.Definitions) model.Needs {
 	isOTF2 := originOf(defs).isOTF2
 	kinds := TakenKinds(isOTF2)
-	return model.Needs{Kinds: kinds, Attributes: kinds.Without(model.Comment), Monotonic: !isOTF2}
+	needs := model.Needs{Kinds: kinds, Attributes: kinds.Without(model.Comment)}
+	if !isOTF2 {
+		needs.Monotonic, needs.Calls = true, model.CallsPaired
+	}
+	return needs
 }
 
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
@@ -110,6 +121,11 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 	s.describe(&defs.Header)
 	c := newCompleter(s.defs, ledger, s.origin)
 	c.complete()
+	if !s.isOTF2 {
+		c.suitConsumers()
+		s.emptyText = s.defs.Intern("")
+		s.isCreated = make([]atomic.Bool, s.defs.Handles.Len()+1)
+	}
 	s.operationKey = c.operationKey()
 	s.numbering = newNumbering(s.defs, s.origin, c.leading())
 	s.router = newRouter(c, s.numbering, ledger)
@@ -161,6 +177,9 @@ func (s *sink) pathOf(stream int, ending string) string {
 func (s *sink) End(context.Context) error {
 	if !s.isOTF2 {
 		s.coverEvents()
+		s.flagHandles()
+		s.definePrograms()
+		s.defineClasses()
 	}
 	s.router.defineFallback()
 	s.remarksToMarkers()

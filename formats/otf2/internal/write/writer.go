@@ -27,6 +27,7 @@ type writer struct {
 	private       schema.DanglingIDs
 	identifier    schema.Identifier
 	remarks       model.Batch // the comments of the current batch
+	joiner        *joiner     // nil if samples stay as they are
 }
 
 func (s *sink) Open(stream, buffer int) (model.Writer, error) {
@@ -35,11 +36,31 @@ func (s *sink) Open(stream, buffer int) (model.Writer, error) {
 	if w.route.at != 0 {
 		w.events = wire.NewChunkFile(s.pathOf(stream, wire.EventFile), s.anchor.EventChunk, w.buffer)
 	}
+	if w.events != nil && !s.isOTF2 && s.defs.Metrics.Len() > 0 {
+		w.joiner = &joiner{defs: s.defs}
+	}
 	s.results[stream].earliest = math.MaxUint64
 	return w, nil
 }
 
 func (w *writer) Write(b *model.Batch) error {
+	if w.joiner != nil {
+		w.joiner.arrange(b, false)
+	}
+	return w.encodeBatch(b)
+}
+
+// finishSamples writes what the joiner still holds.
+func (w *writer) finishSamples() error {
+	var rest model.Batch
+	w.joiner.arrange(&rest, true)
+	w.results[w.stream].classes = w.joiner.classes
+	w.ledger.Note(samplesJoined.Note(model.Rewritten, model.MetricSample, w.joiner.joined, ""))
+	w.ledger.Note(sampleFirst.Note(model.Rewritten, model.MetricSample, w.joiner.moved, ""))
+	return w.encodeBatch(&rest)
+}
+
+func (w *writer) encodeBatch(b *model.Batch) error {
 	if result := &w.results[w.stream]; len(b.Events) > 0 {
 		result.earliest = min(result.earliest, b.Events[0].Time)
 		result.latest = max(result.latest, b.Events[len(b.Events)-1].Time)
@@ -62,6 +83,11 @@ func (w *writer) Close() error {
 	if w.events == nil {
 		return nil
 	}
+	if w.joiner != nil {
+		if err := w.finishSamples(); err != nil {
+			return err
+		}
+	}
 	result := &w.results[w.stream]
 	result.events = w.events.Events
 	// Readers complain about a location without local definitions. End replaces the file if there are any.
@@ -82,6 +108,9 @@ func (w *writer) encode(b *model.Batch, e *model.Event) error {
 	if w.events == nil {
 		w.ledger.Refuse(e, noLocation)
 		return nil
+	}
+	if isWatched[e.Kind] && !w.isOTF2 {
+		w.watch(b, e)
 	}
 	file, l := w.events, schema.LayoutsByKind[e.Kind]
 	if e.Kind == model.Snapshot {
@@ -117,6 +146,9 @@ func (w *writer) snapshotFile(e *model.Event) *wire.ChunkFile {
 // identifyInEvent restores an id that the source did not define. The references of an event
 // must be asked for in wire order.
 func (w *writer) identifyInEvent(ref model.Value) uint64 {
+	if ref.Bits != 0 && ref.Target == model.DefMetric {
+		return w.metricID(metricRef(ref.Bits))
+	}
 	if ref.Bits != 0 {
 		return w.identify(ref)
 	}
