@@ -54,6 +54,9 @@ func InputFiles(inputs ...string) []string {
 			files = append(files, os.Stdin.Name())
 		}
 		traces, _ := formats.Find(path) // opening the input reports any failure
+		if len(traces) == 0 {
+			traces = formats.FindUnfinished(path)
+		}
 		for _, found := range traces {
 			files = append(files, found.Files()...)
 		}
@@ -94,6 +97,9 @@ func (o *Options) run(ctx context.Context, report *Report, commit committer) (er
 		return err
 	}
 	report.Ledger = newAccount(ledger)
+	if err := checkSalvaged(in, report.Ledger); err != nil {
+		return err
+	}
 	switch {
 	case o.Strict && ledger.HasLoss():
 		return fmt.Errorf("%s: %w", out.Path, ErrLoss)

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
@@ -34,7 +36,7 @@ type Trace struct {
 // Open opens a trace and reads its definitions. The paths are a trace's file or anchor, the folder
 // that holds one trace, the rank files of one trace, or "-" for standard input. A file may be
 // compressed with gzip or zstd. If a file of the trace is changed or replaced while it is read,
-// reading fails, also with Salvage.
+// reading fails, also with Salvage. What [FindUnfinished] finds is a damaged trace.
 func Open(ctx context.Context, options OpenOptions, paths ...string) (*Trace, error) {
 	if len(paths) == 0 {
 		return nil, usagef("no input given")
@@ -105,6 +107,11 @@ func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 			return err
 		}
 	}
+	if t.lacksAnchor() {
+		// The decoder takes it for an empty file, and says what is left without it.
+		t.parts.list = []model.Part{t.parts.inputs.Copied(t.Name, io.NewSectionReader(strings.NewReader(""), 0, 0))}
+		return nil
+	}
 	for _, path := range t.Paths {
 		if err := t.parts.add(ctx, path, t.Format != nil); err != nil {
 			return err
@@ -122,9 +129,32 @@ func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 	return nil
 }
 
+// lacksAnchor reports whether the input names an anchor that is missing or empty, beside the other
+// files of its trace. It then sets the format.
+func (t *Trace) lacksAnchor() bool {
+	info, err := os.Stat(t.Name)
+	isAbsent := errors.Is(err, os.ErrNotExist) || err == nil && info.Mode().IsRegular() && info.Size() == 0
+	if !isAbsent || len(t.Paths) > 1 || t.Name == "-" {
+		return false
+	}
+	traces := ofFormat(FindUnfinished(t.Name), t.Format)
+	if len(traces) == 1 {
+		t.Found = traces[0]
+	}
+	return len(traces) == 1
+}
+
+// ofFormat takes nil for any format.
+func ofFormat(traces []Found, format *model.Format) []Found {
+	return slices.DeleteFunc(traces, func(f Found) bool { return format != nil && f.Format != format })
+}
+
 func onlyTraceIn(folder string, format *model.Format) (Found, error) {
 	traces, err := Find(folder)
-	traces = slices.DeleteFunc(traces, func(f Found) bool { return format != nil && f.Format != format })
+	traces = ofFormat(traces, format)
+	if len(traces) == 0 && err == nil {
+		traces = ofFormat(FindUnfinished(folder), format)
+	}
 	switch {
 	case len(traces) == 1:
 		return traces[0], nil

@@ -32,7 +32,8 @@ type Format struct {
 	// trace is whole. Nil means only the file at path.
 	Files func(path string) []string
 	// AnchorOf returns the path of the file that would name the trace which a file, judged by its
-	// name alone, is part of. Nil, or an empty path, means that it is part of none.
+	// name alone, is part of. Nil, or an empty path, means that it is part of none. If that file
+	// is missing, Open is given an empty part in its place.
 	AnchorOf func(path string) string
 	// SetOf names the trace that a file is part of, for a format whose traces are sets of equal
 	// files: those in one folder that get the same name form one trace. Nil, or an empty name,

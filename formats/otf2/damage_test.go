@@ -161,7 +161,7 @@ func TestUnsupportedVariantsAreNamed(t *testing.T) {
 		offset int
 		value  byte
 		want   string
-	}{{28, 3, "substrate 3"}, {29, 2, "zlib"}, {29, 7, "compression 7"}, {8, 3, "trace format 3"}, {3, 'X', "not an OTF2 anchor"}} {
+	}{{28, 3, "substrate 3"}, {29, 2, "zlib"}, {29, 7, "compression 7"}, {8, 3, "trace format 3"}} {
 		data := content(t, bundled(t, "eztrace2-mpi"))
 		data[c.offset] = c.value
 		must(t, os.WriteFile(a.Anchor, data, 0o666))

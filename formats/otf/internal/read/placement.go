@@ -24,7 +24,9 @@ func (b *builder) placeLocations(m wire.Master) {
 			if file.Kind != wire.EventsFile || m[process] == file.Stream {
 				continue
 			}
-			fault.Warn(&b.findings, wrongStream, 1, fmt.Sprintf("process %x", process))
+			if !b.lacksMaster {
+				fault.Warn(&b.findings, wrongStream, 1, fmt.Sprintf("process %x", process))
+			}
 			if homes[process] {
 				b.addGuest(file, process)
 			} else {

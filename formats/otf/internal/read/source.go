@@ -22,6 +22,7 @@ type source struct {
 	defs         model.Definitions
 	findings     model.Ledger
 	salvage      bool
+	lacksMaster  bool
 	hadFirstPass bool
 	files        []*streamFile
 
@@ -64,14 +65,17 @@ type streamFile struct {
 // Open reads the definitions of the trace whose master file is given, and makes the first pass.
 func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	s := &source{
-		master: in.Parts[0], salvage: in.Salvage, hadFirstPass: !in.Shallow, locals: map[uint32]map[token]uint32{},
+		master: in.Parts[0], salvage: in.Salvage, locals: map[uint32]map[token]uint32{},
 		instances: map[instanceKey]model.Ref[model.Metric]{}, handles: map[handleKey]model.Ref[model.Handle]{},
 	}
 	s.defs.Header.Format = schema.FormatName
 	m, err := wire.ReadMaster(in.Parts[0], s.salvage, &s.findings)
+	s.lacksMaster = err != nil
+	err = s.tolerate(err)
 	if err != nil {
 		return nil, err
 	}
+	s.hadFirstPass = !in.Shallow || s.lacksMaster // only the events tell the processes of a stream then
 	raw, err := s.findStreams(ctx, m)
 	if err != nil {
 		return nil, err
@@ -82,7 +86,7 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 		return nil, fmt.Errorf("%s: %w", in.Parts[0].Path, err)
 	}
 	found := new(newSkimmed())
-	if !in.Shallow {
+	if s.hadFirstPass {
 		found, err = s.firstPass(ctx, in)
 		if err != nil {
 			return nil, err
@@ -100,6 +104,11 @@ func (s *source) findStreams(ctx context.Context, m wire.Master) ([]*rawDef, err
 		return nil, err
 	}
 	streams, members := m.ByStream()
+	if s.lacksMaster {
+		streams = wire.EventStreams(paths)
+	} else {
+		s.warnOfUnlisted(paths, members)
+	}
 	raw, err := s.loadDefinitions(ctx, paths, streams)
 	if err != nil {
 		return nil, err
@@ -111,7 +120,6 @@ func (s *source) findStreams(ctx context.Context, m wire.Master) ([]*rawDef, err
 	if !hasGlobal {
 		fault.Warn(&s.findings, noGlobalDefinitions, 1, wire.FileID{Stream: 0, Kind: wire.DefsFile}.Path(stem))
 	}
-	s.warnOfUnlisted(paths, members)
 	hasAny := func(kind wire.FileKind) bool {
 		return slices.ContainsFunc(streams, func(stream uint32) bool { return paths[wire.FileID{Stream: stream, Kind: kind}] != "" })
 	}

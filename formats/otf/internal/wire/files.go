@@ -111,6 +111,7 @@ var (
 	iofslLine  = regexp.MustCompile(`^i[0-9a-f]+:[0-9a-f]+:`)
 
 	errFont       = errors.New("this is an OpenType font, not a trace in the Open Trace Format")
+	errNoMaster   = errors.New("this master file is missing or lists no stream, but the rest of an OTF trace is there, as a run that crashed leaves it")
 	errIofsl      = errors.New("the IOFSL layout of OTF (streams packed in NAME.all.* files) is not supported; unpack it with otfmerge")
 	ErrNotUnified = errors.New("this VampirTrace run is not yet unified, so its streams have clashing ids and clocks; run vtunify on it first")
 )
@@ -173,8 +174,23 @@ func ReadMaster(part model.Part, salvage bool, findings *model.Ledger) (Master, 
 	})
 	if err == nil && len(m) == 0 {
 		err = fmt.Errorf("%s: not an OTF master file: it lists no stream", part.Path)
+		if paths, _ := FindFiles(part); len(paths) > 0 {
+			err = &model.DamageError{Path: part.Path, Err: errNoMaster}
+		}
 	}
 	return m, err
+}
+
+// EventStreams returns, in order, the streams that have a file of events.
+func EventStreams(paths map[FileID]string) []uint32 {
+	var streams []uint32
+	for id := range paths {
+		if id.Kind == EventsFile && id.Stream != 0 {
+			streams = append(streams, id.Stream)
+		}
+	}
+	slices.Sort(streams)
+	return streams
 }
 
 // addLine reports whether all of the line was used.

@@ -38,7 +38,9 @@ func (l *loader) load(ctx context.Context) error {
 	if err := l.tolerate(damage); err != nil {
 		return err
 	}
-	if damage == nil {
+	// An archive that defines none of its locations has nothing to give but its files.
+	isPartial := damage != nil || l.lacksAnchor || l.salvage && len(l.recorders()) == 0 && len(l.strayLocations()) > 0
+	if !isPartial {
 		checkCount(&l.findings, "global definitions", l.anchor.Definitions, uint64(l.order)+l.clocks)
 		checkCount(&l.findings, "locations", l.anchor.Locations, uint64(len(l.recorders())))
 		strays := l.strayLocations()
@@ -68,7 +70,7 @@ func (l *loader) load(ctx context.Context) error {
 	l.ranks = topology.NewRanks(topology.New(l.defs))
 	l.locateCoordinates()
 	err = l.loadStreams(ctx)
-	if err != nil || damage == nil {
+	if err != nil || !isPartial {
 		return err
 	}
 	return l.firstPass(ctx)

@@ -2,6 +2,7 @@ package read
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,6 +15,26 @@ import (
 )
 
 // What the global definitions no longer tell is gathered from the locations' own files.
+
+var errNoAnchor = errors.New("this anchor is missing or damaged, but the rest of an OTF2 archive is there, as a run that crashed leaves it")
+
+// readAnchor infers what a damaged anchor does not tell.
+func (s *source) readAnchor() error {
+	var damage error
+	s.anchor, damage = wire.ReadAnchor(s.anchorFile)
+	if damage == nil {
+		return nil
+	}
+	if !wire.Probe(s.anchorFile) && len(wire.LocationFiles(s.anchorFile, "")) > 0 {
+		damage = &model.DamageError{Path: s.anchorFile.Path, Err: errNoAnchor}
+	}
+	if err := s.tolerate(damage); err != nil {
+		return err
+	}
+	s.lacksAnchor = true
+	s.anchor.InferStorage(s.anchorFile)
+	return nil
+}
 
 // strayLocations returns the ids of the event files that no definition declares.
 func (l *loader) strayLocations() []uint64 {

@@ -25,6 +25,8 @@ type source struct {
 	anchor     wire.Anchor
 	salvage    bool
 	sion       *sion.View // nil for a plain archive
+	// lacksAnchor says that the anchor is missing or damaged, so that its counts mean nothing.
+	lacksAnchor bool
 
 	defs     *model.Definitions
 	findings model.Ledger
@@ -51,13 +53,11 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 		return nil, errors.New("an OTF2 archive is named by one anchor file")
 	}
 	s := &source{anchorFile: in.Parts[0], archive: wire.ArchiveAt(in.Parts[0].Path), salvage: in.Salvage, defs: &model.Definitions{}, events: schema.EventLayouts}
-	var err error
-	s.anchor, err = wire.ReadAnchor(in.Parts[0])
-	err = s.tolerate(err)
-	if err != nil {
+	if err := s.readAnchor(); err != nil {
 		return nil, err
 	}
 	if s.anchor.IsSION() {
+		var err error
 		s.sion, err = sion.Open(ctx, s.anchorFile, s.anchor.Snapshots > 0, s.tolerate)
 		if err != nil {
 			return nil, err

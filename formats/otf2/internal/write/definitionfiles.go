@@ -112,7 +112,7 @@ func (f *definitionFiles) addDefinition(def model.Definition, id uint64) {
 
 func (f *definitionFiles) addClock() {
 	clock, p := &f.defs.Clock, &f.global.payloads
-	if clock.Assumed && f.isOTF2 {
+	if clock.Assumed && f.isCopy {
 		return
 	}
 	wall := uint64(wire.Undefined)

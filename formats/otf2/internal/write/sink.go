@@ -72,7 +72,7 @@ func hasBrokenInterComm(defs *model.Definitions) bool {
 // streamResult is what a writer leaves for the definitions.
 type streamResult struct {
 	events           uint64
-	earliest, latest uint64 // of any record, if the source is not OTF2
+	earliest, latest uint64 // of any record
 	hasSnapshotFile  bool
 	snapshots        uint32
 	programs         []program
@@ -175,8 +175,10 @@ func (s *sink) pathOf(stream int, ending string) string {
 }
 
 func (s *sink) End(context.Context) error {
-	if !s.isOTF2 {
+	if !s.isOTF2 || !s.isCopy && !s.defs.Clock.HasRange {
 		s.coverEvents()
+	}
+	if !s.isOTF2 {
 		s.flagHandles()
 		s.definePrograms()
 		s.defineClasses()
