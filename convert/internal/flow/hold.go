@@ -40,7 +40,27 @@ type holds struct {
 type hold struct {
 	ticket     Ticket
 	isReleased bool
-	copied     *model.Batch // for a far one: the event, which replaces the one in the file
+	// A far one has a copy of its event, which replaces the one in the file. Without a payload
+	// that waits bare, in a third of the memory.
+	bare   *[1]model.Event
+	copied *model.Batch
+}
+
+func (h *hold) keep(from *model.Batch, e *model.Event) {
+	if e.HasPayload() {
+		h.copied = new(model.Batch)
+		h.copied.Append(from, e)
+	} else {
+		h.bare = &[1]model.Event{*e}
+	}
+}
+
+// batch returns the copy of a far event.
+func (h *hold) batch() *model.Batch {
+	if h.copied == nil {
+		h.copied = &model.Batch{Events: h.bare[:]}
+	}
+	return h.copied
 }
 
 func (h *holds) find(t Ticket) *hold {
@@ -89,7 +109,8 @@ func (r *Record) Release(t Ticket) (*model.Event, *model.Batch) {
 	if near == nil {
 		far := h.far.find(t)
 		far.isReleased = true
-		return &far.copied.Events[0], far.copied
+		copied := far.batch()
+		return &copied.Events[0], copied
 	}
 	near.isReleased = true
 	if t < h.next {
@@ -166,8 +187,7 @@ func (h *holding) spillOldest(run *run) error {
 	oldest := h.takeOldest()
 	h.near.cut(oldest.first+Ticket(len(oldest.Events)), func(held hold) {
 		if !held.isReleased {
-			held.copied = new(model.Batch)
-			held.copied.Append(oldest.Batch, &oldest.Events[held.ticket-oldest.first])
+			held.keep(oldest.Batch, &oldest.Events[held.ticket-oldest.first])
 			h.far.list = append(h.far.list, held)
 		}
 	})
@@ -188,7 +208,8 @@ func (h *holding) take(b *model.Batch, atEnd bool) (found bool, err error) {
 			return false, err
 		}
 		h.far.cut(end, func(held hold) {
-			b.Append(held.copied, &held.copied.Events[0]) // for the payload
+			copied := held.batch()
+			b.Append(copied, &copied.Events[0]) // for the payload
 			last := len(b.Events) - 1
 			b.Events[held.ticket-h.firstOut] = b.Events[last]
 			b.Events = b.Events[:last]
