@@ -5,7 +5,6 @@ package main
 import (
 	"fmt"
 	"log"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -106,7 +105,7 @@ func (s oddShape) folder(n int) string { return fmt.Sprintf("shape-%s-%d", s.nam
 func (s oddShape) isInProportion(small, large measurement) bool {
 	growth, units := 10.0, float64(10*s.n)
 	if s.isSquare {
-		growth, units = 100, math.Pow(units, 2)
+		growth, units = 100, units*units
 	}
 	mayTakeMiB := bufferMiB + s.keptKiB*units/1024
 	return timeGrowth(small, large) <= timeSlack*growth && float64(large.peakMiB-small.peakMiB) <= mayTakeMiB

@@ -12,7 +12,7 @@ import (
 
 // whileReading runs a script that reads in.vtf from standard input, and calls meanwhile before
 // the input ends. The trace is larger than a pipe holds, so by then the command is reading.
-func (w workshop) whileReading(status int, message, script string, meanwhile func(*os.Process)) {
+func (w workshop) whileReading(script string, meanwhile func(*os.Process)) {
 	w.Helper()
 	cmd, stderr := w.command(script)
 	pipe, err := cmd.StdinPipe()
@@ -25,12 +25,12 @@ func (w workshop) whileReading(status int, message, script string, meanwhile fun
 	meanwhile(cmd.Process)
 	w.check(pipe.Close())
 	_ = cmd.Wait()
-	w.judge(cmd, stderr.String(), status, message)
+	w.judge(cmd, stderr.String(), 0, "")
 }
 
 func TestAnIgnoredSignalStaysIgnored(t *testing.T) {
 	w := newWorkshop(t, 2, 15_000)
-	w.whileReading(0, "", "trap '' HUP INT; exec tracecvt convert -q - out.otf2", func(p *os.Process) {
+	w.whileReading("trap '' HUP INT; exec tracecvt convert -q - out.otf2", func(p *os.Process) {
 		w.check(p.Signal(syscall.SIGHUP))
 		w.check(p.Signal(syscall.SIGINT))
 	})
@@ -39,7 +39,7 @@ func TestAnIgnoredSignalStaysIgnored(t *testing.T) {
 
 func TestASecondRunLeavesALiveOneAlone(t *testing.T) {
 	w := newWorkshop(t, 2, 15_000)
-	w.whileReading(0, "", "exec tracecvt convert -q - out.vtf", func(*os.Process) {
+	w.whileReading("exec tracecvt convert -q - out.vtf", func(*os.Process) {
 		w.expect(exitFailed, "another tracecvt is writing", "tracecvt convert --force --ranks 0 in.vtf out.vtf")
 	})
 	w.expect(0, "", "test $(grep -c DOWNTO out.vtf) = 15000")
@@ -51,7 +51,7 @@ func TestScratchGoesBesideTheOutputUnlessTMPDIRIsSet(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("needs /proc to see files without a name")
 	}
-	w.whileReading(0, "", "unset TMPDIR; exec tracecvt convert -q --verify - sub/out.otf2", func(p *os.Process) {
+	w.whileReading("unset TMPDIR; exec tracecvt convert -q --verify - sub/out.otf2", func(p *os.Process) {
 		w.expect(0, "", fmt.Sprintf("ls -l /proc/%d/fd | grep -q '/sub/.*/tracecvt-.*deleted'", p.Pid))
 	})
 	w.expect(0, "", `test "$(ls -A sub | wc -l)" = 3`)

@@ -95,7 +95,7 @@ func TestALimitOnAddressSpaceLeavesRoomForTheHeap(t *testing.T) {
 		t.Skip("needs /proc, and the race detector reserves terabytes")
 	}
 	w := newWorkshop(t, 2, 15_000)
-	w.whileReading(0, "", "ulimit -v 2000000; GOMAXPROCS=2 exec tracecvt stats -", func(p *os.Process) {
+	w.whileReading("ulimit -v 2000000; GOMAXPROCS=2 exec tracecvt stats -", func(p *os.Process) {
 		w.expect(0, "", fmt.Sprintf("awk '/VmSize/ && $2 > 1500000 { print > \"/dev/stderr\"; exit 1 }' /proc/%d/status", p.Pid))
 	})
 }
