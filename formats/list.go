@@ -18,6 +18,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/otf"
 	"github.com/tracecvt/tracecvt/formats/otf2"
 	"github.com/tracecvt/tracecvt/formats/paje"
+	"github.com/tracecvt/tracecvt/formats/paraver"
 	"github.com/tracecvt/tracecvt/formats/perfetto"
 	"github.com/tracecvt/tracecvt/formats/table"
 	"github.com/tracecvt/tracecvt/formats/tau"
@@ -32,6 +33,7 @@ var builtIn = []*model.Format{
 	&vtf3.Binary,
 	&eztrace.Format,
 	&tau.Format,
+	&paraver.Format,
 	&perfetto.Format,
 	&chrome.Format,
 	&paje.Format,

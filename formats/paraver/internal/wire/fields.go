@@ -1,0 +1,90 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"strconv"
+)
+
+// Line splits off the first line of text, without the space around it.
+func Line(text []byte) (line, rest []byte) {
+	line, rest, _ = bytes.Cut(text, []byte{'\n'})
+	return bytes.TrimSpace(line), rest
+}
+
+// Fields appends the numbers that colons separate in the first line of text, and returns the text
+// after that line. A negative number is in two's complement.
+func Fields(fields []uint64, text []byte) (all []uint64, rest []byte, ok bool) {
+	all, size := fastFields(fields, text)
+	if size > 0 {
+		return all, text[size:], true
+	}
+	line, rest := Line(text)
+	for field := range bytes.SplitSeq(line, []byte{':'}) {
+		n, ok := Number(string(field))
+		if !ok {
+			return nil, rest, false
+		}
+		fields = append(fields, n)
+	}
+	return fields, rest, true
+}
+
+// Number reads a number of 64 bits, signed or not.
+func Number(text string) (uint64, bool) {
+	if text != "" && text[0] == '-' {
+		n, err := strconv.ParseInt(text, 10, 64)
+		return uint64(n), err == nil
+	}
+	n, err := strconv.ParseUint(text, 10, 64)
+	return n, err == nil
+}
+
+var powersOfTen = [8]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+
+// fastFields is Fields for a line of plain numbers below 10^15 that is not at the very end of the
+// text. It returns the size of the line, and 0 for any other.
+func fastFields(fields []uint64, text []byte) ([]uint64, int) {
+	for at := 0; at+17 <= len(text); {
+		ahead := text[at : at+17]
+		n, count := uint64(ahead[0]-'0'), 1
+		if n > 9 {
+			break
+		}
+		if ahead[1] != ':' {
+			n, count = leadingDigits(binary.LittleEndian.Uint64(ahead))
+			if count == 8 {
+				low, more := leadingDigits(binary.LittleEndian.Uint64(ahead[8:]))
+				if more == 8 {
+					break
+				}
+				n, count = n*powersOfTen[more&7]+low, count+more
+			}
+		}
+		fields = append(fields, n)
+		at += count + 1
+		switch end := ahead[count&15]; {
+		case end == ':':
+		case end == '\n':
+			return fields, at
+		case end == '\r' && text[at] == '\n':
+			return fields, at + 1
+		default:
+			return nil, 0
+		}
+	}
+	return nil, 0
+}
+
+// leadingDigits returns the value and the number of the digits with which eight bytes start.
+func leadingDigits(word uint64) (n uint64, count int) {
+	word ^= 0x3030303030303030
+	// Only a digit stays below 0x80 when 0x76 is added.
+	count = bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) >> 3
+	word <<= uint(64 - 8*count)
+	// Each step joins neighbours: digits to pairs, pairs to fours, fours to all.
+	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return word * (10000<<32 + 1) >> 32, count
+}
