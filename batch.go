@@ -53,7 +53,7 @@ func Batch(ctx context.Context, paths []string, outDir string, options BatchOpti
 	}
 	release := fileio.HoldListings()
 	defer release()
-	tasks := b.nameOutputs(findTasks(paths, outDir))
+	tasks := b.nameOutputs(b.withoutExports(findTasks(paths, outDir)))
 	hasWork := b.choose(tasks)
 	var inputFiles []string
 	for _, t := range tasks {
@@ -109,7 +109,8 @@ func (b *batch) prepare() (err error) {
 		return usagef("--ending %s: expected an ending such as %s", b.Ending, b.format.Endings[0])
 	}
 	b.ending = b.Ending
-	if b.format.SetOf == nil && (b.ending == "" || lacksAnchorEnding(b.format, b.ending)) {
+	isFolder := b.format.SetOf != nil && b.format.IsStream == nil
+	if !isFolder && (b.ending == "" || lacksAnchorEnding(b.format, b.ending)) {
 		b.ending += b.format.Endings[0]
 	}
 	b.Jobs = cmp.Or(b.Jobs, runtime.GOMAXPROCS(0))
@@ -121,6 +122,16 @@ func lacksAnchorEnding(format *model.Format, ending string) bool {
 	_, compression := fileio.CutCompression(ending)
 	isStream := format.IsStream != nil && format.IsStream(ending)
 	return !isStream && compression == nil && !slices.Contains(format.Endings, strings.ToLower(filepath.Ext(ending)))
+}
+
+// withoutExports leaves out the files that earlier runs have made for viewers, unless they are
+// asked for or there is nothing else.
+func (b *batch) withoutExports(tasks []*task) []*task {
+	isPassedOver := func(t *task) bool { return t.IsExport && !t.isNamed && t.Format != b.only }
+	if !slices.ContainsFunc(tasks, func(t *task) bool { return t.isTrace() && !isPassedOver(t) }) {
+		return tasks
+	}
+	return slices.DeleteFunc(tasks, isPassedOver)
 }
 
 // choose applies From, and reports whether a trace or a failure is left.

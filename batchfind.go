@@ -23,6 +23,7 @@ type task struct {
 	place  string
 	output string
 
+	isNamed     bool // as a path of its own, and not by its folder
 	lacksAnchor bool
 	ignored     string // why it is not converted
 	failure     error  // why it could not be searched
@@ -134,6 +135,7 @@ func (s *search) in(path string) int {
 			t = s.add(found.Format, found.Name)
 			s.byPlace[t.place] = t
 		}
+		t.IsExport, t.isNamed = found.IsExport, t.isNamed || found.Paths[0] == path
 		for _, path := range found.Paths {
 			if t.Paths == nil || !s.claimed[absolute(path)] {
 				t.Paths = append(t.Paths, path)

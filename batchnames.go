@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/formats/chrome"
 	"github.com/tracecvt/tracecvt/formats/otf2"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/model"
@@ -29,16 +30,21 @@ func (b *batch) nameOutputs(tasks []*task) []*task {
 		}
 	}
 	// What lacks an anchor may be an output that is being moved into place, so it changes no other name.
-	for _, group := range [][]*task{all, whole} {
-		for i, stem := range b.stems(group) {
-			group[i].output = filepath.Join(b.outDir, stem+b.ending)
-		}
-	}
+	b.name(all)
+	b.name(whole)
+	// Nor does Chrome JSON, which the first release did not find.
+	b.name(slices.DeleteFunc(slices.Clone(whole), func(t *task) bool { return t.Format == &chrome.Format }))
 	outputs := map[string]bool{}
 	for _, t := range all {
 		outputs[t.output] = true
 	}
 	return slices.DeleteFunc(tasks, func(t *task) bool { return t.ignored != "" && outputs[b.asOutput(t)] && b.isLikeOutput(t) })
+}
+
+func (b *batch) name(tasks []*task) {
+	for i, stem := range b.stems(tasks) {
+		tasks[i].output = filepath.Join(b.outDir, stem+b.ending)
+	}
 }
 
 // asOutput returns the path that a batch would have given to make t, if t is an output.

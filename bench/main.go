@@ -3,7 +3,7 @@
 // Command bench measures tracecvt against the C libraries and prints the tables of
 // docs/performance.md. Run it from the top of the repository, after .ci/install:
 //
-//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [long] [wide] [single] [shapes] [extremes]
+//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [long] [wide] [single] [shapes] [extremes] [chrome]
 package main
 
 import (
@@ -18,7 +18,7 @@ import (
 
 var tables = map[string]func(*bench){
 	"ratios": ratios, "directions": directions, "long": long, "wide": wide, "single": single,
-	"shapes": shapes, "extremes": extremes,
+	"shapes": shapes, "extremes": extremes, "chrome": chrome,
 }
 
 func main() {
@@ -27,6 +27,7 @@ func main() {
 	dir := flag.String("dir", "", "keep the programs and loads in this folder, for the next run (default: a temporary one)")
 	only := flag.String("only", "", "measure only the shapes whose names match this regular expression")
 	scale := flag.Int("scale", 1, "multiply the sizes of the shapes")
+	megabytes := flag.Int("megabytes", 1000, "the size of the file for the table chrome")
 	flag.Parse()
 	chosen := flag.Args()
 	if len(chosen) == 0 {
@@ -34,11 +35,11 @@ func main() {
 	}
 	for _, name := range chosen {
 		if tables[name] == nil {
-			log.Fatalf("no table %q: choose ratios, directions, long, wide, single, shapes or extremes", name)
+			log.Fatalf("no table %q: choose ratios, directions, long, wide, single, shapes, extremes or chrome", name)
 		}
 	}
 
-	b := &bench{repo: must(os.Getwd()), runs: *runs, only: must(regexp.Compile(*only)), scale: max(*scale, 1)}
+	b := &bench{repo: must(os.Getwd()), runs: *runs, only: must(regexp.Compile(*only)), scale: max(*scale, 1), megabytes: *megabytes}
 	defer func() { // last, after the folder is removed
 		if b.hasFailed {
 			os.Exit(1)

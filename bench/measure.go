@@ -21,6 +21,7 @@ type bench struct {
 	runs      int
 	only      *regexp.Regexp // the shapes to measure
 	scale     int            // multiplies their sizes
+	megabytes int            // of the Chrome JSON
 	hasFailed bool
 }
 

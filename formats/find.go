@@ -18,6 +18,8 @@ type Found struct {
 	// joined with the name of the set.
 	Name  string
 	Paths []string // what to give to [Open]
+	// IsExport is set by [Find] for a file that tracecvt has made for a viewer.
+	IsExport bool
 }
 
 // Files lists all files of the trace.
@@ -100,6 +102,9 @@ func recognise(part model.Part) (Found, error) {
 		if set := found.Format.SetOf(part); set != "" {
 			found.Name = filepath.Join(filepath.Dir(part.Path), filepath.Base(set))
 		}
+	}
+	if found.Format != nil && found.Format.IsExport != nil {
+		found.IsExport = found.Format.IsExport(part)
 	}
 	return found, nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/tracecvt/tracecvt/formats/chrome"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -154,6 +155,14 @@ func onlyTraceIn(folder string, format *model.Format) (Found, error) {
 	traces = ofFormat(traces, format)
 	if len(traces) == 0 && err == nil {
 		traces = ofFormat(FindUnfinished(folder), format)
+	}
+	// JSON beside a trace has mostly been made from it.
+	for _, yields := range []func(Found) bool{
+		func(f Found) bool { return f.IsExport }, func(f Found) bool { return f.Format == &chrome.Format },
+	} {
+		if others := slices.DeleteFunc(slices.Clone(traces), yields); len(others) > 0 {
+			traces = others
+		}
 	}
 	switch {
 	case len(traces) == 1:

@@ -39,6 +39,9 @@ type Format struct {
 	// files: those in one folder that get the same name form one trace. Nil, or an empty name,
 	// means that the file stands alone.
 	SetOf func(part Part) string
+	// IsExport reports whether a file that Probe takes was made from another trace for a viewer.
+	// A search passes such a file over if it finds other traces. Nil means never.
+	IsExport func(part Part) bool
 }
 
 // Option is a setting of one format. The command offers it as a flag.

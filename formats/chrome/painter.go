@@ -15,6 +15,8 @@ type painter struct {
 	quoted   timeline.Cache[timeline.Name, string]
 	tracks   timeline.Cache[timeline.Loc, string] // an event's start, up to its time
 	counters timeline.Cache[uint32, string]       // a sample's part between its time and its value
+	// descriptions has what is still to be said of each series, with its first sample.
+	descriptions timeline.Cache[uint32, string]
 }
 
 // phases has an event's part after its time. None is a complete event ("X"): one of those makes
@@ -40,7 +42,11 @@ func (p *painter) Begin(t *timeline.Trace) {
 	p.Out = append(p.Out, `{"displayTimeUnit":"ns","traceEvents":[`...)
 }
 
-func (p *painter) End() { p.Out = append(p.Out, "\n]}\n"...) }
+func (p *painter) End() {
+	p.Out = append(p.Out, "\n]"...)
+	p.listCommunicators()
+	p.Out = append(p.Out, "}\n"...)
+}
 
 func (p *painter) DeclareTrack(track timeline.Track) {
 	ids := fmt.Sprintf("\n"+`{"pid":%d,"tid":%d`, track.PID, track.TID)
@@ -58,7 +64,7 @@ func (p *painter) DeclareTrack(track timeline.Track) {
 			describe("process_labels", "labels", p.name(track.Node))
 		}
 	}
-	describe("thread_name", "name", p.name(track.Name))
+	describe("thread_name", "name", p.name(track.Name)+p.deviceOf(track))
 	describe("thread_sort_index", "sort_index", track.Thread)
 }
 
@@ -68,11 +74,13 @@ func (p *painter) DeclareCounter(s *timeline.Series, title string) {
 		key = quote("[" + p.Text(s.Unit) + "]")
 	}
 	*p.counters.At(s.Index) = `,"ph":"C","name":` + quote(title) + `,"args":{` + key + ":"
+	*p.descriptions.At(s.Index) = p.describeCounter(s)
 }
 
 func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
 	out := append(p.start(s.At, now), p.counters[s.Index]...)
-	p.Out = append(timeline.AppendNumber(out, value), "}}"...)
+	out = append(timeline.AppendNumber(out, value), '}')
+	p.Out = append(p.appendRecorded(out, s, now, value), '}')
 }
 
 func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64) {
@@ -82,6 +90,9 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 	if phase != timeline.SliceEnd {
 		out = append(append(out, `,"name":`...), p.text(item.Title)...)
 		out = append(append(out, `,"cat":`...), p.name(item.Category)...)
+	}
+	if item.IsPoint && couldBeMistaken(p.Text(item.Category)) {
+		out = append(out, `,"point":true`...)
 	}
 	if len(item.Args) > 0 {
 		out = p.appendArgs(out, item.Args)

@@ -47,7 +47,7 @@ type record struct {
 var meaningful = func() (fields [256][]model.Field) {
 	for k := range model.Kinds() {
 		fields[k] = slices.DeleteFunc(slices.Clone(k.Fields()), func(f model.Field) bool {
-			return f.Use == model.UseRank || f.Name == "request" || f.Name == "match"
+			return f.Use == model.UseRank || f.Name == "request" || f.Name == "match" || f.Name == "link"
 		})
 	}
 	return fields

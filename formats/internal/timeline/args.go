@@ -51,6 +51,7 @@ type Item struct {
 	Time     int64
 	Title    Text
 	Category Name
+	IsPoint  bool  // it is a call without a length
 	Args     []Arg // valid until the next item is made
 }
 
@@ -83,7 +84,7 @@ func (t *Trace) Describe(item *Item, b *model.Batch, e *model.Event, now int64) 
 	}
 	item.At, item.Time = e.Location, now
 	item.Title.Name, item.Category = label.Name, label.Category
-	item.Args = t.args
+	item.Args, item.IsPoint = t.args, e.Kind == model.Point
 }
 
 // addArg returns the argument for filling in place, which is much faster than copying a literal.
@@ -110,12 +111,21 @@ func (t *Trace) addRank(key Name, of Loc) {
 	}
 }
 
+// shownComm names a communicator such that no other one has that name.
+func (t *Trace) shownComm(comm model.Ref[model.Comm]) Name {
+	name := t.ShownComms.At(comm)
+	if *name == 0 && comm != 0 {
+		*name = t.Intern(t.commNames.take(struct{}{}, t.Text(t.Comm(comm))))
+	}
+	return *name
+}
+
 // describeCollective leaves the operation's full name to an argument: as a title it would
 // double the time of the call around it in every sum by name.
 func (t *Trace) describeCollective(e *model.Event, now int64) Label {
 	c := e.Collective()
 	t.addName(nameOperation, t.Operation(c))
-	t.addName(nameComm, t.Comm(c.Comm))
+	t.addName(nameComm, t.shownComm(c.Comm))
 	t.addRank(nameRoot, c.Root)
 	t.addNumber(nameSent, Uint(c.Sent))
 	t.addNumber(nameReceived, Uint(c.Received))

@@ -7,7 +7,7 @@ const arrowCategory = "arrow"
 // Describe fills item from a half.
 func (m *Messages) Describe(item *Item, h *Half) {
 	item.At, item.Time = h.At, h.Time
-	item.Args = m.args(h)
+	item.Args, item.IsPoint = m.args(h), false
 	switch {
 	case h.Name != 0:
 		item.Title, item.Category = Text{Name: h.Name}, m.trace.Intern(arrowCategory)
@@ -34,7 +34,7 @@ func (m *Messages) args(h *Half) []Arg {
 		t.addRank(namePeer, h.Peer)
 		t.addNumber(nameTag, Uint(uint64(h.Tag)))
 		t.addNumber(nameBytes, Uint(h.Bytes))
-		t.addName(nameComm, t.Comm(h.Comm))
+		t.addName(nameComm, t.shownComm(h.Comm))
 	}
 	return m.withAttributes(h)
 }
@@ -50,7 +50,7 @@ func (m *Messages) Beyond(item *Item, h, send *Half) {
 	t := m.trace
 	t.args = t.args[:0]
 	if h.IsSend {
-		t.addName(nameComm, t.Comm(h.Comm))
+		t.addName(nameComm, t.shownComm(h.Comm))
 	} else if h.Bytes != send.Bytes {
 		t.addNumber(nameBytes, Uint(h.Bytes))
 	}

@@ -19,8 +19,14 @@ type Series struct {
 	Unit Name
 	// Title tells the series from all others of its location.
 	Title Name
+	// Recorded is the sample that the latest point shows. It has no value if the point only ends the curve.
+	Recorded struct {
+		Time  int64
+		Value model.Value
+	}
 
-	counter *model.Counter
+	Definition model.Ref[model.Counter]
+	counter    *model.Counter
 	// For a counter that describes the past: the time of its latest sample, and the point at which
 	// its curve would end now.
 	sampled int64
@@ -82,7 +88,7 @@ func (t *Trace) seriesOf(key relate.Series) *Series {
 	if s := table.byKey[key]; s != nil {
 		return s
 	}
-	s := &Series{Index: uint32(len(table.all)), At: key.Recorder, counter: t.Defs.Counters.At(key.Counter)}
+	s := &Series{Index: uint32(len(table.all)), At: key.Recorder, Definition: key.Counter, counter: t.Defs.Counters.At(key.Counter)}
 	title := cmp.Or(t.Text(t.Of(model.DefCounter, uint32(key.Counter))), "undefined counter")
 	if !t.target.IsViewer {
 		s.Counter = t.Intern(table.counters.take(relate.Series{Recorder: key.Recorder, Scope: key.Scope}, title))
@@ -119,6 +125,7 @@ func (t *Trace) unitOf(c *model.Counter) string {
 // the first such value at the start of the trace.
 func (t *Trace) Point(s *Series, now int64, recorded model.Value) (from int64, value model.Value, ok bool) {
 	from, value = now, relate.Scaled(s.counter, recorded)
+	s.Recorded.Time, s.Recorded.Value = now, recorded
 	ok = IsFinite(value)
 	if !ok {
 		t.Ledger.Add(model.FieldLost, model.MetricSample, notFinite)
@@ -136,6 +143,7 @@ func (t *Trace) Point(s *Series, now int64, recorded model.Value) (from int64, v
 func (t *Trace) CloseCurves(plot func(s *Series, now int64, value model.Value)) {
 	for _, s := range t.series.all {
 		if s.closing.Type != model.TypeNone {
+			s.Recorded.Value = model.Value{}
 			plot(s, s.sampled, s.closing)
 			t.Spill()
 		}

@@ -68,18 +68,21 @@ type Trace struct {
 	// Now is the time of the latest event.
 	Now int64
 	Names
+	// ShownComms has the name of each communicator that an argument has named so far.
+	ShownComms Cache[model.Ref[model.Comm], Name]
 
-	target  Target
-	origin  uint64
-	started bool
-	stream  io.Writer
-	folder  string // for scratch files
-	written int64
-	err     error
-	series  seriesTable
-	args    []Arg
-	scratch io.Closer       // of a backlog, or nil
-	ending  context.Context // set for Encoder.End, which may replay a backlog
+	target    Target
+	origin    uint64
+	started   bool
+	stream    io.Writer
+	folder    string // for scratch files
+	written   int64
+	err       error
+	series    seriesTable
+	args      []Arg
+	commNames uniqueTexts[struct{}]
+	scratch   io.Closer       // of a backlog, or nil
+	ending    context.Context // set for Encoder.End, which may replay a backlog
 }
 
 // Nanoseconds converts a time of the trace. Durations are differences of its results, so that
@@ -135,7 +138,7 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 	t.Defs, t.Ledger, t.Topology = defs, ledger, topology.New(defs)
 	t.Out = make([]byte, 0, 2*blockSize)
 	t.Names = newNames(defs, t.Topology, ledger)
-	t.series = newSeriesTable(t)
+	t.series, t.commNames = newSeriesTable(t), uniqueTexts[struct{}]{}
 	for _, region := range defs.Regions.All() {
 		if defs.Text(region.File) != "" && region.BeginLine != 0 {
 			ledger.Add(model.FieldLost, model.DefRegion, sourceLeftOut)
