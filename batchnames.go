@@ -30,10 +30,16 @@ func (b *batch) nameOutputs(tasks []*task) []*task {
 		}
 	}
 	// What lacks an anchor may be an output that is being moved into place, so it changes no other name.
-	b.name(all)
-	b.name(whole)
-	// Nor does Chrome JSON, which the first release did not find.
-	b.name(slices.DeleteFunc(slices.Clone(whole), func(t *task) bool { return t.Format == &chrome.Format }))
+	b.name(all, nil)
+	b.name(whole, nil)
+	// Nor does Chrome JSON, which the first release did not find, unless its output needs that name for a folder.
+	folders := map[string]bool{}
+	for _, t := range whole {
+		for dir := filepath.Dir(t.place); isChrome(t) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			folders[strings.ToLower(dir)] = true
+		}
+	}
+	b.name(slices.DeleteFunc(whole, isChrome), folders)
 	outputs := map[string]bool{}
 	for _, t := range all {
 		outputs[t.output] = true
@@ -41,9 +47,14 @@ func (b *batch) nameOutputs(tasks []*task) []*task {
 	return slices.DeleteFunc(tasks, func(t *task) bool { return t.ignored != "" && outputs[b.asOutput(t)] && b.isLikeOutput(t) })
 }
 
-func (b *batch) name(tasks []*task) {
+func isChrome(t *task) bool { return t.Format == &chrome.Format }
+
+// name sets the outputs of tasks, other than those whose stem is taken.
+func (b *batch) name(tasks []*task, taken map[string]bool) {
 	for i, stem := range b.stems(tasks) {
-		tasks[i].output = filepath.Join(b.outDir, stem+b.ending)
+		if !taken[strings.ToLower(stem)] {
+			tasks[i].output = filepath.Join(b.outDir, stem+b.ending)
+		}
 	}
 }
 

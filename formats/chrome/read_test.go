@@ -110,6 +110,18 @@ func TestRankFiles(t *testing.T) {
 	}
 }
 
+func TestCutRankKeepsItsTimes(t *testing.T) {
+	in := model.Input{Jobs: 1, Salvage: true}
+	for rank, cut := range []int{0, 100} {
+		name := fmt.Sprintf("rank%d.json", rank)
+		content := testkit.Must(os.ReadFile(testkit.Repo(t, "testdata", "chrome", "two-ranks", name)))
+		in.Parts = append(in.Parts, part(name, string(content[:len(content)-cut])))
+	}
+	trace, notes := load(t, testkit.Must(chrome.Format.Open(t.Context(), in)))
+	same(t, story(trace, 1, 0)[0], story(trace, 0, 0)[0])
+	same(t, notes["unreadable"], 1)
+}
+
 func TestForms(t *testing.T) {
 	const a, b = `{"ph":"B","name":"a\u00e4","pid":1,"ts":1.5,"args":{"k":[1, {"x": "y"}],"n":null}}`, `{"ts":"25e-1","ph":"E","pid":"1"}`
 	for _, content := range []string{

@@ -20,6 +20,8 @@ const Name = "chrome"
 // survey is what the first run learns of a file. Later runs only read it.
 type survey struct {
 	producer  producer
+	isShallow bool // see model.Input
+	isDamaged bool
 	tracks    map[trackKey]*track
 	order     []*track // as first met
 	processes map[string]*process
@@ -49,7 +51,8 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	decoder.Parse = func(f *kit.File) error {
 		if f.IsFirstPass() {
 			surveys[f.Index] = &survey{
-				tracks: map[trackKey]*track{}, processes: map[string]*process{}, attributes: map[string]*column{},
+				isShallow: in.Shallow,
+				tracks:    map[trackKey]*track{}, processes: map[string]*process{}, attributes: map[string]*column{},
 				textAttributes: map[string]*column{}, counters: map[counterKey]*column{}, comms: map[commKey]*comm{},
 				earliest: math.MaxInt64, offset: 1 << 63, // until the base is known, any time must keep its order
 			}
@@ -73,7 +76,15 @@ const firstYear, lastYear = 2001, 2200
 // setClock adds each file's base to its times, and moves all so far that none is negative.
 func setClock(clock *model.Clock, surveys []*survey) {
 	var shift uint64
+	var base int64
 	for _, s := range surveys {
+		base = max(base, s.base)
+	}
+	for _, s := range surveys {
+		// PyTorch writes the base last, and changes it only every three months.
+		if s.isDamaged && s.base == 0 && s.producer == pytorch {
+			s.base = base
+		}
 		if s.earliest < -s.base {
 			shift = max(shift, uint64(-(s.earliest + s.base)))
 		}

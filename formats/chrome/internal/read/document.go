@@ -160,6 +160,10 @@ func (d *document) skipSection() error {
 func (d *document) events(isEnclosed bool) error {
 	var first string
 	parse := func(token string) error {
+		if token == "," {
+			token = d.next()
+			d.start = d.position()
+		}
 		first = token
 		if token == "," || token == "]" || !isEnclosed && token == "[" || token == "" {
 			return nil

@@ -13,6 +13,9 @@ import (
 // These bound the properties that are taken from the members beside the events.
 const maxProperties, maxPropertySize = 256, 4096
 
+// maxOtherData keeps out the hundreds of lines in which rocprof describes the machine.
+const maxOtherData = 32
+
 // distributedInfo is what PyTorch says of a run with ranks.
 type distributedInfo struct {
 	Rank   *int `json:"rank"`
@@ -59,6 +62,9 @@ func (p *parser) field(key, value string) error {
 	case "otherData":
 		var texts map[string]string
 		_ = json.Unmarshal([]byte(value), &texts)
+		if len(texts) > maxOtherData {
+			break
+		}
 		for _, name := range slices.Sorted(maps.Keys(texts)) {
 			p.property(name, texts[name])
 		}

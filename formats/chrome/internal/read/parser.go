@@ -43,7 +43,7 @@ func (p *parser) run() error {
 	d := newDocument(p.f, p.f.Buffer(), p)
 	err := d.walk()
 	if p.isFirst { // also after damage, for what can be salvaged
-		p.producer = p.seen
+		p.producer, p.isDamaged = p.seen, err != nil
 		p.settle()
 	}
 	if damage, ok := err.(damageError); ok { //nolint:errorlint // one that is wrapped has its place already

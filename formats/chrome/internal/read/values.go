@@ -17,6 +17,9 @@ const (
 
 // attach makes attributes of arguments.
 func (p *parser) attach(to *model.Event, args []arg) {
+	if p.isShallow && !p.isFirst {
+		return
+	}
 	p.attrs = p.attrs[:0]
 	for i := range args {
 		a := &args[i]
