@@ -16,9 +16,14 @@ type Pending[K comparable, V any] struct {
 	older  map[K]*Begun[K, V] // lists, the newest first
 	free   *Begun[K, V]
 	count  int
+	spare  int // the length of free
 }
 
-const mostRecent = 8
+const (
+	mostRecent = 8
+	// mostSpare bounds the entries that are kept for later: each rank of an all-to-all has had one for every other.
+	mostSpare = 256
+)
 
 // Begun is one entry of a [Pending].
 type Begun[K comparable, V any] struct {
@@ -45,6 +50,8 @@ func (p *Pending[K, V]) Begin(key K, at topology.Loc, value V) *Begun[K, V] {
 	b := p.free
 	if b == nil {
 		b = new(Begun[K, V])
+	} else {
+		p.spare--
 	}
 	p.free = b.next
 	*b = Begun[K, V]{Key: key, At: at, Value: value}
@@ -94,7 +101,10 @@ func (p *Pending[K, V]) Remove(b *Begun[K, V]) V {
 	} else {
 		p.unlink(b)
 	}
-	b.next, p.free = p.free, b
+	if p.spare < mostSpare {
+		b.next, p.free = p.free, b
+		p.spare++
+	}
 	p.count--
 	return b.Value
 }

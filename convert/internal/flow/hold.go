@@ -102,8 +102,18 @@ func (r *Record) Hold() Ticket {
 	return t
 }
 
-// Release returns a held event and its batch. It may be changed until the handler inserts one or returns.
-func (r *Record) Release(t Ticket) (*model.Event, *model.Batch) {
+// Release returns a held event. It may be changed until the handler inserts one or returns.
+func (r *Record) Release(t Ticket) *model.Event {
+	if far := r.stage.waiting.far.find(t); far != nil && far.copied == nil {
+		far.isReleased = true
+		return &far.bare[0]
+	}
+	e, _ := r.ReleaseInBatch(t)
+	return e
+}
+
+// ReleaseInBatch is Release for a handler that changes the payload too.
+func (r *Record) ReleaseInBatch(t Ticket) (*model.Event, *model.Batch) {
 	h := &r.stage.waiting
 	near := h.near.find(t)
 	if near == nil {
@@ -208,8 +218,11 @@ func (h *holding) take(b *model.Batch, atEnd bool) (found bool, err error) {
 			return false, err
 		}
 		h.far.cut(end, func(held hold) {
-			copied := held.batch()
-			b.Append(copied, &copied.Events[0]) // for the payload
+			if held.copied == nil {
+				b.Events[held.ticket-h.firstOut] = held.bare[0]
+				return
+			}
+			b.Append(held.copied, &held.copied.Events[0]) // for the payload
 			last := len(b.Events) - 1
 			b.Events[held.ticket-h.firstOut] = b.Events[last]
 			b.Events = b.Events[:last]

@@ -70,7 +70,7 @@ func (c collectiveRule) finish(r *flow.Record) error {
 		return nil
 	}
 	if b.isHeld {
-		begin, _ := r.Release(b.ticket)
+		begin := r.Release(b.ticket)
 		*begin.Collective() = *r.Event.Collective()
 	}
 	if !staysRequest {
@@ -88,7 +88,7 @@ func join(r *flow.Record, b begun) {
 		end.Kind = model.Collective
 		return
 	}
-	begin, batch := r.Release(b.ticket)
+	begin, batch := r.ReleaseInBatch(b.ticket)
 	flow.Rewrite(begin, model.Collective)
 	*begin.Collective() = *end.Collective()
 	begin.Collective().Duration = end.Time - min(begin.Time, end.Time)

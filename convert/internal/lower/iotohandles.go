@@ -49,7 +49,7 @@ func (h handleRule) describe(r *flow.Record) error {
 	if e.Kind == model.FileOperation {
 		begin = e
 	} else if b, _ := h.end(r); b.isHeld {
-		begin, _ = r.Release(b.ticket)
+		begin = r.Release(b.ticket)
 	}
 	mode := slices.Index(ioModes, file.Op)
 	if mode < 0 {

@@ -72,7 +72,7 @@ func (q requests) finish(r *flow.Record) error {
 		q.forget(r, b)
 		return nil
 	}
-	send, _ := r.Release(b.ticket)
+	send := r.Release(b.ticket)
 	send.Message().Cancelled = true
 	if q.sendsBlock {
 		r.Withdraw(send, model.Dropped, sendCancelled)
@@ -98,7 +98,7 @@ func (q requests) receive(r *flow.Record) error {
 	case b.kind != model.IrecvRequest:
 		letGo(r, b)
 	case b.isHeld:
-		posting, _ := r.Release(b.ticket)
+		posting := r.Release(b.ticket)
 		*posting.Message() = *r.Event.Message()
 	default:
 		p := q.postingsOf(r)

@@ -102,7 +102,7 @@ func noteInter(r *flow.Record, comm model.Ref[model.Comm]) {
 
 func (h heldHalf) release(r *flow.Record, isAlone bool) {
 	release := func(ticket flow.Ticket) {
-		e, _ := r.Release(ticket)
+		e := r.Release(ticket)
 		if isAlone {
 			r.Withdraw(e, model.Filtered, unmatched)
 		}
@@ -164,7 +164,7 @@ func (s *halves) settle(r *flow.Record, parts []part) {
 		s.recount(r.Defs, parts, root)
 	}
 	for i := range parts {
-		e, _ := r.Release(parts[i].ticket)
+		e := r.Release(parts[i].ticket)
 		c := e.Collective()
 		if c.Sent != parts[i].Sent || c.Received != parts[i].Received {
 			r.Note(model.Repaired, e.ReadAs(), recounted)
@@ -192,7 +192,7 @@ func (s *halves) rootOf(parts []part) location {
 
 func withdraw(r *flow.Record, parts []part, cause model.Cause) {
 	for i := range parts {
-		e, _ := r.Release(parts[i].ticket)
+		e := r.Release(parts[i].ticket)
 		r.Withdraw(e, model.Filtered, cause)
 	}
 }

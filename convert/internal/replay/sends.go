@@ -126,7 +126,7 @@ func (s *sends) post(r *flow.Record) error {
 		return nil
 	}
 	if send.request == 0 {
-		e, _ := r.Release(send.ticket)
+		e := r.Release(send.ticket)
 		isGuessed := receive.Message().Request&(madeHere|guessed) == madeHere|guessed
 		if !send.hasReturned || !isGuessed {
 			return nil
