@@ -150,7 +150,9 @@ func paramedir(t *testing.T, trace string, views ...string) (outputs []string) {
 	return outputs
 }
 
-func view(t *testing.T, name string) string { return testkit.Corpus(t, "paraver/views/"+name+".cfg")[0] }
+func view(t *testing.T, name string) string {
+	return testkit.Corpus(t, "paraver/views/"+name+".cfg")[0]
+}
 
 func TestParamedirReadsWhatWeWrite(t *testing.T) {
 	testkit.Oracle(t)

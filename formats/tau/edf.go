@@ -122,6 +122,9 @@ func (e *event) region() kit.Region {
 	// Of several groups, as in "TAU_USER | TAU_LOOP", the first is the region's.
 	group, _, _ := strings.Cut(e.group, "|")
 	region := kit.Region{Name: strings.TrimSpace(e.name), Group: strings.TrimSpace(group)}
+	if !strings.HasSuffix(region.Name, "}]") {
+		return region
+	}
 	if match := sourcePosition.FindStringSubmatch(region.Name); match != nil {
 		line, _ := strconv.ParseUint(match[3], 10, 32) // the largest line, for one beyond it
 		region.Name, region.File, region.Line = match[1], match[2], uint32(line)

@@ -23,7 +23,7 @@ var (
 // fileFacts is what the first pass learns of a file.
 type fileFacts struct {
 	layout   layout
-	meanings ids.Map[meaning] // by id
+	meanings ids.Map[meaning] // by slot
 	settings []setting
 	totals
 }

@@ -66,8 +66,6 @@ func (p *parser) prepare(d *decoder) error {
 		return p.Damage("offset 0", errors.New("the file does not start with TAU's record EV_INIT"))
 	}
 	p.facts.layout = l
-	// The first id places the fast part of the map, and that of EV_INIT is far from the others.
-	p.facts.meanings.Put(0, 0)
 	p.isSet = map[[2]uint32]bool{}
 	file, err := findEDF(p.Part)
 	gaps := kit.Gaps{Path: file.Path, Salvage: d.salvage, Findings: &d.gaps}
@@ -113,7 +111,7 @@ func (p *parser) readRecords() error {
 func (p *parser) place() string { return fmt.Sprint("offset ", p.offset) }
 
 func (p *parser) take(r *record) (err error) {
-	m := p.facts.meanings.Find(uint64(r.id))
+	m := p.facts.meanings.Find(slot(r.id))
 	if m == 0 {
 		m, err = p.define(r)
 		if err != nil {
@@ -130,6 +128,9 @@ func (p *parser) take(r *record) (err error) {
 		p.endUserEvent(t)
 	}
 	switch {
+	case m == call && p.IsFirstPass() && (r.parameter == 1 || r.parameter == -1):
+		p.Regions.ByID(uint64(r.id))
+		p.Skim(t.at, r.time)
 	case m == call && r.parameter == 1:
 		p.Add(model.Enter, t.at, r.time).Call().Region = p.Regions.ByID(uint64(r.id))
 	case m == call && r.parameter == -1:
@@ -157,6 +158,15 @@ func (p *parser) take(r *record) (err error) {
 	return nil
 }
 
+// slot brings TAU's fixed ids next to the others, into the fast part of a map.
+func slot(id uint32) uint64 {
+	const fixedIDs = 16
+	if id-initID < fixedIDs {
+		return uint64(id - initID)
+	}
+	return uint64(id) + fixedIDs
+}
+
 // define takes the first record of an event.
 func (p *parser) define(r *record) (meaning, error) {
 	id := uint64(r.id)
@@ -177,7 +187,7 @@ func (p *parser) define(r *record) (meaning, error) {
 	case e.meaning == userEvent || e.meaning == singleValue:
 		p.Counters.Define(id, e.counter())
 	}
-	p.facts.meanings.Put(id, e.meaning)
+	p.facts.meanings.Put(slot(r.id), e.meaning)
 	return e.meaning, nil
 }
 
@@ -235,7 +245,12 @@ func (p *parser) endUserEvent(t *thread) {
 }
 
 func (p *parser) addValue(t *thread, r *record) {
-	p.Sample(t.at, r.time, p.Counters.ByID(uint64(r.id)), model.Value{Type: model.TypeInt64, Bits: uint64(r.parameter)})
+	counter := p.Counters.ByID(uint64(r.id))
+	if p.IsFirstPass() {
+		p.Skim(t.at, r.time)
+		return
+	}
+	p.Sample(t.at, r.time, counter, model.Value{Type: model.TypeInt64, Bits: uint64(r.parameter)})
 }
 
 func (p *parser) addMetadata(r *record) {

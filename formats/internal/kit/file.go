@@ -117,6 +117,18 @@ func (f *File) Add(kind model.Kind, at location, time uint64) *model.Event {
 	return f.add(kind, at, time)
 }
 
+// Skim is a faster Add that only the first pass may use. It may stand for an event that the second
+// run leaves out.
+func (f *File) Skim(at location, time uint64) {
+	for f.later.isDue(time) {
+		f.addLater()
+	}
+	if len(f.Batch.Events) > 0 {
+		f.handOn()
+	}
+	f.facts.see(at, time)
+}
+
 // Call adds a call from a record that has both its ends. The result takes the Enter's attributes,
 // and must not be changed otherwise. A call that ends before it begins gets no length.
 func (f *File) Call(at location, begin, end uint64, region model.Ref[model.Region]) *model.Event {
@@ -231,13 +243,16 @@ func (f *File) run() error {
 // observe is the first pass's look at a batch.
 func (x *facts) observe(b *model.Batch) {
 	for i := range b.Events {
-		e := &b.Events[i]
-		x.isUnsorted = x.isUnsorted || e.Time < x.latest
-		x.latest = e.Time
-		if missing := int(e.Location) + 1 - len(x.hasEvents); missing > 0 {
-			x.hasEvents = append(x.hasEvents, make([]bool, missing)...)
-		}
-		x.hasEvents[e.Location] = true
+		x.see(b.Events[i].Location, b.Events[i].Time)
 	}
 	b.Reset()
+}
+
+func (x *facts) see(at location, time uint64) {
+	x.isUnsorted = x.isUnsorted || time < x.latest
+	x.latest = time
+	if missing := int(at) + 1 - len(x.hasEvents); missing > 0 {
+		x.hasEvents = append(x.hasEvents, make([]bool, missing)...)
+	}
+	x.hasEvents[at] = true
 }

@@ -23,26 +23,24 @@ var blockingOps = func() (ops [256]model.CollectiveOp) {
 	return ops
 }()
 
-// openExtraeCollective takes the details of an MPI call, and reports whether they make it a
-// collective operation.
-func (p *parser) openExtraeCollective(t *thread, call *item, details []item) bool {
+// extraeCollective returns the operation that an MPI call and its details make, if they make one.
+func (p *parser) extraeCollective(t *thread, call *item, details []item) (args model.CollectiveArgs, found bool) {
 	place := slices.IndexFunc(details, func(it item) bool { return it.number == wire.Communicator })
 	if place < 0 || call.value >= uint64(len(blockingOps)) || blockingOps[call.value] == model.OpOther {
-		return false
+		return args, false
 	}
 	c := p.comms[commID{t.application, details[place].value}]
 	if c == nil {
-		return false
+		return args, false
 	}
-	args := model.CollectiveArgs{Op: blockingOps[call.value]}
+	args.Op = blockingOps[call.value]
 	isRoot := p.takeDetails(t, &args, details)
 	if role := naming.RoleOf(args.Op); role == model.RoleOneToAll || role == model.RoleAllToOne {
 		if root := p.processOf(t.application, p.rootOfNext(t, c, isRoot)); root != nil {
 			args.Root = root.main()
 		}
 	}
-	t.operations.Begin(0, t.at, args)
-	return true
+	return args, true
 }
 
 // rootOfNext returns the task that is the root of a process's next operation with one, or 0. Only

@@ -2,12 +2,10 @@ package read
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/paraver/internal/wire"
-	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -53,6 +51,11 @@ func (p *parser) moveTo(t *thread, time uint64) {
 
 func (p *parser) endMoment() {
 	m := &p.moment
+	if len(m.items) == 1 && m.items[0].role == isCall { // the most frequent moment
+		p.addCall(m.items[0].thread, m.items, 0)
+		m.items = m.items[:0]
+		return
+	}
 	if m.isMixed {
 		slices.SortStableFunc(m.items, func(a, b item) int { return cmp.Compare(a.thread.order, b.thread.order) })
 	}
@@ -163,121 +166,13 @@ func detailsOf(items []item, place int) []item {
 // used stands for a detail that has found its place.
 var used = item{eventType: &eventType{}}
 
-func (p *parser) addCall(t *thread, items []item, place int) {
-	it := &items[place]
-	if it.value == 0 && !t.calls.IsInnermost(it.key) {
-		innermostFirst(t, items[place:])
-	}
-	p.callEvents++
-	if it.value == 0 || it.replaces {
-		p.leave(t, it)
-	}
-	if it.value == 0 {
-		it.left++
-		return
-	}
-	it.entered++
-	p.calls++
-	if t.calls.Depth() >= relate.MaxDepth {
-		p.isTooDeep = true
-		return
-	}
-	var details []item
-	if len(items) > 1 {
-		details = detailsOf(items, place)
-	}
-	if p.trace.usesStates {
-		clearDetails(details)
-		return
-	}
-	call := openCall{region: p.regionOf(it.eventType, it.value)}
-	if it.number == wire.MPICollective && !p.trace.pcf.IsOurs {
-		call.isCollective = p.openExtraeCollective(t, it, details)
-	}
-	t.calls.Enter(it.key, call)
-	e := p.Add(model.Enter, t.at, p.moment.time)
-	e.Call().Region = call.region
-	p.addAttributes(e, details)
-	if call.isCollective {
-		p.Add(model.CollectiveBegin, t.at, p.moment.time)
-	}
-}
-
-// innermostFirst exchanges the first item with a later one that ends the innermost call. Calls that
-// end together are often listed in the order in which they began.
-func innermostFirst(t *thread, items []item) {
-	for i := 1; i < len(items) && t.calls.Depth() > 0 && !items[i].takesDetails(); i++ {
-		if items[i].role == isCall && t.calls.IsInnermost(items[i].key) {
-			items[0], items[i] = items[i], items[0]
-			return
-		}
-	}
-}
-
-func clearDetails(items []item) {
-	for i := range items {
-		if items[i].role == isDetail {
-			items[i] = used
-		}
-	}
-}
-
-// leave ends the latest call of a type. A 0 outside any only restates that, as a cut does.
-func (p *parser) leave(t *thread, it *item) {
-	frame, found := t.calls.Leave(it.key)
-	if frame.Value.isCollective {
-		args, _ := t.operations.End(0, t.at)
-		*p.Add(model.CollectiveEnd, t.at, p.moment.time).Collective() = args
-	}
-	// The first pass does not know yet whether the calls nest, and has to see every time that may count.
-	if found || it.isGuessed && p.IsFirstPass() {
-		p.Add(model.Leave, t.at, p.moment.time).Call().Region = frame.Value.region
-	}
-}
-
-func (p *parser) addAttributes(e *model.Event, items []item) {
-	p.attrs = p.attrs[:0]
-	for i := range items {
-		it := &items[i]
-		// No place in the program has the number 0.
-		if it.Attribute == nil || it.value == 0 && isPlace(it.number) && !p.trace.pcf.IsOurs {
-			continue
-		}
-		if it.attribute == 0 {
-			it.attribute = p.Attributes.Named(*it.Attribute)
-		}
-		value := model.Value{Type: it.Attribute.Type, Bits: it.value}
-		if value.Type == model.TypeRef {
-			value = p.textOf(it).Value()
-		}
-		p.attrs = append(p.attrs, model.Attr{Key: it.attribute, Value: value})
-		*it = used
-	}
-	if len(p.attrs) > 0 {
-		p.Batch.SetAttrs(e, p.attrs)
-	}
-}
-
-func (p *parser) textOf(it *item) model.Ref[model.String] {
-	text := it.texts.Find(it.value)
-	if text == 0 {
-		label := it.Values[it.value]
-		if !p.trace.pcf.IsOurs {
-			label = fullName(label)
-		}
-		text = p.Texts.Named(cmp.Or(label, fmt.Sprint(int64(it.value))))
-		it.texts.Put(it.value, text)
-	}
-	return text
-}
-
 func (p *parser) addValue(t *thread, it *item) {
 	c := it.Counter
 	if it.metric == 0 {
 		it.metric = p.Counters.Named(c.Counter)
 	}
 	if p.IsFirstPass() {
-		p.Add(model.MetricSample, t.at, p.moment.time)
+		p.Skim(t.at, p.moment.time)
 		return
 	}
 	value := model.Value{Type: c.Type, Bits: it.value}

@@ -27,6 +27,7 @@ type parser struct {
 
 	applications [][]process
 	ranks        int
+	known        [4096]knownThread // a cache, which spares most lines half of their fields
 	comms        map[commID]*comm
 	commKeys     map[kit.Comm]bool
 
@@ -130,21 +131,17 @@ func (p *parser) takeLine(text []byte) (rest []byte, cause error) {
 	}
 	// The first pass has checked the states, which are half of a file.
 	if kind == '1' && !p.trace.usesStates && !p.IsFirstPass() {
-		_, rest = wire.Line(text)
+		_, rest, _ = bytes.Cut(text, []byte{'\n'})
 		return rest, nil
+	}
+	if kind >= '1' && kind <= '3' {
+		return p.takeRecord(kind, text[2:])
 	}
 	fields, rest, ok := wire.Fields(p.fields[:0], text[2:])
 	if !ok {
 		return rest, errNumber
 	}
-	p.fields = fields
 	switch kind {
-	case '1':
-		return rest, p.takeState(fields)
-	case '2':
-		return rest, p.takeEvents(fields)
-	case '3':
-		return rest, p.takeMessage(fields)
 	case '4':
 		p.unknown++
 		return rest, nil
@@ -157,18 +154,58 @@ func (p *parser) takeLine(text []byte) (rest []byte, cause error) {
 	}
 }
 
-func (p *parser) takeState(fields []uint64) error {
-	if len(fields) != 7 {
+// knownThread is a spelling of cpu:application:task:thread that has been read before.
+type knownThread struct {
+	spelling wire.Spelling
+	thread   *thread
+}
+
+// takeRecord takes a state, events or a message, after the field that says which.
+func (p *parser) takeRecord(kind byte, text []byte) (rest []byte, cause error) {
+	spelling, size := wire.FourFields(text)
+	known := &p.known[spelling.Hash()%uint64(len(p.known))]
+	var t *thread
+	if size > 0 && known.spelling == spelling {
+		t, text = known.thread, text[size:]
+	}
+	fields, rest, ok := wire.Fields(p.fields[:0], text)
+	if !ok {
+		return rest, errNumber
+	}
+	if cap(fields) > cap(p.fields) {
+		p.fields = fields
+	}
+	if t == nil && len(fields) > 4 {
+		t = p.threadAt(fields)
+		if t == nil {
+			return rest, noSuchThread(fields)
+		}
+		if size > 0 {
+			*known = knownThread{spelling, t}
+		}
+		fields = fields[4:]
+	} else if t == nil {
+		fields = nil
+	}
+	switch kind {
+	case '1':
+		return rest, p.takeState(t, fields)
+	case '2':
+		return rest, p.takeEvents(t, fields)
+	default:
+		return rest, p.takeMessage(t, fields)
+	}
+}
+
+func (p *parser) takeState(t *thread, fields []uint64) error {
+	if len(fields) != 3 {
 		return errState
 	}
-	t, begin, end, state := p.threadAt(fields), fields[4], fields[5], fields[6]
+	begin, end, state := fields[0], fields[1], fields[2]
 	if end == math.MaxUint64 { // -1, for a state that lasts
 		end = max(begin, p.trace.header.Duration)
 	}
-	switch {
-	case t == nil:
-		return noSuchThread(fields)
-	case int64(begin|end) < 0:
+	if int64(begin|end) < 0 {
 		return errTime
 	}
 	p.latest = max(p.latest, end)
@@ -195,19 +232,16 @@ func (p *parser) stateRegion(state uint64) relate.Region {
 	return region
 }
 
-func (p *parser) takeEvents(fields []uint64) error {
-	if len(fields) < 7 || len(fields)%2 == 0 {
+func (p *parser) takeEvents(t *thread, fields []uint64) error {
+	if len(fields) < 3 || len(fields)%2 == 0 {
 		return errEvent
 	}
-	t, time := p.threadAt(fields), fields[4]
-	switch {
-	case t == nil:
-		return noSuchThread(fields)
-	case int64(time) < 0:
+	time := fields[0]
+	if int64(time) < 0 {
 		return errTime
 	}
 	p.moveTo(t, time)
-	for pairs := fields[5:]; len(pairs) >= 2; pairs = pairs[2:] {
+	for pairs := fields[1:]; len(pairs) >= 2; pairs = pairs[2:] {
 		p.moment.items = append(p.moment.items, item{t, p.typeOf(pairs[0]), pairs[1]})
 	}
 	return nil
@@ -215,23 +249,20 @@ func (p *parser) takeEvents(fields []uint64) error {
 
 // takeMessage takes the logical send and the physical receive. The logical receive is only when
 // the receiver began to wait.
-func (p *parser) takeMessage(fields []uint64) error {
-	if len(fields) != 14 {
+func (p *parser) takeMessage(from *thread, fields []uint64) error {
+	if len(fields) != 10 {
 		return errMessage
 	}
-	from, to := p.threadAt(fields), p.threadAt(fields[6:])
-	sent, received := fields[4], fields[11]
+	to, sent, received := p.threadAt(fields[2:]), fields[0], fields[7]
 	switch {
-	case from == nil:
-		return noSuchThread(fields)
 	case to == nil:
-		return noSuchThread(fields[6:])
+		return noSuchThread(fields[2:])
 	case int64(sent|received) < 0:
 		return errTime
 	}
 	p.moveTo(from, sent)
 	m := &p.moment
 	m.items = append(m.items, item{from, messageType, uint64(len(m.messages))})
-	m.messages = append(m.messages, message{to, received, fields[12], uint32(fields[13])})
+	m.messages = append(m.messages, message{to, received, fields[8], uint32(fields[9])})
 	return nil
 }

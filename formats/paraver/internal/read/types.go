@@ -103,7 +103,7 @@ func (p *parser) newType(number uint64) *eventType {
 		}
 	case namesZero && len(t.Values) > 1:
 		t.role, t.isGuessed = isCall, true
-		t.replaces = p.IsFirstPass() || p.trace.replaces[number]
+		t.replaces = p.trace.replaces[number]
 	default:
 		t.role, t.Counter = isCounter, t.describeCounter()
 	}

@@ -20,8 +20,8 @@ func Fields(fields []uint64, text []byte) (all []uint64, rest []byte, ok bool) {
 	if size > 0 {
 		return all, text[size:], true
 	}
-	line, rest := Line(text)
-	for field := range bytes.SplitSeq(line, []byte{':'}) {
+	line, rest, _ := bytes.Cut(text, []byte{'\n'})
+	for field := range bytes.SplitSeq(bytes.TrimRight(line, " \t\r"), []byte{':'}) {
 		n, ok := Number(string(field))
 		if !ok {
 			return nil, rest, false
@@ -41,6 +41,37 @@ func Number(text string) (uint64, bool) {
 	return n, err == nil
 }
 
+// Spelling is a text of up to 16 bytes, in a form that is fast to compare.
+type Spelling struct{ low, high uint64 }
+
+// Hash returns 16 bits.
+func (s Spelling) Hash() uint64 { return (s.low + s.high*31) * 0x9e3779b97f4a7c15 >> 48 }
+
+// FourFields returns the start of a sound line up to its fourth colon, and the size of that. The
+// size is 0 if that is too long. For any other line the result is some start of the text.
+func FourFields(text []byte) (s Spelling, size int) {
+	if len(text) < 16 {
+		return s, 0
+	}
+	s = Spelling{binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])}
+	colons := colonBits(s.low) | colonBits(s.high)<<8
+	colons &= colons - 1
+	colons &= colons - 1
+	colons &= colons - 1
+	if colons == 0 {
+		return Spelling{}, 0
+	}
+	size = bits.TrailingZeros64(colons) + 1
+	s.low &= 1<<uint(8*size) - 1
+	s.high &= 1<<uint(8*max(size-8, 0)) - 1
+	return s, size
+}
+
+// colonBits has a bit for each colon among digits: it is the only one that reaches 0x40 when 6 is added.
+func colonBits(word uint64) uint64 {
+	return (word + 0x0606060606060606) >> 6 & 0x0101010101010101 * 0x0102040810204080 >> 56
+}
+
 var powersOfTen = [8]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 
 // fastFields is Fields for a line of plain numbers below 10^15 that is not at the very end of the
@@ -54,7 +85,7 @@ func fastFields(fields []uint64, text []byte) ([]uint64, int) {
 		}
 		if ahead[1] != ':' {
 			n, count = leadingDigits(binary.LittleEndian.Uint64(ahead))
-			if count == 8 {
+			if count == 8 && ahead[8] != ':' {
 				low, more := leadingDigits(binary.LittleEndian.Uint64(ahead[8:]))
 				if more == 8 {
 					break
