@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	renumbered = model.Cause{Code: "replay-renumbered", Fields: "id", Reason: "its id is now its rank"}
+	renumbered = model.Cause{Code: "replay-renumbered", Reason: "its id is now its rank"}
 	callNamed  = model.Cause{Code: "replay-call-named", Fields: "name", Reason: "an MPI call; named as Score-P does"}
 	outdated   = model.Cause{Code: "replay-outdated", Reason: "it sums up the events as they were"}
 )
