@@ -53,7 +53,10 @@ func Batch(ctx context.Context, paths []string, outDir string, options BatchOpti
 	}
 	release := fileio.HoldListings()
 	defer release()
-	tasks := b.nameOutputs(b.withoutExports(findTasks(paths, outDir)))
+	tasks := b.nameOutputs(b.withoutExports(findTasks(ctx, paths, outDir)))
+	if ctx.Err() != nil { // the search of an archive may have been cut short
+		return nil, context.Cause(ctx)
+	}
 	hasWork := b.choose(tasks)
 	var inputFiles []string
 	for _, t := range tasks {
@@ -187,12 +190,16 @@ func (b *batch) runAll(ctx context.Context, tasks []*task, reports []*Report) er
 	sizes := make([]int64, len(tasks))
 	for i, t := range tasks {
 		if t.isTrace() {
-			sizes[i] = fileio.TotalSize(t.files)
+			sizes[i] = fileio.TotalSize(t.files) / int64(max(t.traces, 1))
 			b.total += sizes[i]
 		}
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	archives := b.shareArchives(tasks)
+	for _, archive := range archives {
+		defer archive.Close()
+	}
 	processors := semaphore.NewWeighted(int64(b.Jobs))
 	var running sync.WaitGroup
 	for i, t := range tasks {
@@ -206,6 +213,8 @@ func (b *batch) runAll(ctx context.Context, tasks []*task, reports []*Report) er
 		}
 		running.Go(func() {
 			defer processors.Release(jobs)
+			ctx, done := archives[t.Archive].Use(ctx)
+			defer done()
 			r, err := b.runOne(ctx, t, int(jobs), sizes[i])
 			switch {
 			case errors.Is(err, formats.ErrUsage): // it would fail every trace alike

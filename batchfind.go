@@ -1,6 +1,7 @@
 package tracecvt
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -11,13 +12,15 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // task is something that a batch has found, and will report on.
 type task struct {
 	formats.Found
-	files []string
+	packing // if Archive is set
+	files   []string
 	// place is its path below the folder that all searched paths have in common. During the search
 	// it is absolute.
 	place  string
@@ -43,13 +46,15 @@ type search struct {
 }
 
 // findTasks returns what lies under the paths, sorted by place.
-func findTasks(paths []string, outDir string) []*task {
+func findTasks(ctx context.Context, paths []string, outDir string) []*task {
 	s := search{byPlace: map[string]*task{}, claimed: map[string]bool{}, suspects: map[string]string{}}
 	s.outDir, _ = os.Stat(outDir)
 	for _, path := range paths {
-		s.under(path)
+		s.under(ctx, path)
 	}
-	s.addStrays()
+	keys := slices.Sorted(maps.Keys(s.suspects))
+	s.addArchives(ctx, keys)
+	s.addStrays(keys)
 	for _, t := range s.tasks {
 		t.place = s.below(t.place)
 	}
@@ -69,7 +74,7 @@ func (s *search) below(absolute string) string {
 	return strings.TrimPrefix(absolute, filepath.VolumeName(absolute))
 }
 
-func (s *search) under(root string) {
+func (s *search) under(ctx context.Context, root string) {
 	info, err := os.Stat(root)
 	if err != nil {
 		s.fail(root, fmt.Errorf("%s: %w", root, fileio.Cause(err)))
@@ -77,7 +82,9 @@ func (s *search) under(root string) {
 	}
 	if !info.IsDir() {
 		s.widen(filepath.Dir(root))
-		if s.in(root) == 0 {
+		if packed.Around(root) != "" {
+			s.inArchive(ctx, root, true)
+		} else if s.in(root) == 0 {
 			s.fail(root, fmt.Errorf("%s: not a trace in any known format", root))
 		}
 		return
@@ -164,8 +171,7 @@ func (s *search) consider(path string) {
 }
 
 // addStrays adds the files that are named like those of a trace, and belong to none that was found.
-func (s *search) addStrays() {
-	keys := slices.Sorted(maps.Keys(s.suspects))
+func (s *search) addStrays(keys []string) {
 	anchors := map[string]*task{}
 	for _, key := range keys {
 		format, anchor := anchorOf(s.suspects[key])

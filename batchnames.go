@@ -17,10 +17,12 @@ import (
 // nameOutputs gives each trace an output of its own, and leaves out what an earlier run has
 // written into the searched folder itself.
 func (b *batch) nameOutputs(tasks []*task) []*task {
-	var whole, all []*task
+	var whole, all, inArchives []*task
 	for _, t := range tasks {
 		switch {
 		case !t.isTrace():
+		case t.Archive != "":
+			inArchives = append(inArchives, t)
 		case b.isLikeOutput(t):
 			t.ignored = "is already in the format " + b.format.Name + ", where its output would go"
 		case t.lacksAnchor:
@@ -39,9 +41,10 @@ func (b *batch) nameOutputs(tasks []*task) []*task {
 			folders[strings.ToLower(dir)] = true
 		}
 	}
-	b.name(slices.DeleteFunc(whole, isChrome), folders)
+	b.name(slices.DeleteFunc(slices.Clone(whole), isChrome), folders)
+	b.namePacked(inArchives, whole)
 	outputs := map[string]bool{}
-	for _, t := range all {
+	for _, t := range slices.Concat(all, inArchives) {
 		outputs[t.output] = true
 	}
 	return slices.DeleteFunc(tasks, func(t *task) bool { return t.ignored != "" && outputs[b.asOutput(t)] && b.isLikeOutput(t) })

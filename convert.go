@@ -12,6 +12,7 @@ import (
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -52,6 +53,10 @@ func InputFiles(inputs ...string) []string {
 	for _, path := range inputs {
 		if path == "-" { // it may be redirected from a file
 			files = append(files, os.Stdin.Name())
+		}
+		if archive := packed.Around(path); archive != "" {
+			files = append(files, archive)
+			continue
 		}
 		traces, _ := formats.Find(path) // opening the input reports any failure
 		if len(traces) == 0 {

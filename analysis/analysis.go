@@ -20,6 +20,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -108,7 +109,7 @@ func checkFiles(ctx context.Context, run checkFunc, open formats.OpenOptions, op
 // isMistyped tells a wrong path from a trace with a missing file.
 func isMistyped(path string) bool {
 	_, err := os.Stat(path)
-	return err != nil && path != "-"
+	return err != nil && path != "-" && packed.Around(path) == ""
 }
 
 // DumpStyle is how [Dump] spells a record.

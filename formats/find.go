@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -20,10 +21,15 @@ type Found struct {
 	Paths []string // what to give to [Open]
 	// IsExport is set by [Find] for a file that tracecvt has made for a viewer.
 	IsExport bool
+	// Archive is the tar or zip file that the trace lies in, and that its paths lead into, or "".
+	Archive string
 }
 
-// Files lists all files of the trace.
+// Files lists all files of the trace. A packed trace has only its archive.
 func (f Found) Files() []string {
+	if f.Archive != "" {
+		return []string{f.Archive}
+	}
 	if f.Format.SetOf == nil {
 		return filesOf(f.Format, f.Paths[0])
 	}
@@ -45,7 +51,8 @@ func (f Found) Files() []string {
 }
 
 // Find recognises, by content, the traces directly in a folder, or the one in a file. They come
-// in the order of their names. It returns them even if some file could not be read.
+// in the order of their names. It returns them even if some file could not be read. It does not
+// look into archives; [FindPacked] does.
 func Find(path string) ([]Found, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -62,17 +69,26 @@ func Find(path string) ([]Found, error) {
 			paths = append(paths, filepath.Join(path, entry.Name()))
 		}
 	}
-	var traces []Found
-	var unreadable error
-	sets := map[string]int{}
-	for _, path := range paths {
+	return gather(paths, func(path string) (Found, error) {
 		part, err := fileio.Stat(path)
 		if err != nil {
-			continue // a folder, a device or a dead link
+			return Found{}, nil // a folder, a device or a dead link
 		}
 		found, err := recognise(part)
 		if err != nil {
-			unreadable = pathError(path, err)
+			return Found{}, pathError(path, err)
+		}
+		return found, nil
+	})
+}
+
+// gather returns the traces that look recognises, with the files of a set joined.
+func gather(paths []string, look func(path string) (Found, error)) (traces []Found, unreadable error) {
+	sets := map[string]int{}
+	for _, path := range paths {
+		found, err := look(path)
+		if err != nil {
+			unreadable = err
 		} else if i, known := sets[found.Name]; known {
 			traces[i].Paths = append(traces[i].Paths, path)
 		} else if found.Format != nil {
@@ -93,11 +109,19 @@ func recognise(part model.Part) (Found, error) {
 		var head []byte
 		if content, err := fileio.Decompress(fileio.Reader(part, nil)); err == nil {
 			defer content.Close()
-			head, _ = io.ReadAll(io.LimitReader(content, 256<<10)) // damage further on is Open's to report
+			head, _ = io.ReadAll(io.LimitReader(content, fileio.ProbeSize)) // damage further on is Open's to report
 		}
 		part.ReaderAt, part.Size = bytes.NewReader(head), int64(len(head))
 	}
+	return identify(part), nil
+}
+
+// identify probes a file that is not compressed.
+func identify(part model.Part) Found {
 	found := Found{Format: probe(part), Name: part.Path, Paths: []string{part.Path}}
+	if found.Format != nil && packed.Is(part) { // a probe has seen through to the first member
+		return Found{}
+	}
 	if found.Format != nil && found.Format.SetOf != nil {
 		if set := found.Format.SetOf(part); set != "" {
 			found.Name = filepath.Join(filepath.Dir(part.Path), filepath.Base(set))
@@ -106,7 +130,7 @@ func recognise(part model.Part) (Found, error) {
 	if found.Format != nil && found.Format.IsExport != nil {
 		found.IsExport = found.Format.IsExport(part)
 	}
-	return found, nil
+	return found
 }
 
 func probe(part model.Part) *model.Format {

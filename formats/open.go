@@ -38,6 +38,9 @@ type Trace struct {
 // that holds one trace, the rank files of one trace, or "-" for standard input. A file may be
 // compressed with gzip or zstd. If a file of the trace is changed or replaced while it is read,
 // reading fails, also with Salvage. What [FindUnfinished] finds is a damaged trace.
+//
+// A tar or zip archive stands for the one trace in it, and a path may lead into an archive as into
+// a folder. The members of a zip archive are unpacked when they are first read, under this context.
 func Open(ctx context.Context, options OpenOptions, paths ...string) (*Trace, error) {
 	if len(paths) == 0 {
 		return nil, usagef("no input given")
@@ -45,9 +48,9 @@ func Open(ctx context.Context, options OpenOptions, paths ...string) (*Trace, er
 	t := &Trace{Found: Found{Name: paths[0], Paths: paths}, parts: &parts{salvage: options.Salvage}}
 	if err := t.open(ctx, options); err != nil {
 		_ = t.parts.close() // scratch space only
-		return nil, cmp.Or(t.parts.inputs.Changed(), err)
+		return nil, cmp.Or(t.parts.failure(), err)
 	}
-	if err := t.parts.inputs.Changed(); err != nil {
+	if err := t.parts.failure(); err != nil {
 		_ = t.Close() // the change says more
 		return nil, err
 	}
@@ -113,10 +116,8 @@ func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 		t.parts.list = []model.Part{t.parts.inputs.Copied(t.Name, io.NewSectionReader(strings.NewReader(""), 0, 0))}
 		return nil
 	}
-	for _, path := range t.Paths {
-		if err := t.parts.add(ctx, path, t.Format != nil); err != nil {
-			return err
-		}
+	if err := t.addParts(ctx); err != nil {
+		return err
 	}
 	if t.Format == nil {
 		t.Format, err = formatOf(t.parts.list[0])
@@ -126,6 +127,18 @@ func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 	}
 	if len(t.Paths) > 1 && t.Format.SetOf == nil {
 		return usagef("%s is a whole %s trace, so no other input can go with it (`tracecvt batch` converts many traces)", t.Name, t.Format.Name)
+	}
+	return nil
+}
+
+func (t *Trace) addParts(ctx context.Context) error {
+	for _, path := range t.Paths {
+		if err := t.parts.add(ctx, path, t.Format != nil); err != nil {
+			return err
+		}
+		if t.parts.archive != nil {
+			return t.locatePacked()
+		}
 	}
 	return nil
 }
@@ -156,6 +169,18 @@ func onlyTraceIn(folder string, format *model.Format) (Found, error) {
 	if len(traces) == 0 && err == nil {
 		traces = ofFormat(FindUnfinished(folder), format)
 	}
+	switch {
+	case len(traces) > 0:
+		return onlyOne(folder, traces)
+	case err != nil:
+		return Found{}, err
+	default:
+		return Found{}, fmt.Errorf("%s: no trace in this folder (`tracecvt batch` searches subfolders)", folder)
+	}
+}
+
+// onlyOne returns the trace that is meant by the folder or archive that holds at least one.
+func onlyOne(folder string, traces []Found) (Found, error) {
 	// JSON beside a trace has mostly been made from it.
 	for _, yields := range []func(Found) bool{
 		func(f Found) bool { return f.IsExport }, func(f Found) bool { return f.Format == &chrome.Format },
@@ -164,16 +189,10 @@ func onlyTraceIn(folder string, format *model.Format) (Found, error) {
 			traces = others
 		}
 	}
-	switch {
-	case len(traces) == 1:
-		return traces[0], nil
-	case len(traces) > 1:
+	if len(traces) > 1 {
 		return Found{}, fmt.Errorf("%s: holds %d traces, such as %s and %s (name one, or use `tracecvt batch`)", folder, len(traces), traces[0].Name, traces[1].Name)
-	case err != nil:
-		return Found{}, err
-	default:
-		return Found{}, fmt.Errorf("%s: no trace in this folder (`tracecvt batch` searches subfolders)", folder)
 	}
+	return traces[0], nil
 }
 
 func formatOf(part model.Part) (*model.Format, error) {
@@ -204,7 +223,7 @@ func (t *Trace) Open(stream int, options model.ReadOptions) (model.Reader, error
 		return nil, usagef("%s: the format %s returned neither a reader nor an error", t.Name, t.Format.Name)
 	}
 	if err != nil {
-		return nil, cmp.Or(t.parts.inputs.Changed(), err)
+		return nil, cmp.Or(t.parts.failure(), err)
 	}
 	return unchangedReader{reader, t}, nil
 }
@@ -213,6 +232,9 @@ func (t *Trace) Open(stream int, options model.ReadOptions) (model.Reader, error
 func (t *Trace) Findings() *model.Ledger {
 	all := new(model.Ledger)
 	all.Merge(&t.parts.findings)
+	if t.parts.archive != nil {
+		t.parts.archive.AddFindings(all)
+	}
 	if own := t.Source.Findings(); own != nil {
 		all.Merge(own)
 	}

@@ -1,7 +1,9 @@
 package formats
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +12,7 @@ import (
 	"os"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -18,6 +21,7 @@ import (
 // pipes and compressed files are first copied, plain, into one scratch file.
 type parts struct {
 	list     []model.Part
+	archive  *packed.Archive // that has the files, if any
 	inputs   fileio.Inputs
 	scratch  *fileio.Temp
 	used     int64
@@ -26,9 +30,14 @@ type parts struct {
 }
 
 // add adds a file. If its format is not known, one that has to be copied is recognised first.
-func (p *parts) add(ctx context.Context, path string, isKnown bool) error {
+// If the path names an archive or leads into one, it only opens that.
+func (p *parts) add(ctx context.Context, path string, isKnown bool) (err error) {
 	if path == "-" {
 		return p.park(ctx, "standard input", fileio.Steady(os.Stdin), isKnown)
+	}
+	if archive := packed.Around(path); archive != "" {
+		p.archive, err = packed.Open(ctx, archive, p.salvage)
+		return err
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -62,9 +71,19 @@ func (p *parts) park(ctx context.Context, name string, r io.Reader, isKnown bool
 	}
 	// The copy runs apart, since a read from a pipe cannot be interrupted.
 	var size int64
+	var isArchive bool
 	copied := make(chan error, 1)
 	go func() {
-		content, err := fileio.Decompress(r)
+		buffered := bufio.NewReaderSize(r, fileio.ProbeSize)
+		head, _ := buffered.Peek(fileio.ProbeSize) // a failure comes again with a later read
+		isArchive = packed.Is(model.Part{ReaderAt: bytes.NewReader(head), Size: int64(len(head))})
+		if isArchive { // it stays compressed, since its size sets the limit for all that is in it
+			var err error
+			size, err = io.Copy(io.NewOffsetWriter(p.scratch, p.used), buffered)
+			copied <- err
+			return
+		}
+		content, err := fileio.Decompress(buffered)
 		if err == nil {
 			size, err = p.copyTrace(name, content, isKnown)
 			_ = content.Close() // repeats the error of the last read
@@ -92,8 +111,13 @@ func (p *parts) park(ctx context.Context, name string, r io.Reader, isKnown bool
 		}
 		p.findings.Miss(err)
 	}
-	p.list = append(p.list, p.inputs.Copied(name, io.NewSectionReader(p.scratch, p.used, size)))
+	part := p.inputs.Copied(name, io.NewSectionReader(p.scratch, p.used, size))
 	p.used += size
+	if isArchive {
+		p.archive, err = packed.OpenCopy(ctx, part, p.salvage)
+		return err
+	}
+	p.list = append(p.list, part)
 	return nil
 }
 
@@ -124,10 +148,29 @@ func (p *parts) copyTrace(name string, content io.Reader, isKnown bool) (int64, 
 	return size + rest, err
 }
 
-func (p *parts) close() error {
-	p.inputs.Close()
-	if p.scratch == nil {
-		return nil
+// failure returns what has to end the reading, whatever a decoder has made of it.
+func (p *parts) failure() error {
+	if p.archive != nil {
+		return p.archive.Failure()
 	}
-	return p.scratch.Close()
+	return p.inputs.Changed()
+}
+
+// check looks at every file again, and then returns the failure.
+func (p *parts) check() error {
+	if p.archive != nil {
+		return p.archive.Check()
+	}
+	return p.inputs.Check()
+}
+
+func (p *parts) close() (err error) {
+	p.inputs.Close()
+	if p.archive != nil {
+		err = p.archive.Close()
+	}
+	if p.scratch == nil {
+		return err
+	}
+	return cmp.Or(p.scratch.Close(), err)
 }

@@ -17,10 +17,10 @@ type unchangedReader struct {
 
 func (r unchangedReader) Read(b *model.Batch) error {
 	err := r.Reader.Read(b)
-	inputs := &r.trace.parts.inputs
+	parts := r.trace.parts
 	// Each read checks its own file. The others are checked once for each pass over the streams.
 	if errors.Is(err, io.EOF) && r.trace.ended.Add(1)%int64(r.trace.streams) == 0 {
-		return cmp.Or(inputs.Check(), err)
+		return cmp.Or(parts.check(), err)
 	}
-	return cmp.Or(inputs.Changed(), err)
+	return cmp.Or(parts.failure(), err)
 }

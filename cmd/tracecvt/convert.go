@@ -19,9 +19,9 @@ func newConvertCommand() *cobra.Command {
 		Short: "Convert a trace to another format",
 		Long: `Convert a trace to another format, or copy a part of it.
 
-IN is recognised by its content. It may be the folder that holds one trace, or the rank files of
-an EZTrace run. The format of OUT comes from its ending or from --to; a further .gz or .zst
-compresses it. "-" is standard input or output.
+IN is recognised by its content. It may be the folder, tar file or zip file that holds one trace,
+or the rank files of an EZTrace run. The format of OUT comes from its ending or from --to; a
+further .gz or .zst compresses it. "-" is standard input or output.
 
 The output appears whole or not at all. A closing summary says what was dropped or changed.`,
 		Example: `  tracecvt convert traces.otf2 out.vtf

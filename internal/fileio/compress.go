@@ -69,39 +69,75 @@ func CompressionOf(head []byte) *Compression {
 	return nil
 }
 
+// ProbeSize is how much of a compressed or packed file a search looks at.
+const ProbeSize = 256 << 10
+
 // A file may expand to maxExpansion times its size, plus freeExpansion bytes.
 const (
 	maxExpansion  = 256
 	freeExpansion = 64 << 20
 )
 
-var errExpansion = fmt.Errorf("expands to more than %d times its size, which no trace does (decompress it yourself to read it anyway)", maxExpansion)
+// ErrExpansion says that more has come out of a file than its [Expansion] allows.
+var ErrExpansion = fmt.Errorf("expands to more than %d times its size, which no trace does (decompress it yourself to read it anyway)", maxExpansion)
+
+// Expansion limits all that comes out of one file, through any number of layers.
+type Expansion struct {
+	consumed atomic.Int64 // zstd reads ahead on a goroutine of its own
+	produced atomic.Int64
+}
+
+// ExpansionOf returns the limit for a file of a known size.
+func ExpansionOf(size int64) *Expansion {
+	e := new(Expansion)
+	e.consumed.Store(size)
+	return e
+}
+
+func (e *Expansion) left() int64 {
+	return maxExpansion*e.consumed.Load() + freeExpansion - e.produced.Load()
+}
+
+// Take counts content of a known size, unless it is too large.
+func (e *Expansion) Take(size int64) error {
+	if size > max(e.left(), 0) {
+		return ErrExpansion
+	}
+	e.produced.Add(size)
+	return nil
+}
+
+// Limit counts content as it is read.
+func (e *Expansion) Limit(content io.ReadCloser) io.ReadCloser { return limited{content, e} }
+
+type limited struct {
+	io.ReadCloser
+	expansion *Expansion
+}
+
+func (l limited) Read(buffer []byte) (int, error) {
+	n, err := l.ReadCloser.Read(buffer)
+	l.expansion.produced.Add(int64(n))
+	if l.expansion.left() < 0 {
+		return n, ErrExpansion
+	}
+	return n, err
+}
 
 // Decompress returns the content of r, which may or may not be compressed.
-func Decompress(r io.Reader) (io.ReadCloser, error) {
-	d := &decompressor{}
-	buffered := bufio.NewReaderSize(reportingReader{r, func(n int64) { d.consumed.Add(n) }}, 64<<10)
+func (e *Expansion) Decompress(r io.Reader) (io.ReadCloser, error) {
+	buffered := bufio.NewReaderSize(r, 64<<10)
 	head, _ := buffered.Peek(4) // a failure comes again with the first read
 	compression := CompressionOf(head)
 	if compression == nil {
 		return io.NopCloser(buffered), nil
 	}
-	var err error
-	d.ReadCloser, err = compression.reader(buffered)
-	return d, err
+	content, err := compression.reader(buffered)
+	return e.Limit(content), err
 }
 
-type decompressor struct {
-	io.ReadCloser
-	consumed atomic.Int64 // zstd reads ahead on a goroutine of its own
-	produced int64
-}
-
-func (d *decompressor) Read(buffer []byte) (int, error) {
-	n, err := d.ReadCloser.Read(buffer)
-	d.produced += int64(n)
-	if d.produced > maxExpansion*d.consumed.Load()+freeExpansion {
-		return n, errExpansion
-	}
-	return n, err
+// Decompress is [Expansion.Decompress] for a whole file, whose size counts as far as it has been read.
+func Decompress(r io.Reader) (io.ReadCloser, error) {
+	e := new(Expansion)
+	return e.Decompress(reportingReader{r, func(n int64) { e.consumed.Add(n) }})
 }

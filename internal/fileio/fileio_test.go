@@ -64,7 +64,7 @@ func TestAFileThatExpandsWithoutEndIsRefused(t *testing.T) {
 	if err == nil {
 		_, err = io.Copy(io.Discard, content)
 	}
-	if !errors.Is(err, errExpansion) {
+	if !errors.Is(err, ErrExpansion) {
 		t.Errorf("got %v", err)
 	}
 }
