@@ -28,7 +28,7 @@ type Encoder interface {
 }
 
 // Kinds are the kinds that a timeline shows.
-var Kinds = consume.Lowered
+var Kinds = consume.Lowered.With(model.Irecv)
 
 // Always is the IsStream of a format whose output is always one stream.
 func Always(string) bool { return true }
