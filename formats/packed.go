@@ -32,19 +32,30 @@ func FindPacked(ctx context.Context, path string) ([]Found, error) {
 
 // findIn finds the traces below a folder of an archive.
 func findIn(archive *packed.Archive, folder string) ([]Found, error) {
+	unreadable := map[string][]string{} // by kindOf
 	traces, err := gather(archive.Below(folder), func(path string) (Found, error) {
 		head, err := archive.Head(path)
 		found := identify(head)
 		if found.Format != nil {
 			return found, nil // damage further on is Open's to report
 		}
+		if err != nil {
+			unreadable[kindOf(path)] = append(unreadable[kindOf(path)], path)
+		}
 		return found, err
 	})
 	for i := range traces {
-		traces[i].Archive = archive.Path()
+		t := &traces[i]
+		t.Archive = archive.Path()
+		if t.Name != t.Paths[0] { // a set must not pass for whole without a rank that could not be read
+			t.Paths = append(t.Paths, unreadable[kindOf(t.Paths[0])]...)
+		}
 	}
 	return traces, err
 }
+
+// kindOf is the same for the files of a folder that have one ending.
+func kindOf(path string) string { return filepath.Join(filepath.Dir(path), "*"+filepath.Ext(path)) }
 
 // locatePacked finds the trace's files in the archive that its paths name or lead into.
 func (t *Trace) locatePacked() (err error) {
@@ -78,7 +89,7 @@ func (t *Trace) locatePacked() (err error) {
 
 func onlyTracePacked(archive *packed.Archive, folder string, format *model.Format) (Found, error) {
 	traces, unreadable := findIn(archive, folder)
-	// The member that could not be read may be a rank of the trace.
+	// The member that could not be read may be the trace that was meant.
 	if err := archive.Tolerate(unreadable); err != nil {
 		return Found{}, err
 	}

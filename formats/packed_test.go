@@ -141,6 +141,20 @@ func TestDamagedArchives(t *testing.T) {
 	}
 }
 
+func TestAnUnreadableRankIsMissed(t *testing.T) {
+	zipped := testkit.Zip(testkit.Members(t, testkit.Repo(t, "testdata", "tau", "mpi-threads"), "")...)
+	const flags = 8 // of the last member, in the list at the end
+	zipped[bytes.LastIndex(zipped, []byte("PK\x01\x02"))+flags] |= 1
+	traces, err := formats.FindPacked(t.Context(), fileWith(t, "run.zip", zipped))
+	if len(traces) != 1 || err == nil {
+		t.Fatalf("found %v, %v", traces, err)
+	}
+	_, err = formats.Open(t.Context(), formats.OpenOptions{}, traces[0].Paths...)
+	if err == nil || !strings.Contains(err.Error(), "tautrace.3.0.1.trc: is encrypted") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestArchivesExpandOnlySoFar(t *testing.T) {
 	testkit.Oracle(t)
 	const want = "expands to more than 256 times"
