@@ -19,6 +19,9 @@ import (
 // noNode is the -1 of a process that ended before it learnt its rank.
 const noNode = math.MaxUint16
 
+// mostBuffer keeps what has been read in the processor's cache.
+const mostBuffer = 96 << 10
+
 // parser is one run over a .trc file.
 type parser struct {
 	*kit.File
@@ -82,12 +85,17 @@ func (p *parser) prepare(d *decoder) error {
 
 func (p *parser) readRecords() error {
 	l := p.facts.layout
-	buffer := make([]byte, (p.Buffer()/l.size+1)*l.size)
+	buffer := make([]byte, (min(p.Buffer(), mostBuffer)/l.size+1)*l.size)
+	isUsual := l == layout{size: narrow}
 	for {
 		n, err := io.ReadFull(p, buffer)
 		var r record
 		for rest := buffer[:n]; len(rest) >= l.size; rest = rest[l.size:] {
-			l.decode(rest, &r)
+			if isUsual {
+				r.decodeUsual(rest)
+			} else {
+				l.decode(rest, &r)
+			}
 			if err := p.take(&r); err != nil {
 				return err
 			}

@@ -31,6 +31,13 @@ const (
 	initID        = 60000 // until a merge renumbers it
 )
 
+// decodeUsual is decode for the layout of all recent traces, and small enough to be inlined.
+func (r *record) decodeUsual(data []byte) {
+	le, whole := binary.LittleEndian, (*[narrow]byte)(data)
+	first := le.Uint64(whole[:])
+	*r = record{uint32(first), uint16(first >> 32), uint16(first >> 48), int64(le.Uint64(whole[8:])), le.Uint64(whole[16:])}
+}
+
 // decode reads the record at the start of data.
 func (l layout) decode(data []byte, r *record) {
 	le := binary.LittleEndian

@@ -63,8 +63,11 @@ func (d *decoder) parse(f *kit.File) error {
 
 func (p *parser) place() string { return fmt.Sprint("line ", p.line) }
 
+// mostBuffer keeps what has been read in the processor's cache.
+const mostBuffer = 128 << 10
+
 func (p *parser) readLines() error {
-	blocks := fileio.LineBlocks(p, p.Buffer())
+	blocks := fileio.LineBlocks(p, min(p.Buffer(), mostBuffer))
 	isEnded := true
 	for blocks.Scan() {
 		text := blocks.Bytes()
