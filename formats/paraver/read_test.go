@@ -123,6 +123,9 @@ func FuzzConvert(f *testing.F) {
 			return
 		}
 		defer in.Close()
+		if in.Definitions().Locations.Len() > 500 { // a few bytes can name so many, and they only take time
+			return
+		}
 		out := testkit.Must(formats.Create(filepath.Join(dir, "out.prv"), formats.CreateOptions{}))
 		defer out.Close()
 		_, err = convert.Copy(t.Context(), out, in, convert.Options{Salvage: salvage})

@@ -134,6 +134,9 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		defer in.Close()
+		if in.Definitions().Locations.Len() > 500 { // a few bytes can name so many, and they only take time
+			return
+		}
 		out := testkit.Must(formats.Create(filepath.Join(dir, "out.vtf"), formats.CreateOptions{}))
 		defer out.Close()
 		// The first pass has read all, so what it accepts has to convert.

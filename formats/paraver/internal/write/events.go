@@ -55,7 +55,10 @@ func (w *encoder) startEvents(t *thread, now uint64) []byte {
 	return appendStart(w.draft.Buffer, "2:", t, now)
 }
 
-func (w *encoder) endEvents(line []byte) { w.draft.Buffer = append(line, '\n') }
+func (w *encoder) endEvents(line []byte) {
+	line = append(line, '\n')
+	w.draft.Buffer = line
+}
 
 func appendStart(line []byte, kind string, t *thread, now uint64) []byte {
 	return decimal.AppendUint(append(append(line, kind...), t.place...), now)
