@@ -38,7 +38,8 @@ func Example_copyHandlers() {
 	twelve, fourteen := in.Definitions().Locations.Find(12), in.Definitions().Locations.Find(14)
 	onSend := func(r *convert.Record) error {
 		message := r.Event.Message()
-		if largest = max(largest, message.Bytes); message.Peer == twelve {
+		largest = max(largest, message.Bytes)
+		if message.Peer == twelve {
 			message.Peer = fourteen
 		}
 		return nil

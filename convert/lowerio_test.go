@@ -86,7 +86,8 @@ func TestAFileBeginLearnsFromItsEnd(t *testing.T) {
 	expectNote(t, ledger, model.FieldLost, model.FileEnd, 1)
 
 	out, ledger = copied(t, in, taking(model.IoOperationBegin, model.IoOperationComplete), convert.Options{})
-	if expectNote(t, ledger, model.Dropped, model.FileEnd, 1); len(out.Events) != 4 {
+	expectNote(t, ledger, model.Dropped, model.FileEnd, 1)
+	if len(out.Events) != 4 {
 		t.Errorf("a sink that takes only reads and writes got %d events", len(out.Events))
 	}
 }

@@ -54,6 +54,8 @@ type Header struct {
 	// IsCut is set by a filter, or by a decoder that has salvaged only some definitions. A cut is a
 	// new trace and no copy, so an encoder mends the faults of its definitions and does not repeat them.
 	IsCut bool
+	// IsForReplay asks the encoder for all that its consumers rely on, also within one format.
+	IsForReplay bool
 }
 
 // Setting is a named text.

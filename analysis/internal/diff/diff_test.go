@@ -71,13 +71,24 @@ var faults = map[string]func(*testkit.Trace){
 	"io: bytes":           func(m *testkit.Trace) { tenth(m, model.IoOperationComplete).Io().Bytes++ },
 }
 
+// afterMending is what the faults of calls give between formats, where each call has both its ends.
+var afterMending = map[string][]string{
+	"calls: region":    {"calls: region", "calls: region"},
+	"calls: only in A": {"calls: time"},
+	"calls: only in B": {"calls: only in B", "calls: only in B"},
+}
+
 func TestOneChangeIsOneDifference(t *testing.T) {
 	for want, change := range faults {
 		for _, portable := range []bool{false, true} {
 			t.Run(fmt.Sprint(want, " ", portable), func(t *testing.T) {
 				changed := sample()
 				change(changed)
-				wantDifferences(t, compare(t, sample(), changed, diff.Options{Portable: portable}), want)
+				all := []string{want}
+				if mended := afterMending[want]; portable && mended != nil {
+					all = mended
+				}
+				wantDifferences(t, compare(t, sample(), changed, diff.Options{Portable: portable}), all...)
 			})
 		}
 	}

@@ -106,7 +106,7 @@ func (p *run) keepRanks(defs *model.Definitions) error {
 	}
 
 	header := &defs.Header
-	header.IsCut = true
+	header.IsCut, header.IsForReplay = true, true
 	if p.counting != replaying.AsScoreP {
 		replaying.MarkRecounted(header)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// A trace from another format gets what the tools behind OTF2 rely on, and otf2-print does not
+// A trace from another format, or for replay, gets what the tools behind OTF2 rely on, and otf2-print does not
 // test. docs/consumers.md says which tool needs what.
 
 func (c *completer) suitConsumers() {
@@ -156,17 +156,22 @@ func (s *sink) flagHandles() {
 func (s *sink) definePrograms() {
 	isDefined := map[[2]model.Ref[model.String]]bool{}
 	for _, region := range s.defs.Regions.All() {
-		if region.Role == model.RoleArtificial && region.Paradigm == model.ParadigmMeasurement {
+		if region.Role == model.RoleArtificial && (s.isOTF2 || region.Paradigm == model.ParadigmMeasurement) {
 			isDefined[[2]model.Ref[model.String]{region.Name, region.CanonicalName}] = true
 		}
 	}
 	for _, result := range s.results {
 		for _, p := range result.programs {
-			name, canonical := s.defs.Intern(p.path[strings.LastIndexByte(p.path, '/')+1:]), s.defs.Intern(p.commandLine)
-			if key := [2]model.Ref[model.String]{name, canonical}; !isDefined[key] {
+			name := s.defs.Intern(p.path[strings.LastIndexByte(p.path, '/')+1:])
+			// Whether the arguments belong to the canonical name is not verified, so both forms are there.
+			for _, spelling := range []string{p.commandLine, p.path} {
+				key := [2]model.Ref[model.String]{name, s.defs.Intern(spelling)}
+				if isDefined[key] {
+					continue
+				}
 				isDefined[key] = true
 				s.defs.Regions.Add(model.Region{
-					Name: name, CanonicalName: canonical, Description: s.emptyText, File: s.emptyText,
+					Name: name, CanonicalName: key[1], Description: s.emptyText, File: s.emptyText,
 					Role: model.RoleArtificial, Paradigm: model.ParadigmMeasurement,
 				})
 				s.ledger.Add(model.Rewritten, model.DefRegion, programRegion)

@@ -48,11 +48,14 @@ type origin struct {
 	isOTF2 bool
 	// isCopy keeps all its definitions too, with their ids, order and faults. A cut is no copy.
 	isCopy bool
+	// suitsConsumers adds what the tools behind OTF2 rely on.
+	suitsConsumers bool
 }
 
 func originOf(defs *model.Definitions) origin {
 	isOTF2 := defs.Header.Format == schema.FormatName
-	return origin{isOTF2: isOTF2, isCopy: isOTF2 && !defs.Header.IsCut && !hasBrokenInterComm(defs)}
+	isCopy := isOTF2 && !defs.Header.IsCut && !hasBrokenInterComm(defs)
+	return origin{isOTF2: isOTF2, isCopy: isCopy, suitsConsumers: !isOTF2 || defs.Header.IsForReplay}
 }
 
 // hasBrokenInterComm finds the one fault that a copy must not repeat, since otf2-print crashes on
@@ -121,7 +124,7 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 	s.describe(&defs.Header)
 	c := newCompleter(s.defs, ledger, s.origin)
 	c.complete()
-	if !s.isOTF2 {
+	if s.suitsConsumers {
 		c.suitConsumers()
 		s.emptyText = s.defs.Intern("")
 		s.isCreated = make([]atomic.Bool, s.defs.Handles.Len()+1)
@@ -178,9 +181,11 @@ func (s *sink) End(context.Context) error {
 	if !s.isOTF2 || !s.isCopy && !s.defs.Clock.HasRange {
 		s.coverEvents()
 	}
-	if !s.isOTF2 {
+	if s.suitsConsumers {
 		s.flagHandles()
 		s.definePrograms()
+	}
+	if !s.isOTF2 {
 		s.defineClasses()
 	}
 	s.router.defineFallback()

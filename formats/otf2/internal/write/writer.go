@@ -109,7 +109,7 @@ func (w *writer) encode(b *model.Batch, e *model.Event) error {
 		w.ledger.Refuse(e, noLocation)
 		return nil
 	}
-	if isWatched[e.Kind] && !w.isOTF2 {
+	if isWatched[e.Kind] && w.suitsConsumers {
 		w.watch(b, e)
 	}
 	file, l := w.events, schema.LayoutsByKind[e.Kind]
