@@ -55,7 +55,7 @@ func newIndex(ctx context.Context, path string) *index {
 func (x *index) listFile() {
 	info, err := os.Stat(x.path)
 	if err != nil {
-		x.fail(fmt.Errorf("%s: %w", x.path, fileio.Cause(err)))
+		_ = x.fail(fmt.Errorf("%s: %w", x.path, fileio.Cause(err))) // each user of the index asks for it
 		return
 	}
 	x.list(x.inputs.Add(x.path, info))
