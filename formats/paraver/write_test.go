@@ -43,6 +43,11 @@ func TestCallsStatesAndMessages(t *testing.T) {
 	}
 }
 
+func TestATraceWithoutEventsHasARecord(t *testing.T) {
+	path, _ := write(t, testkit.NewTrace(1))
+	wantRecords(t, path, "c:1:1:1:1 1:0:1:1:1:0:0:0")
+}
+
 // counters returns a trace with a total of PAPI, a scaled value and a fraction.
 func counters() *testkit.Trace {
 	trace := testkit.NewTrace(1)

@@ -48,6 +48,9 @@ func (d *draft) spill() error {
 
 func (d *draft) finish() error { return cmp.Or(d.err, d.Flush()) }
 
+// idleRecord says nothing. Paraver does not open a trace without any record.
+const idleRecord = "1:0:1:1:1:0:0:0\n"
+
 // copyTo writes the lines that are not blank. It gives finish the unfinished ones, without their mark.
 func (d *draft) copyTo(ctx context.Context, out *bufio.Writer, finish func(dst, line []byte) []byte) error {
 	file, err := fileio.Stat(d.Path)
@@ -56,6 +59,7 @@ func (d *draft) copyTo(ctx context.Context, out *bufio.Writer, finish func(dst, 
 	}
 	blocks := fileio.LineBlocks(fileio.Reader(file, nil), 256<<10)
 	var lines []byte
+	isEmpty := true
 	for blocks.Scan() && ctx.Err() == nil {
 		lines = lines[:0]
 		for text := skipBlanks(blocks.Bytes()); len(text) > 0; {
@@ -70,11 +74,15 @@ func (d *draft) copyTo(ctx context.Context, out *bufio.Writer, finish func(dst, 
 			}
 			text = skipBlanks(text[size:])
 		}
+		isEmpty = isEmpty && len(lines) == 0
 		if _, err := out.Write(lines); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(context.Cause(ctx), blocks.Err())
+	if isEmpty {
+		_, err = out.WriteString(idleRecord)
+	}
+	return cmp.Or(err, context.Cause(ctx), blocks.Err())
 }
 
 func skipBlanks(text []byte) []byte {
