@@ -11,10 +11,10 @@ import (
 	"github.com/tracecvt/tracecvt/internal/topology"
 )
 
-// verified converts a trace to a new file of this name, and reads it back.
-func verified(t *testing.T, input, name string, options Options) string {
+// verified converts a trace to a new OTF2 archive, and reads it back.
+func verified(t *testing.T, input string, options Options) string {
 	t.Helper()
-	output := filepath.Join(t.TempDir(), name)
+	output := filepath.Join(t.TempDir(), "t.otf2")
 	options.Verify = true
 	if _, err := Convert(t.Context(), []string{input}, output, options); err != nil {
 		t.Fatal(err)
@@ -49,7 +49,7 @@ func TestConsumersOpenBundledTraces(t *testing.T) {
 		"cases/otf-counter-group", "cases/otf-counter-mode", "otf/every-record-short", "vtf3/every-record.vtf", "eztrace/io", "eztrace/papi",
 	} {
 		t.Run(input, func(t *testing.T) {
-			checkConsumers(t, verified(t, testkit.Repo(t, "testdata", input), "t.otf2", Options{}))
+			checkConsumers(t, verified(t, testkit.Repo(t, "testdata", input), Options{}))
 		})
 	}
 }
@@ -64,7 +64,7 @@ func TestConsumersOpenTheCorpus(t *testing.T) {
 		"eztrace/mpi-hybrid":        {label: "Thread 4_9"},
 	} {
 		t.Run(input, func(t *testing.T) {
-			anchor := verified(t, testkit.Corpus(t, input)[0], "t.otf2", Options{Cut: Cut{Time: c.window}})
+			anchor := verified(t, testkit.Corpus(t, input)[0], Options{Cut: Cut{Time: c.window}})
 			checkConsumers(t, anchor)
 			if c.label != "" && !strings.Contains(drawnByViTE(t, anchor), c.label) {
 				t.Errorf("ViTE does not show %q", c.label)
@@ -80,12 +80,12 @@ func TestLocationsKeepTheirNamesThroughOTF2(t *testing.T) {
 	}
 	for _, input := range []string{"cases/otf-counter-group", "otf/every-record-short", "vtf3/every-record.vtf"} {
 		source := testkit.Repo(t, "testdata", input)
-		testkit.SameItems(t, input, names(source), names(verified(t, source, "t.otf2", Options{})))
+		testkit.SameItems(t, input, names(source), names(verified(t, source, Options{})))
 	}
 }
 
 func TestOpenCallsOfAnotherFormatAreClosed(t *testing.T) {
-	hung := verified(t, testkit.Repo(t, "testdata", "cases", "open-calls"), "t.otf2", Options{})
+	hung := verified(t, testkit.Repo(t, "testdata", "cases", "open-calls"), Options{})
 	events := testkit.Run(t, "otf2-print", hung)
 	if enters, leaves := strings.Count(events, "\nENTER "), strings.Count(events, "\nLEAVE "); enters == 0 || leaves != enters {
 		t.Errorf("%d enters and %d leaves", enters, leaves)

@@ -186,6 +186,15 @@ func TestCheckReplayAgreesWithConsumerCheck(t *testing.T) {
 	}
 }
 
+func TestForReplayGivesOTF2WhatItsWriterLeftOut(t *testing.T) {
+	testkit.Oracle(t)
+	t.Parallel()
+	for _, name := range []string{"multi-chunk", "eztrace2-mpi"} {
+		anchor := madeForReplay(t, testkit.Corpus(t, "otf2/"+name)[0], tracecvt.Cut{})
+		testkit.Run(t, "consumer-check", "--replay", anchor)
+	}
+}
+
 func TestForReplayWritesOnlyOTF2(t *testing.T) {
 	_, err := tracecvt.Convert(t.Context(), []string{"in"}, filepath.Join(t.TempDir(), "t.otf"), tracecvt.Options{ForReplay: true})
 	if !errors.Is(err, formats.ErrUsage) {

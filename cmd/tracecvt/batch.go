@@ -94,7 +94,7 @@ func (b *batchCommand) begin(reports []*tracecvt.Report, inputFiles []string) er
 	if err := checkReportPath(b.report, b.force, inputFiles, b.outDir); err != nil || b.dryRun {
 		return err
 	}
-	b.bar = newProgress(count(int64(len(reports)), "trace"), 0, b.quiet)
+	b.bar = newProgress(count(int64(len(reports)), "trace"), b.quiet)
 	return outdateReport(b.report, reports)
 }
 

@@ -26,9 +26,9 @@ func (w workshop) copyInput(count int) {
 	}
 }
 
-func (w workshop) reports(name string) (reports []tracecvt.Report) {
+func (w workshop) reports() (reports []tracecvt.Report) {
 	w.Helper()
-	w.check(json.Unmarshal(testkit.Must(os.ReadFile(w.path(name))), &reports))
+	w.check(json.Unmarshal(testkit.Must(os.ReadFile(w.path("r.json"))), &reports))
 	return reports
 }
 
@@ -48,7 +48,7 @@ func TestTheReportOfAResumedBatchHasEveryLedger(t *testing.T) {
 	w := newWorkshop(t, 2, 10_000)
 	w.copyInput(traces)
 	w.expect(0, "", batch+"--out-dir whole --report r.json")
-	want := w.reports("r.json")
+	want := w.reports()
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		resume := batch + "--out-dir out --skip-existing --report r.json"
 		for tries, isHit := 0, false; !isHit; tries++ {
@@ -56,13 +56,13 @@ func TestTheReportOfAResumedBatchHasEveryLedger(t *testing.T) {
 				t.Fatalf("no %v arrived during the batch", signal)
 			}
 			w.check(os.RemoveAll(w.path("out")))
-			isHit = w.interruptAfterOne("exec "+resume+" --json", signal) && w.reports("r.json")[traces-1].Status == tracecvt.Planned
+			isHit = w.interruptAfterOne("exec "+resume+" --json", signal) && w.reports()[traces-1].Status == tracecvt.Planned
 		}
-		if first := w.reports("r.json")[0]; (first.Status == tracecvt.Converted) == (signal == syscall.SIGKILL) {
+		if first := w.reports()[0]; (first.Status == tracecvt.Converted) == (signal == syscall.SIGKILL) {
 			t.Errorf("after %v the first trace is %s", signal, first.Status)
 		}
 		w.expect(0, "", resume)
-		got := w.reports("r.json")
+		got := w.reports()
 		if len(got) != traces || got[0].Status != tracecvt.Skipped {
 			t.Fatalf("after %v: %+v", signal, got)
 		}

@@ -49,7 +49,7 @@ before their sends, undefined or duplicate definitions, wrong declared counts.`,
 }
 
 func (c *checkCommand) run(ctx context.Context, paths []string) error {
-	bar := newProgress("checking", 0, c.quiet)
+	bar := newProgress("checking", c.quiet)
 	check := analysis.CheckFiles
 	if c.replay {
 		check = analysis.CheckReplay

@@ -46,7 +46,7 @@ func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output strin
 	if err := outdateReport(c.report, unfinished); err != nil {
 		return err
 	}
-	bar := newProgress("converting", 0, c.quiet)
+	bar := newProgress("converting", c.quiet)
 	options := c.asOptions()
 	options.Progress = bar.follow()
 	r, err := tracecvt.Convert(cmd.Context(), inputs, output, options)

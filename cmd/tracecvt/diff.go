@@ -94,7 +94,7 @@ func (c *diffCommand) compareTraces(ctx context.Context, paths ...string) (*resu
 		defer in.Close()
 		traces = append(traces, in)
 	}
-	bar := newProgress("comparing", 0, c.quiet)
+	bar := newProgress("comparing", c.quiet)
 	defer bar.clear()
 	c.compare.Jobs = c.jobs
 	c.compare.Progress = bar.follow()

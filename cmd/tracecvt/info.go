@@ -56,7 +56,7 @@ func (c *infoCommand) run(ctx context.Context, paths []string) error {
 	if c.quick {
 		s = analysis.DeclaredInfo(in)
 	} else {
-		bar := newProgress("counting", 0, c.quiet)
+		bar := newProgress("counting", c.quiet)
 		s, err = analysis.Info(ctx, in, c.runOptions(bar))
 		bar.clear()
 		if err != nil {

@@ -13,12 +13,12 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 // progress is a bar on standard error, with the rate and the time left. A nil progress shows nothing.
 type progress struct{ bar *progressbar.ProgressBar }
 
-// newProgress returns nil unless a person is watching. A total of 0 is taken from the run.
-func newProgress(title string, total int64, quiet bool) *progress {
+// newProgress returns nil unless a person is watching. The total comes from the run.
+func newProgress(title string, quiet bool) *progress {
 	if quiet || !isTerminal(os.Stderr) {
 		return nil
 	}
-	return &progress{progressbar.NewOptions64(max(total, 1),
+	return &progress{progressbar.NewOptions64(1,
 		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(title),
 		progressbar.OptionShowBytes(true), progressbar.OptionSetPredictTime(true), progressbar.OptionFullWidth(),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())}

@@ -127,7 +127,7 @@ func printProfileJSON(to io.Writer, p *result.Profile) error {
 }
 
 func (c *statsCommand) profile(ctx context.Context, in *formats.Trace) (_ *result.Profile, err error) {
-	bar := newProgress("summing", 0, c.quiet)
+	bar := newProgress("summing", c.quiet)
 	defer bar.clear()
 	options := c.runOptions(bar)
 	options.Tables, err = c.cut.Tables(ctx, in, options)

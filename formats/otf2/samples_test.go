@@ -31,7 +31,7 @@ func sample(trace *testkit.Trace, at topology.Loc, time uint64, metrics ...model
 }
 
 // outline spells a location's events, with the counters and values of each sample.
-func outline(t *testing.T, source model.Source, stream int) string {
+func outline(source model.Source, stream int) string {
 	defs, b := source.Definitions(), testkit.Must(readStream(source, stream, readOptions()))
 	var words []string
 	for i := range b.Events {
@@ -55,8 +55,8 @@ func TestCountersReadTogetherAreOneClass(t *testing.T) {
 	sample(trace, 2, 10, 1, 2, 3, 1)
 	sample(trace, 2, 20, 2, 3)
 	source, ledger := rewrite(t, trace)
-	same(t, "rank 0", outline(t, source, 0), "b12c13 a21")
-	same(t, "rank 1", outline(t, source, 1), "a11b12c13 a11 b22c23")
+	same(t, "rank 0", outline(source, 0), "b12c13 a21")
+	same(t, "rank 1", outline(source, 1), "a11b12c13 a11 b22c23")
 	same(t, "counters of the first class", len(source.Definitions().Metrics.At(1).Counters), 3)
 	same(t, "classes", source.Definitions().Metrics.Len(), 5)
 	same(t, "joined", notesOf(ledger, model.Rewritten)["samples-joined"], 7)
@@ -88,6 +88,6 @@ func TestSamplesPrecedeTheirEnterInBatchesOfAnySize(t *testing.T) {
 		must(t, w.Close())
 		must(t, sink.End(t.Context()))
 		must(t, sink.(io.Closer).Close())
-		same(t, fmt.Sprint("batches of ", size), outline(t, mustOpen(t, anchor), 0), "a11b12 Enter a11b12 Enter a21b22 Enter a21b22 Enter a41b42")
+		same(t, fmt.Sprint("batches of ", size), outline(mustOpen(t, anchor), 0), "a11b12 Enter a11b12 Enter a21b22 Enter a21b22 Enter a41b42")
 	}
 }

@@ -98,7 +98,7 @@ func TestNULsThatTheFirstReleaseCopiedAreNoDamage(t *testing.T) {
 	file := "NCPUS 1\nCLKPERIOD 1e-09\nSYMBOL \"A\" 1 \"a\x00b\"\n1 EXCH 1 1 1 A 1\n2 C x\x00y\n"
 	copied, _ := encode(t, vtf3.ASCII, open(t, file))
 	for _, want := range []string{`"a b"`, "C x y"} {
-		if !strings.Contains(string(copied), want) {
+		if !strings.Contains(copied, want) {
 			t.Errorf("%s is missing from\n%s", want, copied)
 		}
 	}

@@ -54,7 +54,7 @@ func (f *File) DescribeThread(thread Thread, info ThreadInfo) {
 }
 
 // Rank returns the main thread of an MPI rank. A rank without a file gets a placeholder.
-func (f *File) Rank(rank int) location { return f.Threads.Named(rankOf(rank)) }
+func (f *File) Rank(rank int) model.Ref[model.Location] { return f.Threads.Named(rankOf(rank)) }
 
 func (p Process) with(more Process) Process {
 	if !p.HasRank {

@@ -80,8 +80,8 @@ func (j *joiner) restoreHeld(b *model.Batch) {
 	for i := range j.held.Events {
 		b.Append(&j.held, &j.held.Events[i])
 	}
-	restored := append(j.held.Events[:0], b.Events[given:]...)
-	b.Events = slices.Insert(b.Events[:given], 0, restored...)
+	j.held.Events = append(j.held.Events[:0], b.Events[given:]...)
+	b.Events = slices.Insert(b.Events[:given], 0, j.held.Events...)
 	j.held.Reset()
 }
 
