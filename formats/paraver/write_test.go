@@ -1,6 +1,7 @@
 package paraver_test
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -46,6 +47,28 @@ func TestCallsStatesAndMessages(t *testing.T) {
 func TestATraceWithoutEventsHasARecord(t *testing.T) {
 	path, _ := write(t, testkit.NewTrace(1))
 	wantRecords(t, path, "c:1:1:1:1 1:0:1:1:1:0:0:0")
+}
+
+func TestACopyKeepsCallsThatOverlap(t *testing.T) {
+	const pcf = "EVENT_TYPE\n0 5 A\n0 6 B\n0 7 C\nVALUES\n0 End\n1 a\n2 b\n3 c\n"
+	prv := strings.Replace(oneThread, ":90:", ":90_ns:", 1)
+	for i, event := range strings.Fields("5:1 6:2 7:3 5:0 6:0 6:2 50000003:31 7:0 6:0 50000003:0") {
+		prv += fmt.Sprintf("2:0:1:1:1:%d:%s\n", i, event)
+	}
+	dir := folder(t, "a.prv", prv, "a.pcf", pcf)
+	in := testkit.Must(formats.Open(t.Context(), formats.OpenOptions{}, dir))
+	defer in.Close()
+	path, ledger := write(t, in)
+	wantRecords(t, path, `c:1:1:1:1 1:0:1:1:1:0:6:1
+		2:0:1:1:1:0:60000019:1 2:0:1:1:1:1:98000000:2 2:0:1:1:1:2:98000001:3 2:0:1:1:1:3:60000019:0
+		2:0:1:1:1:4:98000000:0 2:0:1:1:1:5:60000019:2 1:0:1:1:1:6:9:15 2:0:1:1:1:6:50000003:31
+		2:0:1:1:1:7:98000001:0 2:0:1:1:1:8:60000019:0 2:0:1:1:1:9:50000003:0`)
+	original, _ := read(t, dir)
+	copied, _ := read(t, path)
+	wantEvents(t, copied, describe(original)...)
+	if ledger.HasLoss() {
+		t.Errorf("notes: %+v", ledger.Notes())
+	}
 }
 
 // counters returns a trace with a total of PAPI, a scaled value and a fraction.

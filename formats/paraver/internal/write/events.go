@@ -73,11 +73,15 @@ func (t *thread) innermost() openCall {
 }
 
 func (w *encoder) writeEnter(b *model.Batch, e *model.Event, t *thread, now uint64) {
-	r, call := w.regionOf(e.Call().Region), t.innermost()
-	// All that runs beneath an MPI call is in its state.
-	if !call.inMPI {
-		call = openCall{r.state, wire.IsMPI(r.eventType), now}
+	r, call := *w.regionOf(e.Call().Region), t.innermost()
+	// All that runs beneath an MPI call is in its state, unless it goes on afterwards.
+	if !call.inMPI || e.Call().Outlasts {
+		call = openCall{state: r.state, inMPI: wire.IsMPI(r.eventType), mpiSince: now}
 	}
+	if e.Call().Outlasts {
+		r = w.outlasting(t, e.Call().Region)
+	}
+	call.eventType = r.eventType
 	t.calls.Enter(e.Call().Region, call)
 	w.setState(t, now, call.state)
 	line := appendFields(w.startEvents(t, now), r.eventType, r.value)
@@ -88,13 +92,17 @@ func (w *encoder) writeEnter(b *model.Batch, e *model.Event, t *thread, now uint
 }
 
 func (w *encoder) writeLeave(e *model.Event, t *thread, now uint64) {
-	if t.calls.Depth() == 0 {
+	frame, found := t.calls.LeaveCall(e.Call())
+	if !found {
 		w.ledger.Refuse(e, strayLeave)
 		return
 	}
-	r := w.regionOf(t.calls.Pop().Region)
+	eventType := frame.Value.eventType
+	if eventType >= firstTrack {
+		t.isTrackTaken[eventType-firstTrack] = false
+	}
 	w.setState(t, now, t.innermost().state)
-	w.endEvents(appendFields(w.startEvents(t, now), r.eventType, 0))
+	w.endEvents(appendFields(w.startEvents(t, now), eventType, 0))
 }
 
 // half is a send with the hole for its record, or a receive.

@@ -52,12 +52,17 @@ type encoder struct {
 // Create makes the encoder. It fits [model.Format.Create].
 func Create(out model.Output) (model.Sink, error) { return &encoder{path: out.Path}, nil }
 
-func (*encoder) Needs(*model.Definitions) model.Needs {
-	return model.Needs{
+func (*encoder) Needs(defs *model.Definitions) model.Needs {
+	needs := model.Needs{
 		// A posting decides which send its receive meets.
 		Kinds: Holds.With(model.IrecvRequest), Attributes: model.KindSet{}.With(model.Enter),
 		Monotonic: true, Nested: true, EarlyDetails: true, Matchable: true,
 	}
+	// Calls of different types overlap freely in Paraver, and a copy keeps them. That takes a first pass.
+	if defs.Header.Format == wire.FormatName {
+		needs.Nested, needs.Calls = false, model.CallsMarked
+	}
+	return needs
 }
 
 func (w *encoder) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {

@@ -22,6 +22,8 @@ type thread struct {
 	operations relate.Pending[uint64, model.CollectiveArgs] // by request
 	totals     map[*counter]uint64                          // the last values of the counters written as increases
 
+	isTrackTaken []bool // from firstTrack on
+
 	hasEvents bool
 	latest    uint64
 	// state has held since a time, and its record belongs in a hole.
@@ -31,9 +33,10 @@ type thread struct {
 }
 
 type openCall struct {
-	state    wire.State
-	inMPI    bool
-	mpiSince uint64
+	eventType uint64
+	state     wire.State
+	inMPI     bool
+	mpiSince  uint64
 }
 
 // defineThreads makes a task of each process, and gives each thread a CPU on the node of its process.
