@@ -83,11 +83,3 @@ func TestLocationsKeepTheirNamesThroughOTF2(t *testing.T) {
 		testkit.SameItems(t, input, names(source), names(verified(t, source, Options{})))
 	}
 }
-
-func TestOpenCallsOfAnotherFormatAreClosed(t *testing.T) {
-	hung := verified(t, testkit.Repo(t, "testdata", "cases", "open-calls"), Options{})
-	events := testkit.Run(t, "otf2-print", hung)
-	if enters, leaves := strings.Count(events, "\nENTER "), strings.Count(events, "\nLEAVE "); enters == 0 || leaves != enters {
-		t.Errorf("%d enters and %d leaves", enters, leaves)
-	}
-}

@@ -110,9 +110,12 @@ func TestRealTracesKeepTheirStory(t *testing.T) {
 
 		archive, ledger := encode(t, open(t, path), "otf2", nil, convert.Options{})
 		testkit.Run(t, "otf2-print", "-Werror", "--silent", archive)
-		if name == "process-zero" { // it calls a function that it does not define, which OTF2 has to name
+		switch name {
+		case "process-zero": // it calls a function that it does not define, which OTF2 has to name
 			expectNote(t, ledger, model.Warning, "do not exist", 1)
-		} else {
+		case "txt2otf-states": // its names are KOI8-R, which OTF2's Python binding cannot read
+			expectEqual(t, slices.ContainsFunc(ledger.Notes(), func(n model.Note) bool { return n.Code == "not-utf8" }), true)
+		default:
 			testkit.Run(t, "same-trace", path, archive)
 		}
 	})

@@ -148,7 +148,6 @@ func TestValuesThatOTF2Lacks(t *testing.T) {
 		"2 #0 MetricSample metric=#1 float64:4611686018427387904 int64:18446744073709551615",
 		"3 #0 CollectiveBegin request=0",
 		`3 #0 CollectiveEnd op=1 name=none comm=#0 root=#0 rank=0 sent=0 received=0 request=0 #2="spread"`,
-		"3 #0 Leave region=#0",
 	})
 }
 

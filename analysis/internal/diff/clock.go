@@ -27,12 +27,14 @@ func alignClocks(pairs []pair, a, b *reduced) clocks {
 			if p.a == 0 || p.b == 0 || x.length == 0 || y.length == 0 {
 				continue
 			}
-			samples := &doubtful
-			if x.length == y.length {
-				samples = &sure
-			}
+			var samples []moment
 			for i := range x.landmarks {
-				*samples = append(*samples, moment{x.landmarks[i], y.landmarks[i]})
+				samples = append(samples, moment{x.landmarks[i], y.landmarks[i]})
+			}
+			if x.length == y.length {
+				sure = append(sure, samples...)
+			} else { // some samples are of different records, so the one counts that is nearest to a common start
+				doubtful = append(doubtful, slices.MinFunc(samples, func(m, n moment) int { return cmp.Compare(math.Abs(c.lag(m)), math.Abs(c.lag(n))) }))
 			}
 		}
 	}

@@ -105,11 +105,8 @@ func TakenKinds(isOTF2 bool) model.KindSet {
 func (*sink) Needs(defs *model.Definitions) model.Needs {
 	isOTF2 := originOf(defs).isOTF2
 	kinds := TakenKinds(isOTF2)
-	needs := model.Needs{Kinds: kinds, Attributes: kinds.Without(model.Comment)}
-	if !isOTF2 {
-		needs.Monotonic, needs.Calls = true, model.CallsPaired
-	}
-	return needs
+	// OTF2 holds calls as they are recorded, so they mean the same there as in the source.
+	return model.Needs{Kinds: kinds, Attributes: kinds.Without(model.Comment), Monotonic: !isOTF2}
 }
 
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {

@@ -120,7 +120,8 @@ func (h *header) goesWithoutName(loc topology.Loc, name string) bool {
 	if int(cpu) < h.cpuCount {
 		return name == convention.CPUName(cpu)
 	}
-	isKnownByEvents := h.defs.Locations.At(loc).State == model.Implied && !h.defs.Header.IsCut
+	mayLoseEvents := h.defs.Header.IsCut || h.defs.Metrics.Len() > 0 && !h.isExtended
+	isKnownByEvents := h.defs.Locations.At(loc).State == model.Implied && !mayLoseEvents
 	return isKnownByEvents && name == convention.ThreadName(cpu)
 }
 
