@@ -33,7 +33,7 @@ type parts struct {
 // If the path names an archive or leads into one, it only opens that.
 func (p *parts) add(ctx context.Context, path string, isKnown bool) (err error) {
 	if path == "-" {
-		return p.park(ctx, "standard input", fileio.Steady(os.Stdin), isKnown)
+		return p.spill(ctx, "standard input", fileio.Steady(os.Stdin), isKnown)
 	}
 	if archive := packed.Around(path); archive != "" {
 		p.archive, err = packed.Open(ctx, archive, p.salvage)
@@ -52,17 +52,17 @@ func (p *parts) add(ctx context.Context, path string, isKnown bool) (err error) 
 		return usagef("%s is a folder, so no other input can go with it (`tracecvt batch` converts many traces)", path)
 	}
 	if !info.Mode().IsRegular() {
-		return p.park(ctx, path, f, isKnown)
+		return p.spill(ctx, path, f, isKnown)
 	}
 	part := p.inputs.Add(path, info)
 	if fileio.CompressionOf(fileio.Head(part, 4)) != nil {
-		return p.park(ctx, path, fileio.Reader(part, nil), isKnown)
+		return p.spill(ctx, path, fileio.Reader(part, nil), isKnown)
 	}
 	p.list = append(p.list, part)
 	return nil
 }
 
-func (p *parts) park(ctx context.Context, name string, r io.Reader, isKnown bool) (err error) {
+func (p *parts) spill(ctx context.Context, name string, r io.Reader, isKnown bool) (err error) {
 	if p.scratch == nil {
 		p.scratch, err = fileio.NewTemp(scratch.Folder(ctx))
 		if err != nil {

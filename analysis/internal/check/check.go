@@ -75,7 +75,7 @@ type checker struct {
 	// nameless says, by reference, which regions lack a definition that would give them a name.
 	nameless []bool
 	messages
-	meetings
+	collectives
 	spells   spells
 	events   int64
 	earliest uint64
@@ -130,7 +130,7 @@ func (c *checker) start(defs *model.Definitions, _ *model.Ledger) error {
 	c.locations = make([]location, defs.Locations.Len()+1)
 	c.spells = newSpells(&defs.Clock)
 	c.resetPairs()
-	c.startMeetings()
+	c.startCollectives()
 	c.checkDefinitions()
 	return nil
 }
@@ -198,7 +198,7 @@ func (c *checker) finish() {
 	}
 	c.finishTimes()
 	c.finishPairs()
-	c.finishMeetings()
+	c.finishCollectives()
 }
 
 func (c *checker) report(ledger *model.Ledger) *result.Check {

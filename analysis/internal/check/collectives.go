@@ -15,28 +15,28 @@ import (
 // another has not ended. With more they are out of step, as when one has no events.
 const mostAhead = 1 << 20
 
-// meetings is the state of the check that no collective ends before a member that it needs begins.
-type meetings struct {
-	instances *relate.Instances[meeting]
-	inside    relate.Pending[relate.Key, seat]
-	comms     []*commMeetings // by reference
+// collectives is the state of the check that no collective ends before a member that it needs begins.
+type collectives struct {
+	instances *relate.Instances[instanceParts]
+	inside    relate.Pending[relate.Key, membership]
+	comms     []*commCollectives // by reference
 }
 
-// commMeetings is what is known of one communicator. Its cases count only if its members have
+// commCollectives is what is known of one communicator. Its cases count only if its members have
 // recorded the same operations, since otherwise nothing tells which of them belong together.
-type commMeetings struct {
+type commCollectives struct {
 	early       cases
 	ahead       int
 	isOutOfStep bool
 }
 
-// meeting is one collective operation across its members.
-type meeting struct {
+// instanceParts is one collective operation across its members.
+type instanceParts struct {
 	visits []visit
 	ended  int
 }
 
-// visit is one member's part in a meeting.
+// visit is one member's part in an instance.
 type visit struct {
 	member               *relate.Member
 	begin, end           uint64
@@ -46,47 +46,47 @@ type visit struct {
 	hasSent, hasReceived bool
 }
 
-// seat refers to a visit.
-type seat struct {
-	instance *relate.Instance[meeting]
+// membership refers to a visit.
+type membership struct {
+	instance *relate.Instance[instanceParts]
 	index    int
 }
 
-func (c *checker) startMeetings() {
-	c.instances = relate.NewInstances[meeting](c.defs, c.topology, nil)
-	c.comms = make([]*commMeetings, c.defs.Comms.Len()+1)
+func (c *checker) startCollectives() {
+	c.instances = relate.NewInstances[instanceParts](c.defs, c.topology, nil)
+	c.comms = make([]*commCollectives, c.defs.Comms.Len()+1)
 }
 
 // meet takes any record of a collective operation.
 func (c *checker) meet(e *model.Event) {
 	switch e.Kind {
 	case model.Collective:
-		c.leaveMeeting(c.joinMeeting(e, e.Time), relate.End(e))
+		c.leaveInstance(c.joinInstance(e, e.Time), relate.End(e))
 	case model.CollectiveBegin, model.CollectiveRequest:
 		if e.Collective().Comm != 0 {
-			c.inside.Begin(relate.OperationKey(c.topology, e), e.Location, c.joinMeeting(e, e.Time))
+			c.inside.Begin(relate.OperationKey(c.topology, e), e.Location, c.joinInstance(e, e.Time))
 		}
 	default:
 		s, hasBegun := c.inside.End(relate.OperationKey(c.topology, e), e.Location)
 		if !hasBegun {
-			s = c.joinMeeting(e, 0)
+			s = c.joinInstance(e, 0)
 		}
-		c.leaveMeeting(s, e.Time)
+		c.leaveInstance(s, e.Time)
 	}
 }
 
-func (c *checker) joinMeeting(e *model.Event, begin uint64) seat {
+func (c *checker) joinInstance(e *model.Event, begin uint64) membership {
 	args := e.Collective()
 	if c.comms[args.Comm] == nil {
-		c.comms[args.Comm] = new(commMeetings)
+		c.comms[args.Comm] = new(commCollectives)
 	}
 	comm := c.comms[args.Comm]
 	if comm.isOutOfStep {
-		return seat{}
+		return membership{}
 	}
 	instance, member := c.instances.Join(e)
 	if instance == nil {
-		return seat{}
+		return membership{}
 	}
 	m := &instance.Value
 	m.visits = append(m.visits, visit{
@@ -95,10 +95,10 @@ func (c *checker) joinMeeting(e *model.Event, begin uint64) seat {
 	})
 	comm.ahead++
 	comm.isOutOfStep = args.Op != m.visits[0].op || comm.ahead > mostAhead+len(c.locations)
-	return seat{instance, len(m.visits) - 1}
+	return membership{instance, len(m.visits) - 1}
 }
 
-func (c *checker) leaveMeeting(s seat, end uint64) {
+func (c *checker) leaveInstance(s membership, end uint64) {
 	if s.instance == nil {
 		return
 	}
@@ -115,12 +115,12 @@ func (c *checker) leaveMeeting(s seat, end uint64) {
 		})
 	}
 	comm.ahead -= len(m.visits)
-	*m = meeting{visits: m.visits[:0]}
+	*m = instanceParts{visits: m.visits[:0]}
 	c.instances.Recycle(s.instance)
 }
 
 // earliestBreach returns the first visit to end before one that it needs has begun, and that one.
-func (m *meeting) earliestBreach() (early, late *visit) {
+func (m *instanceParts) earliestBreach() (early, late *visit) {
 	var lastNeeded [2]*visit // on each side of the communicator
 	include := func(v *visit) {
 		if last := &lastNeeded[v.member.Side]; v.isNeeded() && (*last == nil || v.begin > (*last).begin) {
@@ -182,7 +182,7 @@ func (v *visit) isNeeded() bool {
 	}
 }
 
-func (c *checker) finishMeetings() {
+func (c *checker) finishCollectives() {
 	for instance := range c.instances.Incomplete() {
 		c.comms[instance.Comm].isOutOfStep = true
 	}

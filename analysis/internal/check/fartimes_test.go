@@ -25,9 +25,9 @@ func TestFarTimes(t *testing.T) {
 		"never set":                   {[]uint64{0, year, year + 1, year + second}, "warning time-far x1 0@0"},
 		"wrapped":                     {[]uint64{1, 2, 3, math.MaxUint64, math.MaxUint64}, "warning time-far x2 0@18446744073709551615"},
 		"garbage of many sizes":       {append(every(0, 1, 4000), every(year, 72*hour, 3000)...), "warning time-far x3000 0@31536000000000000"},
-		"an hour's sleep at the end": {[]uint64{1, 2, 3, hour}, ""},
-		"a week's wait after an hour":  {append(every(0, second, 3600), 168*hour), ""},
-		"a sample every two days":    {every(0, 48*hour, 3000), ""},
+		"an hour's sleep at the end":  {[]uint64{1, 2, 3, hour}, ""},
+		"a week's wait after an hour": {append(every(0, second, 3600), 168*hour), ""},
+		"a sample every two days":     {every(0, 48*hour, 3000), ""},
 		"one long call":               {[]uint64{0, 48 * hour}, ""},
 	} {
 		m := testkit.NewTrace(1)

@@ -61,7 +61,7 @@ func openDirectly(flows []flow, b budget) (model.Reader, error) {
 }
 
 func (r *run) openInStages(groups [][]flow, b budget) (model.Reader, error) {
-	parked, err := scratch.NewSpool(scratch.Folder(r.ctx), len(groups))
+	spilled, err := scratch.NewSpool(scratch.Folder(r.ctx), len(groups))
 	if err != nil {
 		return nil, err
 	}
@@ -75,22 +75,22 @@ func (r *run) openInStages(groups [][]flow, b budget) (model.Reader, error) {
 				return err
 			}
 			defer reader.Close()
-			return scratch.Drain(reader, func(batch *model.Batch) error { return parked.Write(lane, batch) })
+			return scratch.Drain(reader, func(batch *model.Batch) error { return spilled.Write(lane, batch) })
 		})
 	}
 	if err := work.Wait(); err != nil {
-		return nil, errors.Join(err, parked.Close())
+		return nil, errors.Join(err, spilled.Close())
 	}
 	lanes := make([]model.Reader, len(groups))
 	for lane := range lanes {
-		lanes[lane] = parked.Reader(lane)
+		lanes[lane] = spilled.Reader(lane)
 	}
-	return spooled{scratch.Merge(lanes, b.events()), parked}, nil
+	return spooled{scratch.Merge(lanes, b.events()), spilled}, nil
 }
 
 type spooled struct {
 	model.Reader
-	parked *scratch.Spool
+	spilled *scratch.Spool
 }
 
-func (s spooled) Close() error { return errors.Join(s.Reader.Close(), s.parked.Close()) }
+func (s spooled) Close() error { return errors.Join(s.Reader.Close(), s.spilled.Close()) }

@@ -22,24 +22,24 @@ func (r *run) resorted(f flow) flow {
 		for lane, loc := range f.locations {
 			lanes[loc] = lane
 		}
-		parked, err := scratch.NewLanes(scratch.Folder(r.ctx), len(f.locations), b.split(len(f.locations)).events())
+		spilled, err := scratch.NewLanes(scratch.Folder(r.ctx), len(f.locations), b.split(len(f.locations)).events())
 		if err != nil {
 			return nil, err
 		}
 		err = scratch.Drain(reader, func(batch *model.Batch) (err error) {
 			for i := 0; i < len(batch.Events) && err == nil; i++ {
-				err = parked.Add(lanes[batch.Events[i].Location], batch, &batch.Events[i])
+				err = spilled.Add(lanes[batch.Events[i].Location], batch, &batch.Events[i])
 			}
 			return err
 		})
-		if err := cmp.Or(err, parked.Flush()); err != nil {
-			return nil, errors.Join(err, parked.Close())
+		if err := cmp.Or(err, spilled.Flush()); err != nil {
+			return nil, errors.Join(err, spilled.Close())
 		}
 		readers := make([]model.Reader, len(f.locations))
 		for lane := range readers {
-			readers[lane] = parked.Reader(lane)
+			readers[lane] = spilled.Reader(lane)
 		}
-		return spooled{scratch.Merge(readers, b.events()), parked.Spool}, nil
+		return spooled{scratch.Merge(readers, b.events()), spilled.Spool}, nil
 	}
 	return f
 }

@@ -18,7 +18,7 @@ import (
 // journal lists the moves of a commit, by paths relative to the output's folder. While it
 // exists, the commit can be undone. Undoing may itself be interrupted and repeated.
 type journal struct {
-	Out []string // the earlier files, the anchor first; the i-th is parked under the name i
+	Out []string // the earlier files, the anchor first; the i-th is kept under the name i
 	In  []string // the new files and folders, the anchor last
 }
 

@@ -1,6 +1,6 @@
 // Package read decodes Chrome trace events.
 //
-// The first run of the parser over a file makes a survey of it, since what an event means may be
+// The first run of the parser over a file outlines it, since what an event means may be
 // said only at the file's end: the base of its time, and whether its track is a thread or a stream.
 package read
 
@@ -17,8 +17,8 @@ import (
 // Name is the name of the format.
 const Name = "chrome"
 
-// survey is what the first run learns of a file. Later runs only read it.
-type survey struct {
+// outline is what the first run learns of a file. Later runs only read it.
+type outline struct {
 	producer  producer
 	isShallow bool // see model.Input
 	isDamaged bool
@@ -39,32 +39,32 @@ type survey struct {
 	hasRank       bool
 	host          string
 	world         distributedInfo
-	nccl          ncclSurvey
+	nccl          ncclOutline
 	hasOperations bool
-	ours          ownSurvey
+	ours          ownOutline
 }
 
 // Open fits [model.Format.Open].
 func Open(ctx context.Context, in model.Input) (model.Source, error) {
-	surveys := make([]*survey, len(in.Parts))
+	outlines := make([]*outline, len(in.Parts))
 	decoder := &kit.Decoder{Format: Name, Resolution: 1e9}
 	decoder.Parse = func(f *kit.File) error {
 		if f.IsFirstPass() {
-			surveys[f.Index] = &survey{
+			outlines[f.Index] = &outline{
 				isShallow: in.Shallow,
 				tracks:    map[trackKey]*track{}, processes: map[string]*process{}, attributes: map[string]*column{},
 				textAttributes: map[string]*column{}, counters: map[counterKey]*column{}, comms: map[commKey]*comm{},
 				earliest: math.MaxInt64, offset: 1 << 63, // until the base is known, any time must keep its order
 			}
 		}
-		return newParser(f, surveys[f.Index]).run()
+		return newParser(f, outlines[f.Index]).run()
 	}
 	decoder.Finish = func(defs *model.Definitions, findings *model.Ledger) error {
-		defs.Header.Creator = string(surveys[0].producer)
-		decoder.InnerFirst = surveys[0].producer.writesInnerFirst()
-		setClock(&defs.Clock, surveys)
-		setTypes(defs, surveys)
-		warnOfRepeatedRanks(findings, in.Parts, surveys)
+		defs.Header.Creator = string(outlines[0].producer)
+		decoder.InnerFirst = outlines[0].producer.writesInnerFirst()
+		setClock(&defs.Clock, outlines)
+		setTypes(defs, outlines)
+		warnOfRepeatedRanks(findings, in.Parts, outlines)
 		return nil
 	}
 	return decoder.Open(ctx, in)
@@ -74,13 +74,13 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 const firstYear, lastYear = 2001, 2200
 
 // setClock adds each file's base to its times, and moves all so far that none is negative.
-func setClock(clock *model.Clock, surveys []*survey) {
+func setClock(clock *model.Clock, outlines []*outline) {
 	var shift uint64
 	var base int64
-	for _, s := range surveys {
+	for _, s := range outlines {
 		base = max(base, s.base)
 	}
-	for _, s := range surveys {
+	for _, s := range outlines {
 		// PyTorch writes the base last, and changes it only every three months.
 		if s.isDamaged && s.base == 0 && s.producer == pytorch {
 			s.base = base
@@ -90,7 +90,7 @@ func setClock(clock *model.Clock, surveys []*survey) {
 		}
 	}
 	start := uint64(math.MaxUint64)
-	for _, s := range surveys {
+	for _, s := range outlines {
 		s.offset = uint64(s.base) + shift
 		start = min(start, s.ticks(s.earliest))
 	}
@@ -101,7 +101,7 @@ func setClock(clock *model.Clock, surveys []*survey) {
 }
 
 // ticks saturates, so that a wild time keeps its place in the order.
-func (s *survey) ticks(ns int64) uint64 {
+func (s *outline) ticks(ns int64) uint64 {
 	ticks := uint64(ns) + s.offset
 	if ns > 0 && ticks < s.offset {
 		return math.MaxUint64
@@ -110,10 +110,10 @@ func (s *survey) ticks(ns int64) uint64 {
 }
 
 // setTypes gives each attribute and counter the type that holds its values in all files.
-func setTypes(defs *model.Definitions, surveys []*survey) {
+func setTypes(defs *model.Definitions, outlines []*outline) {
 	attributes, counters := map[string]model.Type{}, map[string]model.Type{}
 	each := func(visit func(types map[string]model.Type, c *column)) {
-		for _, s := range surveys {
+		for _, s := range outlines {
 			for _, c := range s.attributes {
 				visit(attributes, c)
 			}
@@ -137,9 +137,9 @@ func setTypes(defs *model.Definitions, surveys []*survey) {
 	}
 }
 
-func warnOfRepeatedRanks(findings *model.Ledger, parts []model.Part, surveys []*survey) {
+func warnOfRepeatedRanks(findings *model.Ledger, parts []model.Part, outlines []*outline) {
 	seen := map[int]bool{}
-	for i, s := range surveys {
+	for i, s := range outlines {
 		if s.hasRank && seen[s.rank] {
 			fault.Warn(findings, repeatedRank, 1, parts[i].Path)
 		}

@@ -26,9 +26,9 @@ type launch struct {
 	time, serial uint64
 }
 
-// ncclSurvey finds the one slice that stands for each operation, which PyTorch records up to three
+// ncclOutline finds the one slice that stands for each operation, which PyTorch records up to three
 // times. The kernel has its time, but only since 2024 its description.
-type ncclSurvey struct {
+type ncclOutline struct {
 	hasDescribedKernels  bool
 	described, annotated []launch
 	kernels              []launch // with the correlation as their time
@@ -147,12 +147,12 @@ func isNCCLKernel(e *event) bool {
 
 func isDescribedKernel(e *event) bool { return e.category == "kernel" && e.arg(nameArg).text != "" }
 
-func (p *parser) surveyOperation(e *event, begin uint64) {
+func (p *parser) outlineOperation(e *event, begin uint64) {
 	n := &p.nccl
 	annotation, isAnnotation := strings.CutPrefix(e.name, "nccl:")
 	switch {
 	case isDescribedKernel(e):
-		*n = ncclSurvey{hasDescribedKernels: true}
+		*n = ncclOutline{hasDescribedKernels: true}
 		p.use(p.describedOperation(e))
 	case n.hasDescribedKernels:
 	case isNCCLKernel(e):

@@ -43,7 +43,7 @@ func ownText(text string) string {
 	return text
 }
 
-type ownSurvey struct {
+type ownOutline struct {
 	mains  []*track // by rank
 	hasMPI bool
 	comms  []struct {

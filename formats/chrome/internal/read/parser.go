@@ -18,7 +18,7 @@ type (
 
 // parser is one run over a file.
 type parser struct {
-	*survey
+	*outline
 	f       *kit.File
 	isFirst bool
 	opening opening
@@ -35,8 +35,8 @@ type parser struct {
 	own        ownState
 }
 
-func newParser(f *kit.File, s *survey) *parser {
-	return &parser{survey: s, f: f, isFirst: f.IsFirstPass(), latest: &track{trackKey: trackKey{isMain: true}}}
+func newParser(f *kit.File, s *outline) *parser {
+	return &parser{outline: s, f: f, isFirst: f.IsFirstPass(), latest: &track{trackKey: trackKey{isMain: true}}}
 }
 
 func (p *parser) run() error {

@@ -179,7 +179,7 @@ func (p *parser) pytorchSlice(e *event, t *track, begin, end uint64) {
 	default:
 		t.isStream = t.isStream || isDeviceCategory(e.category)
 	}
-	p.surveyOperation(e, begin)
+	p.outlineOperation(e, begin)
 }
 
 // memory makes counters of the totals that come with each allocation.
