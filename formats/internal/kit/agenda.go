@@ -1,10 +1,6 @@
 package kit
 
-import (
-	"container/heap"
-
-	"github.com/tracecvt/tracecvt/model"
-)
+import "github.com/tracecvt/tracecvt/model"
 
 // agenda holds events without payload until their time comes. The first is the earliest.
 type agenda []appointment
@@ -17,28 +13,33 @@ type appointment struct {
 
 func (a *agenda) isDue(time uint64) bool { return len(*a) > 0 && (*a)[0].Time <= time }
 
-// add and take avoid heap.Push and heap.Pop, which would allocate for each event.
+// add and take keep a binary heap. They move each event once, where container/heap would swap it.
 func (a *agenda) add(next appointment) {
 	*a = append(*a, next)
-	heap.Fix(a, len(*a)-1)
+	heap, place := *a, len(*a)-1
+	for ; place > 0 && next.isBefore(&heap[(place-1)/2]); place = (place - 1) / 2 {
+		heap[place] = heap[(place-1)/2]
+	}
+	heap[place] = next
 }
 
 func (a *agenda) take() model.Event {
-	first, last := (*a)[0].Event, len(*a)-1
-	(*a)[0] = (*a)[last]
-	*a = (*a)[:last]
-	if last > 0 {
-		heap.Fix(a, 0)
+	heap, size := *a, len(*a)-1
+	first, last, place := heap[0].Event, &heap[size], 0
+	for child := 1; child < size; child = 2*place + 1 {
+		if child+1 < size && heap[child+1].isBefore(&heap[child]) {
+			child++
+		}
+		if last.isBefore(&heap[child]) {
+			break
+		}
+		heap[place], place = heap[child], child
 	}
+	heap[place] = *last
+	*a = heap[:size]
 	return first
 }
 
-func (a *agenda) Len() int      { return len(*a) }
-func (a *agenda) Swap(i, j int) { (*a)[i], (*a)[j] = (*a)[j], (*a)[i] }
-func (*agenda) Push(any)        {}
-func (*agenda) Pop() any        { return nil }
-
-func (a *agenda) Less(i, j int) bool {
-	x, y := &(*a)[i], &(*a)[j]
+func (x *appointment) isBefore(y *appointment) bool {
 	return x.Time < y.Time || x.Time == y.Time && x.order < y.order
 }

@@ -62,40 +62,48 @@ func FourFields(text []byte) (s Spelling, size int) {
 		return Spelling{}, 0
 	}
 	size = bits.TrailingZeros64(colons) + 1
-	s.low &= 1<<uint(8*size) - 1
-	s.high &= 1<<uint(8*max(size-8, 0)) - 1
-	return s, size
+	mask := &firstBytes[size]
+	return Spelling{s.low & mask.low, s.high & mask.high}, size
 }
+
+// firstBytes has the mask for each size of a spelling.
+var firstBytes = func() (masks [17]Spelling) {
+	for size := range masks {
+		masks[size] = Spelling{1<<(8*size) - 1, 1<<(8*max(size-8, 0)) - 1}
+	}
+	return masks
+}()
 
 // colonBits has a bit for each colon among digits: it is the only one that reaches 0x40 when 6 is added.
 func colonBits(word uint64) uint64 {
 	return (word + 0x0606060606060606) >> 6 & 0x0101010101010101 * 0x0102040810204080 >> 56
 }
 
-var powersOfTen = [8]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
-
-// fastFields is Fields for a line of plain numbers below 10^15 that is not at the very end of the
-// text. It returns the size of the line, and 0 for any other.
+// fastFields is Fields for a line of plain numbers of up to 16 digits that is not at the very end of
+// the text. It returns the size of the line, and 0 for any other.
 func fastFields(fields []uint64, text []byte) ([]uint64, int) {
-	for at := 0; at+17 <= len(text); {
-		ahead := text[at : at+17]
-		n, count := uint64(ahead[0]-'0'), 1
-		if n > 9 {
-			break
-		}
-		if ahead[1] != ':' {
-			n, count = leadingDigits(binary.LittleEndian.Uint64(ahead))
-			if count == 8 && ahead[8] != ':' {
-				low, more := leadingDigits(binary.LittleEndian.Uint64(ahead[8:]))
-				if more == 8 {
-					break
-				}
-				n, count = n*powersOfTen[more&7]+low, count+more
+	for at := 0; at+18 <= len(text); {
+		ahead := (*[18]byte)(text[at:])
+		word := binary.LittleEndian.Uint64(ahead[:]) ^ 0x3030303030303030
+		// Only a digit stays below 0x80 when 0x76 is added.
+		others := (word + 0x7676767676767676 | word) & 0x8080808080808080
+		var n uint64
+		count := 8
+		switch {
+		case others == 0:
+			// Times and types keep their width from line to line, so the processor foresees this loop.
+			for n = eightDigits(word); count < 16 && ahead[count]-'0' <= 9; count++ {
+				n = n*10 + uint64(ahead[count]-'0')
 			}
+		case others&0x80 != 0:
+			return nil, 0
+		default:
+			count = bits.TrailingZeros64(others) >> 3
+			n = eightDigits(word << (-8 * count & 63))
 		}
 		fields = append(fields, n)
 		at += count + 1
-		switch end := ahead[count&15]; {
+		switch end := ahead[count]; {
 		case end == ':':
 		case end == '\n':
 			return fields, at
@@ -108,14 +116,10 @@ func fastFields(fields []uint64, text []byte) ([]uint64, int) {
 	return nil, 0
 }
 
-// leadingDigits returns the value and the number of the digits with which eight bytes start.
-func leadingDigits(word uint64) (n uint64, count int) {
-	word ^= 0x3030303030303030
-	// Only a digit stays below 0x80 when 0x76 is added.
-	count = bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) >> 3
-	word <<= uint(64 - 8*count)
+// eightDigits returns the number that has a digit in each byte of a word, the highest in the lowest.
+func eightDigits(word uint64) uint64 {
 	// Each step joins neighbours: digits to pairs, pairs to fours, fours to all.
 	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	return word * (10000<<32 + 1) >> 32, count
+	return word * (10000<<32 + 1) >> 32
 }

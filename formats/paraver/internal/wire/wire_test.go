@@ -30,7 +30,7 @@ func TestHeaders(t *testing.T) {
 
 // FuzzFields wants one answer with text after a line and without, which takes the slow way.
 func FuzzFields(f *testing.F) {
-	for _, line := range []string{"1:22:333", "1234567:12345678:123456789012345:1234567890123456", "5:-7\r", "5\r", "1::2", "1:", "9:\xfa:1", "18446744073709551615"} {
+	for _, line := range []string{"1:22:333", "1234567:12345678:123456789012345:1234567890123456", "5:-7\r", "5\r", "1::2", "1:", "9:\xfa:1", "18446744073709551615", "12345678901234567:1", "1234567890123456\r", "12345678x"} {
 		f.Add([]byte(line))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
