@@ -25,7 +25,7 @@ func main() {
 	log.SetFlags(0)
 	runs := flag.Int("runs", 5, "how often to run each pair; the median counts")
 	dir := flag.String("dir", "", "keep the programs and loads in this folder, for the next run (default: a temporary one)")
-	only := flag.String("only", "", "measure only the shapes whose names match this regular expression")
+	only := flag.String("only", "", "measure only the jobs of ratios, and the shapes, whose names match this regular expression")
 	scale := flag.Int("scale", 1, "multiply the sizes of the shapes")
 	megabytes := flag.Int("megabytes", 1000, "the size of the file for the table chrome")
 	flag.Parse()

@@ -19,8 +19,8 @@ import (
 type bench struct {
 	repo, dir string
 	runs      int
-	only      *regexp.Regexp // the shapes to measure
-	scale     int            // multiplies their sizes
+	only      *regexp.Regexp // the jobs and shapes to measure
+	scale     int            // multiplies the sizes of the shapes
 	megabytes int            // of the Chrome JSON
 	hasFailed bool
 }

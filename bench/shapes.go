@@ -60,7 +60,7 @@ func shapeJobs() []string {
 
 // shapes takes each odd shape through every job at two sizes, and fails if the larger costs out of proportion.
 func shapes(b *bench) {
-	b.run(`cc -O2 "$REPO/bench/c/shapes.c" -o shapes -lotf2`)
+	b.ensureInputs("shapes")
 	heading("Shape", "N", "CPU time of all jobs at N", "At 10 N", "Steepest job", "Highest peak at 10 N")
 	for _, s := range oddShapes {
 		if b.only.MatchString(s.name) {
@@ -117,7 +117,7 @@ func timeGrowth(small, large measurement) float64 {
 
 // extremes runs the few large cases whose limits are documented.
 func extremes(b *bench) {
-	b.run(`cc -O2 "$REPO/bench/c/shapes.c" -o shapes -lotf2`)
+	b.ensureInputs("shapes")
 	heading("Shape", "Job", "Time and memory")
 	for _, c := range []struct {
 		shape oddShape

@@ -24,32 +24,6 @@ func heading(cells ...any) {
 	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
 }
 
-func (b *bench) ensureLoad() { b.ensure("load", "gen-load load 64 320000") }
-
-// ratios compares the main jobs with the C programs.
-func ratios(b *bench) {
-	b.ensureLoad()
-	b.ensure("otf-load", "mkdir otf-load && baseline otf2-to-otf load/traces.otf2 otf-load/t.otf")
-	b.ensure("ping-pong", `cd "$REPO" && go run ./formats/eztrace/internal/pingpong -dir "$OLDPWD/ping-pong" -events 3000000`)
-	heading("Job", "Against", "Theirs", "Ours", "Ratio", "Target")
-	for _, pair := range []struct {
-		job, against, theirs, ours string
-		target                     int
-	}{
-		{"`info` on OTF2", "baseline otf2-count", "baseline otf2-count load/traces.otf2", "info load", 4},
-		{"OTF2 to OTF2", "baseline otf2-copy", "baseline otf2-copy load/traces.otf2 out/copy", "convert load out/t.otf2", 3},
-		{"OTF2 to OTF", "baseline otf2-to-otf", "baseline otf2-to-otf load/traces.otf2 out/t.otf", "convert load out/t.otf", 3},
-		{"`info` on OTF", "baseline otf-count", "baseline otf-count otf-load/t.otf", "info otf-load/t.otf", 4},
-		{"OTF2 to VTF3 ASCII", "baseline otf2-merge", "baseline otf2-merge load/traces.otf2", "convert load out/t.vtf", 1},
-		{"`dump`", "otf2-print", "otf2-print load/traces.otf2", "dump load", 8},
-		{"EZTrace to Paje", "eztrace_convert", `"$REPO/tools/eztrace1" eztrace_convert -o out/t ping-pong/*`, "convert ping-pong out/t.trace", 10},
-	} {
-		m := b.inTurn(b.runs, pair.theirs, "tracecvt "+pair.ours)
-		row(pair.job, "`"+pair.against+"`", fmt.Sprintf("%.2f s", m[0].seconds), m[1],
-			fmt.Sprintf("**%.1fx**", m[0].seconds/m[1].seconds), fmt.Sprint(pair.target, "x"))
-	}
-}
-
 // target is an output: its name, any flags, and whether it can be read back.
 type target struct {
 	name, flags string
@@ -73,7 +47,7 @@ func (t target) String() string { return "`" + strings.TrimSpace(t.name+" "+t.fl
 
 // directions measures every format as output and as input.
 func directions(b *bench) {
-	b.ensureLoad()
+	b.ensureInputs("load")
 	heading("Trace", "Written from OTF2", "Read into OTF2")
 	for _, t := range append(bothWays, []target{
 		{"t.otf", "--otf-compress", true}, {"t.vtf.gz", "", true}, {"t.vtf.zst", "", true},
