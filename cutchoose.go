@@ -122,13 +122,10 @@ func (c *parsedCut) chooseRanks(count int, missed *misses) []bool {
 func locationCandidates(defs *model.Definitions, layout *topology.Topology) *candidates {
 	unique := layout.UniqueNames()
 	all := &candidates{thing: "location", names: make([][]string, len(unique)), ids: make([]uint64, len(unique))}
-	for ref, loc := range defs.Locations.All() {
+	for ref := range defs.Locations.All() {
 		process, thread := layout.Processes[layout.Rank(ref)].Name, layout.ThreadName(ref)
 		all.names[ref] = []string{thread, process, process + ": " + thread, unique[ref]}
-		all.ids[ref] = loc.ID
-		if loc.State == model.Implied {
-			all.ids[ref] = uint64(ref - 1)
-		}
+		all.ids[ref] = topology.ShownID(defs, ref)
 	}
 	return all
 }

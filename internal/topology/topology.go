@@ -157,6 +157,14 @@ func (t *Topology) UniqueNames() []string {
 	return names
 }
 
+// ShownID returns the id by which dump shows a location, and --locations takes it.
+func ShownID(defs *model.Definitions, loc Loc) uint64 {
+	if defs.Locations.At(loc).State == model.Implied {
+		return uint64(loc - 1)
+	}
+	return defs.Locations.At(loc).ID
+}
+
 // OneStream returns the streams of a sink that takes all records in time order.
 func OneStream(defs *model.Definitions) []model.Stream {
 	all := []Loc{0}

@@ -23,12 +23,21 @@ var needs = model.Needs{
 
 // Run reads a trace, its locations in parallel. The tables of the options must be fit for further runs.
 func Run(ctx context.Context, source model.Source, options convert.Options) (*result.Profile, error) {
+	profile, _, err := RunWithSpan(ctx, source, options)
+	return profile, err
+}
+
+// Span is the ticks of the first and the last event. Both are 0 if there is none.
+type Span struct{ First, Last uint64 }
+
+// RunWithSpan is [Run], and also tells where on the trace's clock the profile lies.
+func RunWithSpan(ctx context.Context, source model.Source, options convert.Options) (*result.Profile, Span, error) {
 	p := new(profiler)
 	// Where a tick is not a whole number of nanoseconds, the rounding depends on the origin.
 	if clock := source.Definitions().Clock; 1e9%max(clock.Resolution, 1) != 0 {
 		earliest, err := findEarliest(ctx, source, options)
 		if err != nil {
-			return nil, err
+			return nil, Span{}, err
 		}
 		p.earliest, p.knowsEarliest = earliest, true
 	}
@@ -43,11 +52,11 @@ func Run(ctx context.Context, source model.Source, options convert.Options) (*re
 		err = p.run(ctx, source, options)
 	}
 	if err != nil {
-		return nil, err
+		return nil, Span{}, err
 	}
 	profile := p.profile()
 	profile.Notes = p.ledger.Notes()
-	return profile, nil
+	return profile, Span{min(p.first, p.last), p.last}, nil
 }
 
 func (p *profiler) run(ctx context.Context, source model.Source, options convert.Options) (err error) {
