@@ -111,6 +111,25 @@ func (m *Matcher[T]) Pair(e *model.Event, value T) (other T, found bool) {
 	return other, true
 }
 
+// Prefer gives the next receive on the channel of e the first waiting send that fits, if one of the
+// first few does. It is for a receive whose posting is not recorded, and so may have overtaken others.
+func (m *Matcher[T]) Prefer(e *model.Event, fits func(send T) bool) {
+	const searched = 16
+	q := m.queues[ChannelOf(m.topology, e)]
+	var passed []*slot[T]
+	for index := q.first; q.ofSends && index != 0 && len(passed) < searched; index = m.slots[index].next {
+		s := &m.slots[index]
+		if fits(s.value) {
+			for _, earlier := range slices.Backward(passed) {
+				s.value, earlier.value = earlier.value, s.value
+				s = earlier
+			}
+			return
+		}
+		passed = append(passed, s)
+	}
+}
+
 // claim returns the slot of the next message of a channel, for its sender or its receiver.
 func (m *Matcher[T]) claim(channel Channel, isSend bool) int32 {
 	q, exists := m.queues[channel]
