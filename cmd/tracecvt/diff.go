@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/analysis/result"
@@ -22,25 +23,39 @@ type diffCommand struct {
 	inputFlags
 	compare analysis.DiffOptions
 	asJSON  bool
+	profile profileFlags
 }
 
 func newDiffCommand() *cobra.Command {
 	var c diffCommand
 	cmd := &cobra.Command{
 		Use:   "diff A B",
-		Short: "Compare the meaning of two traces",
+		Short: "Compare the meaning of two traces, or the profiles of two runs",
 		Long: `Compare two traces whatever their formats, ids, clock units and origins, and show the first
 differences. The exit status is 3 if there are any.
 
 Between different formats, calls, messages, collectives, metrics, reads and writes are compared.
-Within one format, all events are, with their attributes. The output says what was left out.`,
+Within one format, all events are, with their attributes. The output says what was left out.
+
+--profile compares two runs instead: calls and time by region, messages and waits, the largest
+change first. The exit status is then 3 only if B is slower than --fail-above allows.`,
 		Example: `  tracecvt diff traces.otf2 converted.vtf
   tracecvt diff before/traces.otf2 after/traces.otf2 --ignore metrics,attributes
-  tracecvt diff --json a.otf b.otf | jq .differences`,
+  tracecvt diff --json a.otf b.otf | jq .differences
+  tracecvt diff --profile before/traces.otf2 after/traces.otf2 --fail-above 10%`,
 		Args: needs(2, 2, "two traces"),
-		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(cmd.Context(), paths[0], paths[1]) },
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if err := c.checkFlags(cmd.Flags(), paths[0], paths[1]); err != nil {
+				return err
+			}
+			if c.profile.isChosen {
+				return c.suggestSalvage(c.runProfile(cmd, paths[0], paths[1]))
+			}
+			return c.run(cmd.Context(), paths[0], paths[1])
+		},
 	}
 	c.register(cmd)
+	c.registerProfile(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.compare.Portable, "portable", false, "compare only what is compared between different formats")
 	flags.StringSliceVar(&c.compare.Ignore, "ignore", nil, "leave out these `classes`: "+strings.Join(analysis.DiffClasses(), ", "))
@@ -50,20 +65,17 @@ Within one format, all events are, with their attributes. The output says what w
 	return cmd
 }
 
-func (c *diffCommand) checkFlags(a, b string) error {
+func (c *diffCommand) checkFlags(flags *pflag.FlagSet, a, b string) error {
 	if err := c.compare.Validate(); err != nil {
 		return usagef("%w", err)
 	}
 	if a == "-" && b == "-" {
 		return usagef("only one trace can come from standard input")
 	}
-	return nil
+	return c.profile.check(flags)
 }
 
 func (c *diffCommand) run(ctx context.Context, a, b string) error {
-	if err := c.checkFlags(a, b); err != nil {
-		return err
-	}
 	r, err := c.compareTraces(ctx, a, b)
 	if _, damaged := errors.AsType[*model.DamageError](err); damaged {
 		return fmt.Errorf("%w (`tracecvt convert --salvage` makes a copy that can be compared)", err)
