@@ -22,6 +22,8 @@ type Cut struct {
 	Regions        []string // patterns of the regions whose calls are kept: "MPI_*,main"
 	ExcludeRegions []string // patterns of the regions whose calls are removed
 	Drop           []string // kinds of events, or any of [DropClasses]
+	// KeepOrigin keeps the source's time origin, and in tables, viewers and analyses its rank numbers.
+	KeepOrigin bool
 	// CorrectClocks delays each process until no message arrives before it was sent.
 	CorrectClocks bool
 }
@@ -95,6 +97,7 @@ func (c *parsedCut) tables(ctx context.Context, source model.Source, options con
 		make    func() (*convert.Table, error)
 	}{
 		{c.CorrectClocks, "--correct-clocks", func() (*convert.Table, error) { return convert.CorrectClocks(ctx, source, options) }},
+		{c.KeepOrigin, "--keep-origin", func() (*convert.Table, error) { return convert.KeepOrigin(ctx, source, options) }},
 		{wanted != nil, "on or tied to a location outside " + c.locationFlags(), func() (*convert.Table, error) {
 			return convert.KeepLocations(ctx, source, options, func(loc topology.Loc) bool { return wanted[loc] })
 		}},
@@ -103,6 +106,7 @@ func (c *parsedCut) tables(ctx context.Context, source model.Source, options con
 			return convert.KeepRegions(c.chooseRegions(source.Definitions(), &missed)), nil
 		}},
 		{len(c.kinds) > 0, "removed by --drop", func() (*convert.Table, error) { return convert.DropKinds(c.kinds...), nil }},
+		{!c.KeepOrigin && (wanted != nil || c.Time != ""), "", func() (*convert.Table, error) { return c.originWarnings(source.Definitions()), nil }},
 	}
 	given := len(options.Tables)
 	options.Tables = slices.Clip(options.Tables)

@@ -58,7 +58,7 @@ func apply(t *testing.T, trace model.Source, spec Cut) (result *testkit.Trace, w
 	t.Helper()
 	result, ledger := copyCut(t, trace, spec)
 	for _, note := range ledger.Notes() {
-		if note.Effect == model.Warning {
+		if note.Effect == model.Warning && !strings.Contains(note.Reason, "--keep-origin") {
 			warnings = append(warnings, note.Reason)
 		}
 	}

@@ -48,6 +48,15 @@ func KeepLocations(ctx context.Context, source model.Source, options Options, ke
 	})
 }
 
+// KeepOrigin returns a table after which cuts keep the time origin, and in tables, viewers and
+// analyses the numbers of the ranks. It reads the first event of each stream through options.Tables,
+// or all of a trace that declares no range of times. The rules of [KeepTime] for its use apply.
+func KeepOrigin(ctx context.Context, source model.Source, options Options) (*Table, error) {
+	return afterFirstPass("KeepOrigin", source, options, func(options flow.Options) (*flow.Table, error) {
+		return cut.KeepOrigin(ctx, source, options)
+	})
+}
+
 // CorrectClocks returns a table that delays each process until no message arrives before it was
 // sent, and no barrier is left before all have entered. A delay applies to all later events of its
 // process and never shrinks. The ledger notes for each process how often and how far it was shifted.

@@ -56,6 +56,9 @@ type Header struct {
 	IsCut bool
 	// IsForReplay asks the encoder for all that its consumers rely on, also within one format.
 	IsForReplay bool
+	// Ranks, if set, has by location the rank of its process in the trace that this one is cut from.
+	// Tables, viewers and analyses show these numbers, and a window of time leaves the clock's start alone.
+	Ranks []int
 }
 
 // Setting is a named text.
@@ -121,6 +124,7 @@ func (d *Definitions) Clone() *Definitions {
 	clone.interned, clone.indexed = nil, 0
 	clone.Header.Properties = slices.Clone(d.Header.Properties)
 	clone.Header.Storage = slices.Clone(d.Header.Storage)
+	clone.Header.Ranks = slices.Clone(d.Header.Ranks)
 	for k := DefString; k < kindCount; k++ {
 		clone.table(k).detach()
 	}

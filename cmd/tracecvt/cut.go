@@ -20,6 +20,7 @@ func (c *cutFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&c.Regions, "regions", nil, "keep only the calls of regions that match these `patterns`: 'MPI_*,main'")
 	flags.StringArrayVar(&c.ExcludeRegions, "exclude-regions", nil, "remove the calls of regions that match these `patterns`")
 	flags.StringArrayVar(&c.Drop, "drop", nil, "remove these `kinds` of records: "+strings.Join(tracecvt.DropClasses(), ", "))
+	flags.BoolVar(&c.KeepOrigin, "keep-origin", false, "keep the whole trace's rank numbers and time origin in tables, viewers and stats")
 	flags.BoolVar(&c.CorrectClocks, "correct-clocks", false, "delay each process until no message arrives before it was sent")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("drop", cobra.FixedCompletions(tracecvt.DropClasses(), cobra.ShellCompDirectiveNoFileComp)))
 

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt/analysis"
+	"github.com/tracecvt/tracecvt/model"
 )
 
 type dumpCommand struct {
@@ -53,6 +55,7 @@ func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 		style = analysis.JSONLines
 	}
 	notes, err := analysis.Dump(ctx, os.Stdout, in, style, options)
-	d.warn(notes)
+	// A dump shows ticks and locations, which no cut changes.
+	d.warn(slices.DeleteFunc(notes, func(n model.Note) bool { return n.Code == "ranks-renumbered" || n.Code == "origin-moved" }))
 	return err
 }

@@ -58,7 +58,11 @@ func (p *painter) DeclareTrack(track timeline.Track) {
 		*p.tracks.At(track.At) = "," + ids + `,"ts":`
 	}
 	if track.IsMain() {
-		describe("process_name", "name", p.name(track.Process))
+		name := p.name(track.Process)
+		if len(p.tracks) == 0 && track.PID != 1 { // the decoder knows our files by their first event
+			name += fmt.Sprintf(`,"first_rank":%d`, track.PID-1)
+		}
+		describe("process_name", "name", name)
 		describe("process_sort_index", "sort_index", track.PID)
 		if track.Node != 0 {
 			describe("process_labels", "labels", p.name(track.Node))

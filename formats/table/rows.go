@@ -134,7 +134,7 @@ func (w *encoder) flush() {
 
 // place gives the rank -1 to an event without a location.
 func (w *encoder) place(at timeline.Loc) (rank, thread model.Value) {
-	return timeline.Int(int64(w.Topology.Rank(at))), timeline.Int(int64(w.Topology.Thread(at)))
+	return timeline.Int(int64(w.Topology.Number(at))), timeline.Int(int64(w.Topology.Thread(at)))
 }
 
 // rank is for a location that an event names, and may not know.
@@ -142,7 +142,7 @@ func (w *encoder) rank(of timeline.Loc) model.Value {
 	if of == 0 {
 		return null
 	}
-	return timeline.Int(int64(w.Topology.Rank(of)))
+	return timeline.Int(int64(w.Topology.Number(of)))
 }
 
 func (w *encoder) call(_ *model.Batch, e *model.Event, now int64) {

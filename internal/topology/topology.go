@@ -18,7 +18,9 @@ type Loc = model.Ref[model.Location]
 type Process struct {
 	Ref model.Ref[model.Process]
 	// Rank is the place in Topology.Processes: the MPI ranks in order, then any other process.
-	Rank      int
+	Rank int
+	// Number is the rank to show to a user. It differs from Rank in a cut that keeps those of its source.
+	Number    int
 	IsMPI     bool
 	Name      string // never empty
 	Locations []Loc  // the main thread first
@@ -57,8 +59,9 @@ func New(defs *model.Definitions) *Topology {
 		// Some producers put all ranks, or everything, into one process or an undefined one.
 		if !known || isMPI || owner == 0 || defs.Processes.At(owner).State == model.Undefined {
 			rank = len(t.Processes)
-			name := cmp.Or(defs.Text(defs.Processes.At(owner).Name), fmt.Sprint("Process ", rank))
-			t.Processes = append(t.Processes, Process{Ref: owner, Rank: rank, IsMPI: isMPI, Name: name})
+			number := t.numberFor(loc)
+			name := cmp.Or(defs.Text(defs.Processes.At(owner).Name), fmt.Sprint("Process ", number))
+			t.Processes = append(t.Processes, Process{Ref: owner, Rank: rank, Number: number, IsMPI: isMPI, Name: name})
 			if !known {
 				ranks[owner] = rank
 			}
@@ -85,6 +88,23 @@ func New(defs *model.Definitions) *Topology {
 
 // Rank returns the rank of the process that loc belongs to, or -1 for no location.
 func (t *Topology) Rank(loc Loc) int { return int(t.places[loc].process) }
+
+// Number is [Topology.Rank] as a user is to see it: see [Process.Number].
+func (t *Topology) Number(loc Loc) int {
+	if rank := t.Rank(loc); rank >= 0 {
+		return t.Processes[rank].Number
+	}
+	return -1
+}
+
+// numberFor returns the number of the next process, whose main thread is given.
+func (t *Topology) numberFor(main Loc) int {
+	kept := t.defs.Header.Ranks
+	if int(main) < len(kept) {
+		return kept[main]
+	}
+	return len(kept) + len(t.Processes) // above all that are kept
+}
 
 // Thread returns the place of loc among the locations of its process.
 func (t *Topology) Thread(loc Loc) int { return int(t.places[loc].thread) }

@@ -59,6 +59,6 @@ func (d *detachedSums) take(b *model.Batch) error {
 // count ends a call at the latest event. It has no exclusive time, which is a thread's.
 func (d *detachedSums) count(call relate.DetachedCall[uint64]) {
 	time := d.nanoseconds(d.latest, 0) - d.nanoseconds(call.Value, 0)
-	process := entry(&d.detached, d.topology.Rank(call.At))
+	process := entry(&d.detached, d.topology.Number(call.At))
 	entry(&process.regions, call.Region).add(&regionSums{calls: 1, inclusive: time})
 }

@@ -51,7 +51,7 @@ func (l *locationSums) Write(b *model.Batch) error {
 			l.leave(e.Call())
 		case model.Send:
 			if m := e.Message(); relate.IsHalf(e) {
-				addPeers(entry(&l.peers, l.profiler.topology.Rank(m.Peer)), &result.Peers{Messages: 1, Bytes: m.Bytes})
+				addPeers(entry(&l.peers, l.profiler.topology.Number(m.Peer)), &result.Peers{Messages: 1, Bytes: m.Bytes})
 			}
 		case model.Recv, model.Irecv:
 			l.received++

@@ -92,7 +92,7 @@ func (p *profiler) collect(t *locationSums) {
 		threads.add(&t.sums)
 	}
 	if threads.ended == len(whole.Locations) {
-		p.fold(result.Rank{Rank: rank, Name: whole.Name}, &threads.sums)
+		p.fold(result.Rank{Rank: whole.Number, Name: whole.Name}, &threads.sums)
 		delete(p.unfinished, rank)
 	}
 }

@@ -21,7 +21,7 @@ func (m Moment) needsLength() bool { return m.Fraction > 0 && m.Fraction < 1 }
 
 // resolve returns the window between two moments.
 func resolve(ctx context.Context, source model.Source, jobs int, from, to Moment) (*window, error) {
-	events, err := span(ctx, source, jobs, from.Fraction > 0 || to.needsLength())
+	events, err := span(ctx, source, flow.Options{Jobs: jobs}, from.Fraction > 0 || to.needsLength())
 	if err != nil {
 		return nil, err
 	}
@@ -74,9 +74,9 @@ func (x *extent) add(other extent) {
 	}
 }
 
-// span returns the extent of the trace. Unless whole is set, it looks only at the first event of
-// each stream. It passes over damage, which may lie outside the cut.
-func span(ctx context.Context, source model.Source, jobs int, whole bool) (extent, error) {
+// span returns the extent of the trace after the tables. Unless whole is set, it looks only at the first
+// event of each stream. It passes over damage, which may lie outside the cut.
+func span(ctx context.Context, source model.Source, options flow.Options, whole bool) (extent, error) {
 	// A time that has wrapped around below zero counts only in a trace that has no others.
 	type extents struct{ sound, wrapped extent }
 	var locations flow.PerLocation[extents]
@@ -106,7 +106,8 @@ func span(ctx context.Context, source model.Source, jobs int, whole bool) (exten
 			return len(events)
 		}
 	}
-	err := pass.run(ctx, source, flow.Options{Jobs: jobs, Salvage: true})
+	options.Salvage = true
+	err := pass.run(ctx, source, options)
 	var all extents
 	for _, at := range locations {
 		if at != nil {

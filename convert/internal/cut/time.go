@@ -50,7 +50,7 @@ func (w *window) table() *flow.Table {
 	var cursors flow.PerLocation[windowCursor]
 	t.Start = func(defs *model.Definitions) error {
 		gate, cursors = newWindowGate(defs), flow.NewPerLocation[windowCursor](defs)
-		w.declare(&defs.Clock)
+		w.declare(defs)
 		return declareCut(defs)
 	}
 	t.OnEvents(func(r *flow.Record) error {
@@ -108,13 +108,16 @@ func (w *window) close(r *flow.Record) error {
 }
 
 // declare makes the window the trace's range of times.
-func (w *window) declare(clock *model.Clock) {
+func (w *window) declare(defs *model.Definitions) {
+	clock := &defs.Clock
 	start, end := max(w.from, w.origin), min(w.to, slices.Max(w.seen.latest[:]))
 	if w.to == math.MaxUint64 && clock.HasRange {
 		end = max(end, clock.Start+clock.Length)
 	}
-	clock.Wall = clock.WallAt(start)
-	clock.Start, clock.Length, clock.HasRange = start, max(end, start)-start, true
+	if defs.Header.Ranks != nil {
+		start = clock.Origin(start)
+	}
+	declareRange(clock, start, end)
 }
 
 func (w *window) clipMarker(r *flow.Record) error {

@@ -132,7 +132,7 @@ func (w *window) isEmpty() bool {
 // emptyError says where the events are, in the terms in which a window is given.
 func (w *window) emptyError(ctx context.Context, source model.Source, jobs int) error {
 	const empty = "the window of time holds no events"
-	events, err := span(ctx, source, jobs, true)
+	events, err := span(ctx, source, flow.Options{Jobs: jobs}, true)
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,7 @@ func (t *Trace) addName(key, name Name) {
 
 func (t *Trace) addRank(key Name, of Loc) {
 	if of != 0 {
-		t.addNumber(key, Int(int64(t.Topology.Rank(of))))
+		t.addNumber(key, Int(int64(t.Topology.Number(of))))
 	}
 }
 

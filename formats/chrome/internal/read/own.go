@@ -31,8 +31,9 @@ func (o *opening) field(key, value string) {
 }
 
 func (o *opening) isOurs(first *event) bool {
+	isFirstRank := first.pid == "1" && first.tid == "1" || first.arg("first_rank").text != ""
 	return o.firstKey == ownFirstKey && o.isInNs && o.keys == 2 &&
-		first.phase == "M" && first.name == "process_name" && first.pid == "1" && first.tid == "1" && first.time == ""
+		first.phase == "M" && first.name == "process_name" && isFirstRank && first.time == ""
 }
 
 // ownText restores an empty text, which viewers take for a fault.
@@ -44,7 +45,8 @@ func ownText(text string) string {
 }
 
 type ownOutline struct {
-	mains  []*track // by rank
+	mains  []*track       // by rank
+	ranks  map[uint64]int // by the number that the file shows, which a cut may have kept from its source
 	hasMPI bool
 	comms  []struct {
 		Name  string
@@ -94,6 +96,10 @@ func (p *parser) placeOwnTrack(owner *process, t *track) {
 	default:
 		owner.threads = map[int]*track{t.order: t}
 		owner.rank, owner.hasRank, t.device = len(p.ours.mains), true, ""
+		if p.ours.ranks == nil {
+			p.ours.ranks = map[uint64]int{}
+		}
+		p.ours.ranks[number(t.pid).Bits-1] = owner.rank
 		p.ours.mains = append(p.ours.mains, t)
 		p.location(t)
 	}
@@ -105,10 +111,11 @@ func (p *parser) ownLocation(t *track) location { return p.location(cmp.Or(t.of,
 // ownPeer returns the main thread of the rank in an argument, or 0.
 func (p *parser) ownPeer(a arg) (at location, rank int) {
 	n, ok := a.count()
-	if !ok || n >= uint64(len(p.ours.mains)) {
+	rank, isKnown := p.ours.ranks[n]
+	if !ok || !isKnown {
 		return 0, -1
 	}
-	return p.location(p.ours.mains[n]), int(n)
+	return p.location(p.ours.mains[rank]), rank
 }
 
 func (p *parser) defineOwnTracks() {
