@@ -29,11 +29,24 @@ type CreateOptions struct {
 // compresses a format that is one stream. The trace appears only when it is committed. If one
 // is there already, the error matches fs.ErrExist.
 func Create(path string, options CreateOptions) (*Output, error) {
-	plain, compression := fileio.CutCompression(path)
-	format, err := outputFormat(plain, options.Format)
+	format, err := outputFormat(path, options.Format)
 	if err != nil {
 		return nil, err
 	}
+	o, err := newOutput(path, format, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.prepare(options.Hold); err != nil {
+		_ = o.Close() // the first failure says more
+		return nil, o.explain(err)
+	}
+	return o, nil
+}
+
+// newOutput touches no file.
+func newOutput(path string, format *model.Format, options CreateOptions) (*Output, error) {
+	plain, compression := fileio.CutCompression(path)
 	if format.Create == nil {
 		return nil, usagef("the format %s can be read but not written", format.Name)
 	}
@@ -77,6 +90,7 @@ func Create(path string, options CreateOptions) (*Output, error) {
 		}
 	}
 	out.Scratch = o.Scratch
+	o.settings = out
 	o.sink, err = format.Create(out)
 	if err != nil {
 		return nil, usageError{err}
@@ -84,14 +98,11 @@ func Create(path string, options CreateOptions) (*Output, error) {
 	if o.sink == nil {
 		return nil, usagef("the format %s returned neither a sink nor an error", format.Name)
 	}
-	if err := o.prepare(options.Hold); err != nil {
-		_ = o.Close() // the first failure says more
-		return nil, o.explain(err)
-	}
 	return o, nil
 }
 
 func outputFormat(path, name string) (*model.Format, error) {
+	path, _ = fileio.CutCompression(path)
 	if name != "" {
 		return Named(name)
 	}

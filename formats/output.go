@@ -20,13 +20,14 @@ type Output struct {
 	// It is empty for a pipe, and if TMPDIR is set.
 	Scratch string
 
-	sink    model.Sink
-	area    *staging.Area // nil for a pipe
-	stream  *stream       // nil unless the format is one stream
-	force   bool
-	keep    []string
-	stage   stage
-	streams int // that Begin has asked for
+	sink     model.Sink
+	settings model.Output  // that the sink was made with
+	area     *staging.Area // nil for a pipe
+	stream   *stream       // nil unless the format is one stream
+	force    bool
+	keep     []string
+	stage    stage
+	streams  int // that Begin has asked for
 }
 
 // WithScratch returns a context under which opening, cutting, copying and comparing traces keep

@@ -41,7 +41,7 @@ structure under --out-dir. A failure does not stop the others; the exit status i
 	flags := cmd.Flags()
 	flags.StringVar(&b.outDir, "out-dir", "", "write the outputs under this `folder`")
 	flags.StringVar(&b.ending, "ending", "", "give the outputs this `ending`, such as .vpt.gz or .litl (default: the format's first)")
-	flags.StringVar(&b.shard, "shard", "", "convert only part `I/N` of the traces; I counts from 0 or from 1")
+	flags.StringVar(&b.shard, "shard", "", "convert only part `I/N` of the traces; I counts from 0 or from 1, and auto asks Slurm or mpiexec")
 	flags.BoolVar(&b.asJSON, "json", false, "print one line of JSON for each trace")
 	flags.BoolVarP(&b.dryRun, "dry-run", "n", false, "list the inputs and outputs, and write nothing")
 	flags.BoolVar(&b.skipExisting, "skip-existing", false, "leave out the traces whose output exists, to resume")
@@ -60,9 +60,10 @@ func (b *batchCommand) run(ctx context.Context, paths []string) error {
 		}
 	}
 	if b.shard != "" {
-		_, err := fmt.Sscanf(b.shard+"\n", "%d/%d\n", &options.Shard, &options.Shards)
-		if err != nil || options.Shards < 1 {
-			return usagef("--shard %s: expected I/N, such as 0/4, with I at most N", b.shard)
+		var err error
+		options.Shard, options.Shards, err = parseShard(b.shard, os.Getenv)
+		if err != nil {
+			return err
 		}
 	}
 	reports, err := tracecvt.Batch(ctx, paths, b.outDir, options)

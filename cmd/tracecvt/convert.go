@@ -14,6 +14,7 @@ import (
 
 func newConvertCommand() *cobra.Command {
 	var c conversion
+	var shard string
 	cmd := &cobra.Command{
 		Use:   "convert IN... OUT",
 		Short: "Convert a trace to another format",
@@ -28,13 +29,18 @@ The output appears whole or not at all. A closing summary says what was dropped 
   tracecvt convert run.otf out/traces.otf2 --strict
   tracecvt convert eztrace-run/ out.pftrace --time 1.5s..2s --ranks 0-3
   tracecvt convert killed/traces.otf2 saved.otf2 --salvage --report ledger.json
-  tracecvt convert traces.otf2 - --to csv --table messages | head`,
+  tracecvt convert traces.otf2 - --to csv --table messages | head
+  srun -N 16 tracecvt convert big/traces.otf2 out/traces.otf --shard auto`,
 		Args: needs(2, math.MaxInt, "an input and an output"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("shard") {
+				return runShard(cmd.Context(), &c, shard, args[:len(args)-1], args[len(args)-1])
+			}
 			return runConvert(cmd, &c, args[:len(args)-1], args[len(args)-1])
 		},
 	}
 	c.register(cmd)
+	cmd.Flags().StringVar(&shard, "shard", "", "convert share `I/N` of the locations, as one of N tasks of which the last completes OUT; auto asks Slurm or mpiexec")
 	return cmd
 }
 
@@ -42,8 +48,7 @@ func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output strin
 	if err := checkReportPath(c.report, c.force, tracecvt.InputFiles(inputs...), output); err != nil {
 		return err
 	}
-	unfinished := &tracecvt.Report{Inputs: inputs, Output: output, Status: tracecvt.Failed, Error: "did not finish"}
-	if err := outdateReport(c.report, unfinished); err != nil {
+	if err := outdateReport(c.report, unfinished(inputs, output)); err != nil {
 		return err
 	}
 	bar := newProgress("converting", c.quiet)
@@ -61,4 +66,8 @@ func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output strin
 		printReport(os.Stderr, r)
 	}
 	return cmp.Or(err, writeReport(c.report, r))
+}
+
+func unfinished(inputs []string, output string) *tracecvt.Report {
+	return &tracecvt.Report{Inputs: inputs, Output: output, Status: tracecvt.Failed, Error: "did not finish"}
 }

@@ -95,7 +95,11 @@ func checkReportPath(path string, force bool, inputs []string, output string) er
 		return err
 	}
 	existing, err := fileio.Stat(path)
-	if err == nil && existing.Size > 0 && !force && !reportStart.Match(fileio.Head(existing, 64)) {
+	if err != nil || force {
+		return nil
+	}
+	// The size cannot tell whether it is empty, since another shard may be rewriting it.
+	if head := fileio.Head(existing, 64); len(head) > 0 && !reportStart.Match(head) {
 		return fmt.Errorf("%s: exists and is not an earlier report (--force replaces it)", path)
 	}
 	return nil

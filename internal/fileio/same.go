@@ -1,6 +1,11 @@
 package fileio
 
-import "os"
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"slices"
+)
 
 // Shared returns a path of b that names the same file as a path of a, also through a link, or
 // "" if there is none.
@@ -41,4 +46,16 @@ func TotalSize(paths []string) (total int64) {
 		}
 	}
 	return total
+}
+
+// Digest stands for the present state of some files, without reading them. It does not depend on
+// their order, or on the folder that they are in.
+func Digest(paths []string) string {
+	hash := sha256.New()
+	for _, path := range slices.Sorted(slices.Values(paths)) {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			fmt.Fprintln(hash, info.Name(), info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }

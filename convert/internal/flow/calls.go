@@ -60,10 +60,15 @@ func locationsOf(flows []flow) []Location {
 	return all
 }
 
+// mayHandOver reports whether the trace has operations that one thread can end for another.
+func (r *run) mayHandOver() bool {
+	return r.defs.Handles.Len() > 0 || topology.World(r.defs, model.ParadigmMPI) != 0
+}
+
 // byProcess joins the flows of each process whose threads end each other's operations. That is
 // rare, and a join costs parallel work, so it takes a first pass over the processes with threads.
 func (r *run) byProcess(flows []flow) ([]flow, error) {
-	if len(flows) < 2 || r.defs.Handles.Len() == 0 && topology.World(r.defs, model.ParadigmMPI) == 0 {
+	if len(flows) < 2 || !r.mayHandOver() {
 		return flows, nil
 	}
 	pass := r.firstPass()

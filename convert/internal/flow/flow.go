@@ -95,7 +95,7 @@ func (r *run) sourceFlow(isSteady bool) []flow {
 	var flows []flow
 	for i, stream := range streams {
 		f := flow{locations: slices.DeleteFunc(slices.Clone(stream.Locations), isRemoved), size: stream.Size, overhead: stream.Overhead}
-		if len(f.locations) == 0 && len(stream.Locations) > 0 {
+		if len(f.locations) == 0 && len(stream.Locations) > 0 || r.isElsewhere != nil && r.isElsewhere(stream.Locations...) {
 			continue
 		}
 		for _, loc := range stream.Locations {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/scratch"
+	"github.com/tracecvt/tracecvt/internal/shard"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -53,6 +54,8 @@ type run struct {
 	spillFile  func() (*scratch.Spool, error)
 	spill      *scratch.Spool // nil until spillFile is called
 	read       [256]atomic.Int64
+	// isElsewhere, if set, tells whether another task copies the stream with these locations.
+	isElsewhere func(...Location) bool
 }
 
 // Copy is convert.Copy.
@@ -87,6 +90,9 @@ func (r *run) copyTo(sink model.Sink, lower Lower) error {
 	needs := sink.Needs(r.defs)
 	out := newOutlet(sink, needs, lower(r.defs, needs, r.ledger), r.ledger)
 	r.accountDefinitions(out)
+	if task, ok := sink.(*shard.Sink); ok {
+		return r.copyShare(task, tables, out)
+	}
 	events, err := r.connect(tables, out)
 	if err != nil {
 		return err

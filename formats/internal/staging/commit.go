@@ -58,6 +58,7 @@ func (a *Area) Commit(list func() ([]string, error)) error {
 	if err != nil {
 		return err
 	}
+	a.isCommitted = true
 	return os.Remove(filepath.Join(a.own, turnName))
 }
 

@@ -73,15 +73,7 @@ func (a *Area) sweepRun(folder string, o owner, found *others) error {
 		found.isMoving = found.isMoving || isMoving
 		return nil
 	}
-	// The folder is renamed first. So only one run clears it, and its owner, if that lives after
-	// all, can move no file any more.
-	dead := *a
-	dead.own = filepath.Join(a.root, a.owner.newFolderName())
-	err = os.Rename(folder, dead.own)
-	if err == nil {
-		_ = os.Chtimes(dead.own, time.Now(), time.Now()) // only its owner may, and a second taker does no harm
-		err = dead.discard()
-	}
+	err = a.clear(folder)
 	if errors.Is(err, fs.ErrNotExist) {
 		found.isChanging = true
 		return nil
@@ -90,6 +82,27 @@ func (a *Area) sweepRun(folder string, o owner, found *others) error {
 		return nil // what cannot be cleared, such as another user's files, is in nobody's way
 	}
 	return err
+}
+
+// clear discards another run's folder, which it renames first. So only one run clears it, and its
+// owner, if that lives after all, can move no file any more.
+func (a *Area) clear(folder string) error {
+	dead := a.twin(poolOf(folder))
+	if err := os.Rename(folder, dead.own); err != nil {
+		return err
+	}
+	_ = os.Chtimes(dead.own, time.Now(), time.Now()) // only its owner may, and a second taker does no harm
+	return dead.discard()
+}
+
+// twin returns a further area of this run, which will hold the files of a pool if one is named.
+func (a *Area) twin(pool string) *Area {
+	twin := *a
+	twin.own, twin.made, twin.closing = filepath.Join(a.root, a.owner.newFolderName()), nil, nil
+	if pool != "" {
+		twin.own += "." + pool
+	}
+	return &twin
 }
 
 func isSilent(path string, isMoving bool) bool {

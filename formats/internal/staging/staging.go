@@ -30,6 +30,7 @@ type Area struct {
 	owner        owner
 	made         []string      // the folders that were missing, the deepest first
 	closing      chan struct{} // nil unless the area is claimed
+	isCommitted  bool
 	rename       func(from, to string) error
 	sync         func(path string, isFolder bool) error
 }
@@ -86,6 +87,10 @@ func (a *Area) Claim() error {
 	if others.isRunning || others.isMoving {
 		return errBusy
 	}
+	return a.occupy()
+}
+
+func (a *Area) occupy() (err error) {
 	for dir := a.parent; !exists(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		a.made = append(a.made, dir)
 	}
@@ -121,6 +126,9 @@ func (a *Area) Close() error {
 	if a.closing != nil {
 		close(a.closing)
 		a.closing = nil
+		if a.isCommitted {
+			a.clearPools()
+		}
 		if err := a.discard(); err != nil {
 			return err
 		}
@@ -135,7 +143,7 @@ func (a *Area) Close() error {
 func (a *Area) discard() error {
 	err := a.rollBack()
 	if err == nil {
-		err = os.RemoveAll(a.own)
+		err = a.remove()
 	}
 	if err != nil {
 		a.abandon()

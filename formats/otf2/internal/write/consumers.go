@@ -115,7 +115,7 @@ func (c *completer) countersAndClasses() []model.Value {
 }
 
 // program is what a ProgramBegin says.
-type program struct{ path, commandLine string }
+type program struct{ Path, CommandLine string }
 
 // isWatched has the kinds of events that definitions have to agree with.
 var isWatched = [256]bool{model.ProgramBegin: true, model.IoCreateHandle: true, model.IoDuplicateHandle: true}
@@ -138,7 +138,7 @@ func (w *writer) watch(b *model.Batch, e *model.Event) {
 			}
 		}
 		result, begun := &w.results[w.stream], program{words[0], strings.Join(words, " ")}
-		result.programs = slices.Compact(append(result.programs, begun))
+		result.Programs = slices.Compact(append(result.Programs, begun))
 	}
 }
 
@@ -161,10 +161,10 @@ func (s *sink) definePrograms() {
 		}
 	}
 	for _, result := range s.results {
-		for _, p := range result.programs {
-			name := s.defs.Intern(p.path[strings.LastIndexByte(p.path, '/')+1:])
+		for _, p := range result.Programs {
+			name := s.defs.Intern(p.Path[strings.LastIndexByte(p.Path, '/')+1:])
 			// Whether the arguments belong to the canonical name is not verified, so both forms are there.
-			for _, spelling := range []string{p.commandLine, p.path} {
+			for _, spelling := range []string{p.CommandLine, p.Path} {
 				key := [2]model.Ref[model.String]{name, s.defs.Intern(spelling)}
 				if isDefined[key] {
 					continue

@@ -184,7 +184,7 @@ func (s *sink) defineClasses() {
 		if displaced != 0 {
 			result.metrics = append(result.metrics, localMetric{0, displaced})
 		}
-		for k, counters := range result.classes {
+		for k, counters := range result.Classes {
 			key := string(appendKey(nil, counters))
 			if byKey[key] == 0 {
 				byKey[key] = s.defs.Metrics.Add(model.Metric{Counters: counters, Occurrence: model.OccursAnyTime})
@@ -203,7 +203,7 @@ func (s *sink) displaceFirstClass(byKey map[string]metricRef) metricRef {
 		return 0
 	}
 	for _, result := range s.results {
-		for _, counters := range result.classes {
+		for _, counters := range result.Classes {
 			if slices.Contains(counters, first.Counters[0]) {
 				earlier := *first
 				first.Counters, first.Occurrence = counters, model.OccursAnyTime

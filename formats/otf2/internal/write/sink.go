@@ -72,14 +72,14 @@ func hasBrokenInterComm(defs *model.Definitions) bool {
 	return false
 }
 
-// streamResult is what a writer leaves for the definitions.
+// streamResult is what a writer leaves for the definitions. A shard saves the exported fields.
 type streamResult struct {
-	events           uint64
-	earliest, latest uint64 // of any record
-	hasSnapshotFile  bool
-	snapshots        uint32
-	programs         []program
-	classes          [][]counterRef // see joiner
+	Events           uint64
+	Earliest, Latest uint64 // of any record
+	HasSnapshotFile  bool
+	Snapshots        uint32
+	Programs         []program
+	Classes          [][]counterRef // see joiner
 	metrics          []localMetric  // its mapping table, made of those
 }
 
@@ -194,7 +194,7 @@ func (s *sink) End(context.Context) error {
 		}
 		s.anchor.Locations += uint64(len(stream.Locations))
 		for _, location := range stream.Locations {
-			s.defs.Locations.At(location).Events = s.results[i].events
+			s.defs.Locations.At(location).Events = s.results[i].Events
 		}
 	}
 	if err := cmp.Or(s.completeSnapshots(), s.writeDefinitions()); err != nil {
@@ -219,7 +219,7 @@ func (s *sink) coverEvents() {
 		}
 	}
 	for _, result := range s.results {
-		start, end = min(start, result.earliest), max(end, result.latest)
+		start, end = min(start, result.Earliest), max(end, result.Latest)
 	}
 	start = min(start, end)
 	clock.Wall = clock.WallAt(start)
@@ -232,16 +232,16 @@ func (s *sink) coverEvents() {
 func (s *sink) completeSnapshots() error {
 	var started uint64
 	for _, result := range s.results {
-		started += uint64(result.snapshots)
+		started += uint64(result.Snapshots)
 	}
-	if !slices.ContainsFunc(s.results, func(r streamResult) bool { return r.hasSnapshotFile }) {
+	if !slices.ContainsFunc(s.results, func(r streamResult) bool { return r.HasSnapshotFile }) {
 		s.anchor.Snapshots = 0
 		return nil
 	}
 	s.anchor.Snapshots = uint32(max(min(uint64(s.anchor.Snapshots), started), 1))
 	var err error
 	for i, result := range s.results {
-		if !result.hasSnapshotFile && err == nil {
+		if !result.HasSnapshotFile && err == nil {
 			err = s.writeEmpty(s.pathOf(i, wire.SnapshotFile))
 		}
 	}

@@ -39,7 +39,7 @@ func (s *sink) Open(stream, buffer int) (model.Writer, error) {
 	if w.events != nil && !s.isOTF2 && s.defs.Metrics.Len() > 0 {
 		w.joiner = &joiner{defs: s.defs}
 	}
-	s.results[stream].earliest = math.MaxUint64
+	s.results[stream].Earliest = math.MaxUint64
 	return w, nil
 }
 
@@ -54,7 +54,7 @@ func (w *writer) Write(b *model.Batch) error {
 func (w *writer) finishSamples() error {
 	var rest model.Batch
 	w.joiner.arrange(&rest, true)
-	w.results[w.stream].classes = w.joiner.classes
+	w.results[w.stream].Classes = w.joiner.classes
 	w.ledger.Note(samplesJoined.Note(model.Rewritten, model.MetricSample, w.joiner.joined, ""))
 	w.ledger.Note(sampleFirst.Note(model.Rewritten, model.MetricSample, w.joiner.moved, ""))
 	return w.encodeBatch(&rest)
@@ -62,8 +62,8 @@ func (w *writer) finishSamples() error {
 
 func (w *writer) encodeBatch(b *model.Batch) error {
 	if result := &w.results[w.stream]; len(b.Events) > 0 {
-		result.earliest = min(result.earliest, b.Events[0].Time)
-		result.latest = max(result.latest, b.Events[len(b.Events)-1].Time)
+		result.Earliest = min(result.Earliest, b.Events[0].Time)
+		result.Latest = max(result.Latest, b.Events[len(b.Events)-1].Time)
 	}
 	for events := b.Events; len(events) > 0; events = events[1:] {
 		if w.events != nil {
@@ -89,11 +89,11 @@ func (w *writer) Close() error {
 		}
 	}
 	result := &w.results[w.stream]
-	result.events = w.events.Events
+	result.Events = w.events.Events
 	// Readers complain about a location without local definitions. End replaces the file if there are any.
 	err := cmp.Or(w.events.Close(), w.writeEmpty(w.pathOf(w.stream, wire.LocalFile)))
-	result.hasSnapshotFile = w.snapshots != nil
-	if result.hasSnapshotFile {
+	result.HasSnapshotFile = w.snapshots != nil
+	if result.HasSnapshotFile {
 		err = cmp.Or(err, w.snapshots.Close())
 	}
 	return err
@@ -138,7 +138,7 @@ func (w *writer) snapshotFile(e *model.Event) *wire.ChunkFile {
 		w.snapshots = wire.NewChunkFile(w.pathOf(w.stream, wire.SnapshotFile), w.anchor.EventChunk, w.buffer)
 	}
 	if e.Native().Code == wire.IDSnapshotStart {
-		w.results[w.stream].snapshots++
+		w.results[w.stream].Snapshots++
 	}
 	return w.snapshots
 }

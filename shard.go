@@ -1,0 +1,148 @@
+package tracecvt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/shard"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// ShardOptions adjust [ConvertShard].
+type ShardOptions struct {
+	// Options have to be the same in all tasks, but for Force, Keep, Jobs and Progress. One that
+	// needs the events of all locations in one place is a usage error.
+	Options
+	Shard, Shards int // this task is that one of so many; shard Shards is shard 0
+
+	// Begin, if set, is called before the task converts its share. An error ends the task.
+	Begin func() error
+	// Done, if set, is called in the task that ends the conversion, with the report of the whole trace
+	// and the reason if that is withheld. If the task dies before Done returns, the next one to run calls it.
+	Done func(*Report, error)
+}
+
+// ConvertShard is one of several tasks that together do what [Convert] does, and that share only a
+// file system. They may run at any times, and again after a failure. The output is OTF2, OTF, or a
+// folder of Parquet files.
+//
+// The last task to finish commits the trace, and only its report has a ledger. That of any other is
+// [Planned], or [Skipped] if the trace is complete already, and its Error says what is left to do.
+func ConvertShard(ctx context.Context, inputs []string, output string, options ShardOptions) (*Report, error) {
+	c := &shardConversion{ShardOptions: options, report: &Report{Inputs: inputs, Output: output}, start: time.Now()}
+	standing, err := c.run(ctx)
+	c.stamp(err)
+	switch {
+	case err != nil || standing == nil:
+	case standing.IsComplete:
+		c.report.Status, c.report.Error, c.report.Ledger = Skipped, "the trace is complete already", nil
+	default:
+		c.report.Status, c.report.Error, c.report.Ledger = Planned, whatIsLeft(standing), nil
+	}
+	return c.report, err
+}
+
+type shardConversion struct {
+	ShardOptions
+	report *Report
+	start  time.Time
+	files  []string // of the input
+	state  string   // their digest
+	in     *formats.Trace
+}
+
+func (c *shardConversion) stamp(err error) {
+	c.report.Status, c.report.Error, c.report.Seconds = Converted, "", time.Since(c.start).Seconds()
+	if err != nil {
+		c.report.Status, c.report.Error = Failed, err.Error()
+	}
+}
+
+func (c *shardConversion) run(ctx context.Context) (*shard.Standing, error) {
+	if err := cmp.Or(c.Validate(), c.checkDivisible(c.report.Inputs)); err != nil {
+		return nil, err
+	}
+	c.files = InputFiles(c.report.Inputs...)
+	c.state = fileio.Digest(c.files)
+	identity, err := c.identify(c.report.Inputs, c.state)
+	if err != nil {
+		return nil, err
+	}
+	options := formats.CreateOptions{Format: c.To, Options: c.WriteOptions, Jobs: c.Jobs, Force: c.Force, Keep: slices.Concat(c.files, c.Keep)}
+	return formats.WriteShard(ctx, c.report.Output, options, shard.Task{
+		Index: c.Shard % c.Shards, Count: c.Shards, Identity: identity,
+		Check: c.check, Open: c.open, Copy: c.copyShare, Conclude: c.conclude,
+	})
+}
+
+func (c *shardConversion) check(path string, format *model.Format) error {
+	c.report.To, c.report.Output = format.Name, path
+	return c.checkOutput(format)
+}
+
+func (c *shardConversion) open(ctx context.Context) (model.Source, error) {
+	in, err := formats.Open(ctx, formats.OpenOptions{Format: c.From, Options: c.ReadOptions, Jobs: c.Jobs, Salvage: c.Salvage}, c.report.Inputs...)
+	if err != nil {
+		return nil, err
+	}
+	c.in, c.report.From = in, in.Format.Name
+	// From here on, reading notices a change.
+	if fileio.Digest(c.files) != c.state {
+		return in, fmt.Errorf("%s: changed while it was read", in.Name)
+	}
+	return in, nil
+}
+
+func (c *shardConversion) copyShare(ctx context.Context, sink *shard.Sink) (_ *model.Ledger, err error) {
+	if c.Begin != nil && sink.Index < sink.Count {
+		if err := c.Begin(); err != nil {
+			return nil, err
+		}
+	}
+	run := convert.Options{Jobs: c.Jobs, Salvage: c.Salvage, Progress: c.Progress}
+	run.Tables, err = c.Cut.Tables(ctx, c.in, run)
+	if err != nil {
+		return nil, err
+	}
+	return convert.Copy(ctx, sink, c.in, run)
+}
+
+func (c *shardConversion) conclude(ledger *model.Ledger, commit func() error) error {
+	c.report.Ledger = newAccount(ledger)
+	rejection := checkSalvaged(c.in, c.report.Ledger)
+	if rejection == nil && c.Strict && ledger.HasLoss() {
+		rejection = fmt.Errorf("%s: %w", c.report.Output, ErrLoss)
+	}
+	if rejection == nil {
+		if err := commit(); err != nil {
+			return err
+		}
+	}
+	c.stamp(rejection)
+	if c.Done != nil {
+		c.Done(c.report, rejection)
+	}
+	return rejection
+}
+
+func whatIsLeft(standing *shard.Standing) string {
+	const mostListed = 8
+	if len(standing.Missing) == 0 {
+		return "another task ends the conversion"
+	}
+	left := strings.Trim(fmt.Sprint(standing.Missing[:min(len(standing.Missing), mostListed)]), "[]")
+	if len(standing.Missing) > mostListed {
+		left += fmt.Sprintf(" and %d more", len(standing.Missing)-mostListed)
+	}
+	if standing.HasStrangers {
+		left += " (shards made from another input, or with other flags or another version, do not count)"
+	}
+	return "still to come: " + left
+}
