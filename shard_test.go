@@ -133,7 +133,7 @@ func TestShardsOfRandomTraces(t *testing.T) {
 func TestShardsOfTheCorpus(t *testing.T) {
 	testkit.Oracle(t)
 	t.Parallel()
-	for _, pattern := range []string{"scorep84/io", "scorep84/rusage", "otf/vt513-mpiio-darray", "otf/philosophers", "tau/mpi-threads", "otf2-sion/snapshots.tar.gz"} {
+	for _, pattern := range []string{"scorep84/io", "scorep84/rusage", "otf/vt513-mpiio-darray", "otf/otf-hello", "tau/mpi-threads", "otf2-sion/snapshots.tar.gz"} {
 		expectAllAsPlain(t, testkit.Corpus(t, pattern)[0])
 	}
 }

@@ -63,11 +63,10 @@ func (w *shardWriter) newTablePart(ctx context.Context, index int) (_ model.Sink
 	if index == w.task.Count {
 		return part, part.file.start(io.Discard)
 	}
-	earliest, err := earliestIn(ctx, w.source)
+	part.origin, err = earliestIn(ctx, w.source)
 	if err != nil {
 		return nil, err
 	}
-	part.origin = w.source.Definitions().Clock.Origin(earliest)
 	if err := os.MkdirAll(settings.Path, 0o777); err != nil {
 		return nil, err
 	}
@@ -97,7 +96,10 @@ func earliestIn(ctx context.Context, source model.Source) (uint64, error) {
 }
 
 func (p *tablePart) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
-	p.clock = defs.Clock
+	for _, marker := range defs.Markers.All() { // the pipeline makes events of them
+		p.origin = min(p.origin, marker.Time)
+	}
+	p.clock, p.origin = defs.Clock, defs.Clock.Origin(p.origin)
 	defs.Clock.Start, defs.Clock.HasRange = p.origin, true
 	return p.Sink.Begin(defs, ledger)
 }

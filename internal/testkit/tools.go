@@ -64,6 +64,7 @@ var scriptNeeds = map[string][]string{
 	"same-trace":     {"python3", "otf2-print", "otfprint"},
 	"perfetto-sql":   {"node", "micromamba"},
 	"eztrace1":       nil,
+	"local-slurm":    {"srun", "munge"},
 }
 
 // Tool returns the path of a reference tool: a script in tools/, or a program on PATH.
