@@ -93,18 +93,18 @@ func (c *shardConversion) open(ctx context.Context) (model.Source, error) {
 		return nil, err
 	}
 	c.in, c.report.From = in, in.Format.Name
-	// From here on, reading notices a change.
-	if fileio.Digest(c.files) != c.state {
-		return in, fmt.Errorf("%s: changed while it was read", in.Name)
-	}
 	return in, nil
 }
 
 func (c *shardConversion) copyShare(ctx context.Context, sink *shard.Sink) (_ *model.Ledger, err error) {
-	if c.Begin != nil && sink.Index < sink.Count {
-		if err := c.Begin(); err != nil {
-			return nil, err
-		}
+	switch {
+	case sink.Index < sink.Count && c.Begin != nil:
+		err = c.Begin()
+	case sink.Index == sink.Count && fileio.Digest(c.files) != c.state: // so all have read the same
+		err = fmt.Errorf("%s: has changed since the shards were begun", c.in.Name)
+	}
+	if err != nil {
+		return nil, err
 	}
 	run := convert.Options{Jobs: c.Jobs, Salvage: c.Salvage, Progress: c.Progress}
 	run.Tables, err = c.Cut.Tables(ctx, c.in, run)

@@ -137,3 +137,18 @@ func TestShardsOfTheCorpus(t *testing.T) {
 		expectAllAsPlain(t, testkit.Corpus(t, pattern)[0])
 	}
 }
+
+func TestATableOfShardsIsRefusedIfItsOriginIsCutAway(t *testing.T) {
+	t.Parallel()
+	trace := testkit.NewTrace(2)
+	trace.Defs.Header.Format = "otf" // so that no range of times is declared
+	trace.Call(model.Enter, 1, 100, "early")
+	trace.Call(model.Leave, 1, 200, "early")
+	trace.Call(model.Enter, 2, 300, "late")
+	trace.Call(model.Leave, 2, 400, "late")
+	j := &job{T: t, input: written(t, trace, "in.otf"), output: filepath.Join(t.TempDir(), "t.parquet")}
+	expectAsPlain(t, j.input, "t.parquet", 2, tracecvt.Options{})
+	j.options.Cut.Regions = []string{"late"}
+	j.expect(tracecvt.Planned, "", 0, 1)
+	j.expect(tracecvt.Failed, "where the times of this table start", 2)
+}

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -159,4 +160,11 @@ func TestTheReportOfACommitterThatDiesIsWrittenByTheNextTask(t *testing.T) {
 	_ = cmd.Wait() // it was killed
 	w.check(os.Remove(w.path("report.json")))
 	w.expectSharded("t.otf", command+"0/2")
+}
+
+func TestTheShardsOfTheManualRun(t *testing.T) {
+	w := newWorkshop(t, 2, 10)
+	page := testkit.Must(os.ReadFile(testkit.Repo(t, "docs", "shards.md")))
+	w.check(os.WriteFile(w.path("job.sh"), regexp.MustCompile("(?s)```sh\n(.*?)```").FindSubmatch(page)[1], 0o666))
+	w.expect(0, "", "tracecvt convert -q in.vtf traces.otf2 && sh -e job.sh 2>/dev/null && test -e out/traces.otf")
 }

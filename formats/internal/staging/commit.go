@@ -50,7 +50,8 @@ func (a *Area) Commit(list func() ([]string, error)) error {
 			return err
 		}
 	}
-	if len(j.In) == 1 && (len(j.Out) == 0 || slices.Equal(j.In, j.Out)) {
+	// One rename can replace a file, though not with a folder.
+	if len(j.In) == 1 && (len(j.Out) == 0 || slices.Equal(j.In, j.Out) && !isFolder(filepath.Join(a.fresh(), j.In[0]))) {
 		err = a.moveAll(j, []move{{filepath.Join(a.fresh(), j.In[0]), filepath.Join(a.parent, j.In[0])}})
 	} else {
 		err = a.moveUndoably(j)
@@ -157,7 +158,7 @@ func (a *Area) entries(folder string, replaced map[string]bool) ([]string, error
 			names = append(names, name)
 			continue
 		}
-		if info, err := os.Stat(target); err != nil || !info.IsDir() || !entry.IsDir() {
+		if !isFolder(target) || !entry.IsDir() {
 			return nil, fmt.Errorf("%s: is in the way and is no part of a trace to replace (move it, or choose another output)", target)
 		}
 		inner, err := a.entries(name, replaced)
