@@ -1,7 +1,6 @@
 package chrome
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
@@ -12,7 +11,6 @@ import (
 // painter writes one event a line. Each starts with the comma that ends the one before.
 type painter struct {
 	*timeline.Trace
-	quoted   timeline.Cache[timeline.Name, string]
 	tracks   timeline.Cache[timeline.Loc, string] // an event's start, up to its time
 	counters timeline.Cache[uint32, string]       // a sample's part between its time and its value
 	// descriptions has what is still to be said of each series, with its first sample.
@@ -27,6 +25,7 @@ var phases = [...]string{
 	timeline.Instant:    instant,
 	timeline.ArrowTail:  instant,
 	timeline.ArrowHead:  instant,
+	timeline.Hidden:     `,"ph":"M"`, // viewers pass over metadata that they do not know
 }
 
 const instant = `,"ph":"i","s":"t"`
@@ -58,26 +57,26 @@ func (p *painter) DeclareTrack(track timeline.Track) {
 		*p.tracks.At(track.At) = "," + ids + `,"ts":`
 	}
 	if track.IsMain() {
-		name := p.name(track.Process)
+		name := timeline.Quote(p.ProcessTitle(track)) + `,"recorded":` + p.Quoted(track.Process)
 		if len(p.tracks) == 0 && track.PID != 1 { // the decoder knows our files by their first event
 			name += fmt.Sprintf(`,"first_rank":%d`, track.PID-1)
 		}
 		describe("process_name", "name", name)
 		describe("process_sort_index", "sort_index", track.PID)
 		if track.Node != 0 {
-			describe("process_labels", "labels", p.name(track.Node))
+			describe("process_labels", "labels", p.Quoted(track.Node))
 		}
 	}
-	describe("thread_name", "name", p.name(track.Name)+p.deviceOf(track))
+	describe("thread_name", "name", p.Quoted(track.Name)+p.deviceOf(track))
 	describe("thread_sort_index", "sort_index", track.Thread)
 }
 
 func (p *painter) DeclareCounter(s *timeline.Series, title string) {
 	key := `"value"`
 	if s.Unit != 0 {
-		key = quote("[" + p.Text(s.Unit) + "]")
+		key = timeline.Quote("[" + p.Text(s.Unit) + "]")
 	}
-	*p.counters.At(s.Index) = `,"ph":"C","name":` + quote(title) + `,"args":{` + key + ":"
+	*p.counters.At(s.Index) = `,"ph":"C","name":` + timeline.Quote(title) + `,"args":{` + key + ":"
 	*p.descriptions.At(s.Index) = p.describeCounter(s)
 }
 
@@ -92,14 +91,17 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 	start := out[len(p.Out):]
 	out = append(out, phases[phase]...)
 	if phase != timeline.SliceEnd {
-		out = append(append(out, `,"name":`...), p.text(item.Title)...)
-		out = append(append(out, `,"cat":`...), p.name(item.Category)...)
+		out = append(append(out, `,"name":`...), p.QuotedText(item.Title)...)
+		out = append(append(out, `,"cat":`...), p.Quoted(item.Category)...)
 	}
 	if item.IsPoint && couldBeMistaken(p.Text(item.Category)) {
 		out = append(out, `,"point":true`...)
 	}
+	if item.IsRepeat {
+		out = append(out, `,"repeat":true`...)
+	}
 	if len(item.Args) > 0 {
-		out = p.appendArgs(out, item.Args)
+		out = p.AppendObject(append(out, `,"args":`...), item.Args)
 	}
 	if arrow != 0 {
 		out = append(append(append(out, '}'), start...), flows[phase]...)
@@ -112,43 +114,4 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 // start begins an event. Its time is in microseconds.
 func (p *painter) start(at timeline.Loc, now int64) []byte {
 	return decimal.AppendMicroseconds(append(p.Out, p.tracks[at]...), now)
-}
-
-func (p *painter) appendArgs(out []byte, args []timeline.Arg) []byte {
-	out = append(out, `,"args":{`...)
-	for i := range args {
-		arg := &args[i]
-		out = append(append(out, p.name(arg.Key)...), ':')
-		switch {
-		case arg.Number.Type == model.TypeNone:
-			out = append(out, p.text(arg.Text)...)
-		case timeline.IsPlain(arg.Number):
-			out = timeline.AppendNumber(out, arg.Number)
-		default:
-			out = append(timeline.AppendNumber(append(out, '"'), arg.Number), '"')
-		}
-		out = append(out, ',')
-	}
-	out[len(out)-1] = '}'
-	return out
-}
-
-func (p *painter) text(t timeline.Text) string {
-	if t.Name == 0 {
-		return quote(t.Literal)
-	}
-	return p.name(t.Name)
-}
-
-func (p *painter) name(name timeline.Name) string {
-	quoted := p.quoted.At(name)
-	if *quoted == "" {
-		*quoted = quote(p.Text(name))
-	}
-	return *quoted
-}
-
-func quote(s string) string {
-	quoted, _ := json.Marshal(s) // a string cannot fail
-	return string(quoted)
 }

@@ -29,7 +29,7 @@ func (p *painter) listCommunicators() {
 			}
 		}
 		list, _ := json.Marshal(ranks) // numbers cannot fail
-		p.Out = fmt.Appendf(p.Out, "%s\n"+`{"name":%s,"ranks":%s}`, start, p.name(name), list)
+		p.Out = fmt.Appendf(p.Out, "%s\n"+`{"name":%s,"ranks":%s}`, start, p.Quoted(name), list)
 		start, end = ",", "\n]"
 		p.Spill()
 	}
@@ -42,7 +42,7 @@ func (p *painter) deviceOf(track timeline.Track) string {
 	if track.Of == 0 || p.Defs.Locations.At(track.Of).Type != model.LocationAccelerator {
 		return ""
 	}
-	return `,"device":` + quote(cmp.Or(p.Defs.Text(p.Defs.Processes.At(process).Name), "Device"))
+	return `,"device":` + timeline.Quote(cmp.Or(p.Defs.Text(p.Defs.Processes.At(process).Name), "Device"))
 }
 
 func (p *painter) describeCounter(s *timeline.Series) string {
@@ -51,9 +51,9 @@ func (p *painter) describeCounter(s *timeline.Series) string {
 	if p.Defs.Text(c.Name) != "" {
 		name = p.Text(p.Of(model.DefCounter, uint32(s.Definition)))
 	}
-	text := fmt.Sprintf(`,"counter":{"name":%s,"unit":%s,"mode":%d`, quote(name), quote(p.Defs.Text(c.Unit)), uint8(c.Mode))
+	text := fmt.Sprintf(`,"counter":{"name":%s,"unit":%s,"mode":%d`, timeline.Quote(name), timeline.Quote(p.Defs.Text(c.Unit)), uint8(c.Mode))
 	if s.Scope != 0 {
-		text += `,"scope":` + p.name(s.Scope)
+		text += `,"scope":` + p.Quoted(s.Scope)
 	}
 	if c.Exponent != 0 {
 		text += fmt.Sprintf(`,"decimal":%t,"exponent":%d`, c.Base == model.BaseDecimal, c.Exponent)

@@ -6,11 +6,15 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
+var flat = model.Option{
+	Name: "perfetto-flat", Default: "false", Usage: "give each thread a row in rank order, and fold none into a process",
+}
+
 // Format is Perfetto's own format. It can only be written.
 var Format = model.Format{
 	Name: "perfetto", Title: "Perfetto track events", Endings: []string{".pftrace"},
-	Holds: timeline.Kinds, IsStream: timeline.Always,
+	Holds: timeline.Kinds, IsStream: timeline.Always, Options: []model.Option{flat},
 	Create: func(out model.Output) (model.Sink, error) {
-		return timeline.NewViewerSink(out, new(painter)), nil
+		return timeline.NewViewerSink(out, &painter{isFlat: out.Options[flat.Name] == "true"}), nil
 	},
 }

@@ -1,7 +1,9 @@
 package perfetto
 
 import (
+	"fmt"
 	"math"
+	"strconv"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -14,7 +16,9 @@ const sequence = 1
 
 type painter struct {
 	*timeline.Trace
-	tracks    uint64 // how many are declared; their uuids count up from 1
+	isFlat    bool
+	owners    timeline.Cache[timeline.Loc, timeline.Name] // of the rows of a flat trace: their processes
+	tracks    uint64                                      // how many are declared; their uuids count up from 1
 	processes timeline.Cache[timeline.Loc, uint64]
 	threads   timeline.Cache[timeline.Loc, uint64]
 	counters  timeline.Cache[uint32, uint64]
@@ -51,9 +55,13 @@ func (p *painter) declare(fields message) uint64 {
 
 // DeclareTrack gives the order twice, since versions of the viewer differ in what they read.
 func (p *painter) DeclareTrack(track timeline.Track) {
+	if p.isFlat {
+		p.declareRow(track)
+		return
+	}
 	pid, place := uint64(track.PID), uint64(track.Thread)
 	if track.IsMain() {
-		process := message{}.uint(processPID, pid).uint(processSortIndex, pid).text(processName, p.Text(track.Process))
+		process := message{}.uint(processPID, pid).uint(processSortIndex, pid).text(processName, p.ProcessTitle(track))
 		if track.Node != 0 {
 			process = process.text(processLabels, p.Text(track.Node))
 		}
@@ -61,8 +69,21 @@ func (p *painter) DeclareTrack(track timeline.Track) {
 	}
 	thread := message{}.uint(threadPID, pid).uint(threadTID, uint64(track.TID)).
 		uint(threadSortIndex, place).text(threadName, p.Text(track.Name))
-	*p.threads.At(track.At) = p.declare(message{}.nested(trackThread, thread).uint(trackOrder, place))
+	// With a name of its own, the track is not labelled with its tid.
+	*p.threads.At(track.At) = p.declare(message{}.nested(trackThread, thread).uint(trackOrder, place).text(trackName, p.Text(track.Name)))
 	*p.processes.At(track.At) = p.process
+}
+
+// declareRow gives a track to no process. Such tracks are listed by name, whereas v47 lists
+// processes by their number of slices.
+func (p *painter) declareRow(track timeline.Track) {
+	name := p.Text(track.Ordered) + track.Suffix
+	if track.Thread > 0 {
+		width := len(strconv.Itoa(len(p.Topology.Processes[p.Topology.Rank(track.Of)].Locations) - 1))
+		name = fmt.Sprintf("%s.%0*d %s", p.Text(track.Ordered), width, track.Thread, p.Text(track.Name))
+	}
+	*p.threads.At(track.At) = p.declare(message{}.text(trackName, name))
+	*p.owners.At(track.At) = track.Ordered
 }
 
 func (p *painter) DeclareCounter(s *timeline.Series, title string) {
@@ -70,8 +91,16 @@ func (p *painter) DeclareCounter(s *timeline.Series, title string) {
 	if s.Unit != 0 {
 		counter = counter.text(counterUnit, p.Text(s.Unit))
 	}
-	track := message{}.uint(trackParent, p.processes[s.At]).text(trackName, title).nested(trackCounter, counter)
-	*p.counters.At(s.Index) = p.declare(track)
+	if s.IsRate {
+		title += " [" + p.Text(s.Unit) + "]"
+	}
+	track := message{}.nested(trackCounter, counter)
+	if p.isFlat {
+		title = p.Text(p.owners[s.At]) + ": " + title
+	} else {
+		track = track.uint(trackParent, p.processes[s.At])
+	}
+	*p.counters.At(s.Index) = p.declare(track.text(trackName, title))
 }
 
 // openEvent starts a packet and the event in it.
@@ -92,6 +121,9 @@ func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
 }
 
 func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64) {
+	if phase == timeline.Hidden {
+		return
+	}
 	m, packet, event := p.openEvent(item.Time, eventTypes[phase], p.threads[item.At])
 	if phase == timeline.SliceEnd && len(item.Args) == 0 {
 		p.Out = m.close(event).close(packet)

@@ -112,6 +112,29 @@ func DescribesPast(c *model.Counter) bool { return c.Mode&0xf0 == model.CounterS
 // IsIncrease reports whether the values of a counter are changes, and no levels or totals.
 func IsIncrease(c *model.Counter) bool { return c.Mode&0x0f == model.CounterRelative }
 
+// IsAccumulated reports whether the values of a counter are totals so far, which never fall.
+func IsAccumulated(c *model.Counter) bool { return c.Mode&0x0f == model.CounterAccumulated }
+
+// Increase returns how far an accumulated counter has risen between two values, or false if it has
+// fallen, as it does when it is reset. Integers are subtracted exactly.
+func Increase(from, to model.Value) (model.Value, bool) {
+	if from.Type.IsFloat() || to.Type.IsFloat() {
+		increase := to.Float() - from.Float()
+		return Float(increase), increase >= 0 && increase <= math.MaxFloat64
+	}
+	increase := to.Bits - from.Bits
+	return model.Value{Type: model.TypeInt64, Bits: increase}, int64(increase) >= 0
+}
+
+// RateUnit returns the unit of a counter's scaled increase in a second, such as "J/s".
+func RateUnit(defs *model.Definitions, c *model.Counter) string {
+	unit := ScaledUnit(defs, c)
+	if unit == "" || unit == "#" {
+		unit = "1"
+	}
+	return unit + "/s"
+}
+
 func base(c *model.Counter) uint64 {
 	if c.Base == model.BaseBinary {
 		return 2
@@ -152,16 +175,17 @@ func Scaled(c *model.Counter, v model.Value) model.Value {
 	}
 	if c.Exponent < 0 {
 		// Dividing rounds once. Multiplying by 0.001, which no float holds, would round twice.
-		return float(v.Float() / factor)
+		return Float(v.Float() / factor)
 	}
 	if !v.Type.IsFloat() && factor < math.MaxInt64 {
 		if high, low := bits.Mul64(v.Bits, uint64(factor)); high == 0 && low <= math.MaxInt64 {
 			return model.Value{Type: model.TypeInt64, Bits: low}
 		}
 	}
-	return float(v.Float() * factor)
+	return Float(v.Float() * factor)
 }
 
-func float(f float64) model.Value {
+// Float returns a floating-point number as a value.
+func Float(f float64) model.Value {
 	return model.Value{Type: model.TypeFloat64, Bits: math.Float64bits(f)}
 }

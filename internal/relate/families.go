@@ -130,6 +130,11 @@ func OperationPart(k model.Kind) *Part {
 	return &operationParts[k][0]
 }
 
+// BeginsOperation reports whether events of the kind begin an operation, which a later event ends.
+func BeginsOperation(k model.Kind) bool {
+	return operationParts[k] != nil && operationParts[k][0].Step == Starts
+}
+
 // StateParts returns the parts that the kind plays in states other than calls, such as a held lock.
 func StateParts(k model.Kind) []Part { return stateParts[k] }
 

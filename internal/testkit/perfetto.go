@@ -41,12 +41,13 @@ type perfettoReader struct {
 	testing.TB
 	Canvas
 	places   map[uint64]Place
+	isRate   map[uint64]bool
 	interned map[[2]uint64]string
 }
 
 // ReadPerfetto returns what a Perfetto trace shows. It needs no tool.
 func ReadPerfetto(t testing.TB, data []byte) *Picture {
-	r := perfettoReader{TB: t, places: map[uint64]Place{}, interned: map[[2]uint64]string{}}
+	r := perfettoReader{TB: t, places: map[uint64]Place{}, isRate: map[uint64]bool{}, interned: map[[2]uint64]string{}}
 	for _, raw := range decodeProto(t, data).bytes[1] {
 		packet := decodeProto(t, raw)
 		for table, entries := range decodeProto(t, packet.bytes[12]...).bytes {
@@ -74,6 +75,7 @@ func (r *perfettoReader) track(track protoFields) {
 		r.places[uuid] = Place{Rank: int(thread.numbers[1]) - 1, Thread: int(thread.numbers[3])}
 	case track.bytes[8] != nil:
 		r.places[uuid] = r.places[track.numbers[5]]
+		r.isRate[uuid] = IsRate(string(track.bytes[2][0]))
 	}
 }
 
@@ -94,6 +96,7 @@ func (r *perfettoReader) event(now int64, event protoFields) {
 		r.Begin(on, now, name, category)
 	case kind == 2:
 		r.End(on, now)
+	case r.isRate[on.ID]:
 	case kind == 4:
 		value := float64(int64(event.numbers[30])) + math.Float64frombits(event.numbers[44])
 		r.Samples = append(r.Samples, Sample{Rank: at.Rank, Time: now, Value: value})

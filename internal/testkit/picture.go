@@ -50,6 +50,9 @@ func IsCall(category string) bool {
 	return !strings.HasSuffix(category, "message") && !strings.HasSuffix(category, "arrow") && category != "collective" && category != "marker"
 }
 
+// IsRate reports whether the name of a curve is that of a counter's rate, whose points are no samples.
+func IsRate(name string) bool { return strings.Contains(name+" ", " rate ") }
+
 // Forward lets no arrow arrive before it is sent, as in a viewer.
 func (p *Picture) Forward() *Picture {
 	for i, arrow := range p.Arrows {

@@ -25,11 +25,14 @@ const (
 	nameSent
 	nameReceived
 	nameDuration
+	nameFile
+	nameRequested
+	nameFlags
 )
 
 var words = []string{
 	"send", "recv", "message", "unmatched message", "collective", "marker", "peer", "tag", "bytes",
-	"communicator", "early_ns", "operation", "root", "sent", "received", "duration_ns",
+	"communicator", "early_ns", "operation", "root", "sent", "received", "duration_ns", "file", "requested_bytes", "flags",
 }
 
 // Text is a name, or else a text that is not worth one. It is UTF-8.
@@ -52,7 +55,9 @@ type Item struct {
 	Title    Text
 	Category Name
 	IsPoint  bool  // it is a call without a length
+	IsRepeat bool  // it shows what [Hidden] records say
 	Args     []Arg // valid until the next item is made
+	fields   int   // how many of Args precede the attributes
 }
 
 // kindNames are the names of a kind that is shown field by field.
@@ -79,6 +84,7 @@ func (t *Trace) Describe(item *Item, b *model.Batch, e *model.Event, now int64) 
 	default:
 		label = t.describeFields(b, e)
 	}
+	item.fields, item.IsRepeat = len(t.args), false
 	if e.HasPayload() {
 		t.addAttributes(b, e)
 	}
@@ -173,16 +179,31 @@ func hasFailed(e *model.Event) bool {
 	return (e.Kind == model.FileEnd || e.Kind == model.FileOperation) && e.File().Flags&model.FileIsFailed != 0
 }
 
+// WithAttributes appends the attributes of an event to args, under keys that those do not have.
+func (t *Trace) WithAttributes(args []Arg, b *model.Batch, e *model.Event) []Arg {
+	own := t.args
+	t.args = args
+	t.addAttributes(b, e)
+	args, t.args = t.args, own
+	return args
+}
+
 func (t *Trace) addAttributes(b *model.Batch, e *model.Event) {
 	fields := t.args
 	for _, attr := range b.Attrs(e) {
-		key := t.Of(model.DefAttribute, uint32(attr.Key))
-		if key == 0 {
-			key = t.Intern("attribute")
-		} else if slices.ContainsFunc(fields, func(field Arg) bool { return field.Key == key }) {
-			key = t.Intern("attribute " + t.Text(key))
-		}
-		t.addValue(b, e, key, attr.Value)
+		t.addValue(b, e, t.keyBeside(fields, t.Of(model.DefAttribute, uint32(attr.Key))), attr.Value)
+	}
+}
+
+// keyBeside returns the key for an attribute, which must not hide one of the fields.
+func (t *Trace) keyBeside(fields []Arg, key Name) Name {
+	switch {
+	case key == 0:
+		return t.Intern("attribute")
+	case slices.ContainsFunc(fields, func(field Arg) bool { return field.Key == key }):
+		return t.Intern("attribute " + t.Text(key))
+	default:
+		return key
 	}
 }
 

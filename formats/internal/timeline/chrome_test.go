@@ -55,7 +55,7 @@ func readChrome(t *testing.T, data []byte) *testkit.Picture {
 			r.Head(e.ID, at, now)
 		case e.Ph == "X":
 			t.Fatal("a complete event changes how Perfetto sorts all others")
-		case e.Ph == "C":
+		case e.Ph == "C" && !testkit.IsRate(e.Name):
 			for _, value := range e.Args {
 				sample := testkit.Sample{Rank: at.Rank, Time: now}
 				scan(t, string(value), &sample.Value)
@@ -77,7 +77,7 @@ func TestChromeShowsTheTrace(t *testing.T) {
 
 func TestChromeTrapsInTheTraceProcessor(t *testing.T) {
 	checkTrapsInPerfetto(t, chrome.Format,
-		"cycles (worker) value", "cycles value", "power (worker) [W]", "power [W]", "power of node7 [W]")
+		"cycles (worker) value", "cycles rate [1/s]", "cycles value", "power (worker) [W]", "power [W]", "power of node7 [W]")
 }
 
 func TestChromeAllocations(t *testing.T) { checkAllocations(t, chrome.Format, "") }

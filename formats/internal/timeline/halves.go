@@ -7,7 +7,7 @@ const arrowCategory = "arrow"
 // Describe fills item from a half.
 func (m *Messages) Describe(item *Item, h *Half) {
 	item.At, item.Time = h.At, h.Time
-	item.Args, item.IsPoint = m.args(h), false
+	item.Args, item.IsPoint, item.IsRepeat = m.args(h), false, false
 	switch {
 	case h.Name != 0:
 		item.Title, item.Category = Text{Name: h.Name}, m.trace.Intern(arrowCategory)
@@ -40,7 +40,7 @@ func (m *Messages) args(h *Half) []Arg {
 }
 
 func (m *Messages) withAttributes(h *Half) []Arg {
-	m.trace.args = append(m.trace.args, h.attributes...)
+	m.trace.args = append(m.trace.args, h.Attributes...)
 	return m.trace.args
 }
 

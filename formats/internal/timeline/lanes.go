@@ -24,6 +24,8 @@ type lane struct {
 	track Track             // its PID is 0 until it is declared
 	calls relate.Stack[int] // with the further track of a call that overlaps, or else nested
 	depth int               // of the calls that nest
+	// changed is when a slice last began or ended on the location's own track.
+	changed int64
 	// deeper lists the further tracks that continue those calls, each for maxDepth levels.
 	deeper   []int
 	further  pool
@@ -41,10 +43,10 @@ type pool struct {
 type furtherTrack struct {
 	at     Loc
 	isHeld bool  // by a call whose end is not known yet
-	freeAt int64 // the end of the latest slice whose end was known at once
+	freeAt int64 // the end of its latest slice
 }
 
-var furtherTracks = model.Cause{Code: "further-tracks", Reason: "further tracks, for calls and collectives that overlap or nest too deeply for one"}
+var furtherTracks = model.Cause{Code: "further-tracks", Reason: "further tracks, for calls, collectives and transfers that overlap or nest too deeply for one"}
 
 // NewLanes declares the track of each location, and any other track just before its first use.
 func NewLanes(t *Trace, maxDepth int, declare func(Track)) *Lanes {
@@ -82,6 +84,7 @@ func (l *Lanes) Enter(e *model.Event, now int64) Loc {
 		lane.deeper = append(lane.deeper, l.hold(lane, &lane.further, now))
 	}
 	lane.depth++
+	lane.changed = now
 	return lane.innermostTrack()
 }
 
@@ -90,11 +93,14 @@ func (l *Lanes) Leave(e *model.Event) Loc {
 	lane := &l.lanes[e.Location]
 	frame, found := lane.calls.LeaveCall(e.Call())
 	if found && frame.Value != nested {
+		lane.further.tracks[frame.Value].freeAt = l.trace.Now
 		return lane.further.release(frame.Value)
 	}
+	lane.changed = l.trace.Now
 	at := lane.innermostTrack()
 	lane.depth--
 	if n := len(lane.deeper); n > 0 && lane.depth == l.maxDepth*n {
+		lane.further.tracks[lane.deeper[n-1]].freeAt = l.trace.Now
 		lane.further.release(lane.deeper[n-1])
 		lane.deeper = lane.deeper[:n-1]
 	}
@@ -114,6 +120,17 @@ func (l *Lanes) Reserve(at Loc, start, end int64) Loc {
 	index := l.hold(lane, &lane.further, start)
 	lane.further.tracks[index].freeAt = end
 	return lane.further.release(index)
+}
+
+// Past returns the track for a slice that has begun earlier: the location's own, if nothing else
+// has begun or ended there since, and if it is over, so that nothing can.
+func (l *Lanes) Past(at Loc, start, end int64) Loc {
+	lane := &l.lanes[at]
+	if lane.changed > start || end > l.trace.Now {
+		return l.Reserve(at, start, end)
+	}
+	lane.changed = end
+	return lane.innermostTrack()
 }
 
 // EnterDetached returns the track for a DetachedEnter.

@@ -18,7 +18,7 @@ type Half struct {
 	IsSend   bool // or a tail
 	IsAlone  bool // it is already known that it will not be paired
 
-	attributes []Arg
+	Attributes []Arg // if the target takes them
 }
 
 // Pairs is an encoder's side of [Messages]. A half is valid only during the call.
@@ -109,7 +109,7 @@ func (m *Messages) newHalf(at Loc, now int64) *Half {
 	}
 	h := m.spare[len(m.spare)-1]
 	m.spare = m.spare[:len(m.spare)-1]
-	*h = Half{At: at, Time: now, attributes: h.attributes[:0]}
+	*h = Half{At: at, Time: now, Attributes: h.Attributes[:0]}
 	return h
 }
 
@@ -118,7 +118,7 @@ func (m *Messages) keepAttributes(h *Half, b *model.Batch, e *model.Event) {
 	if t := m.trace; e.HasPayload() && t.target.Attributes.Has(e.Kind) {
 		fields := len(m.args(h))
 		t.addAttributes(b, e)
-		h.attributes = append(h.attributes, t.args[fields:]...)
+		h.Attributes = append(h.Attributes, t.args[fields:]...)
 	}
 }
 

@@ -34,6 +34,7 @@ type Names struct {
 
 	texts       []string
 	byText      map[string]Name
+	quoted      Cache[Name, string]
 	definitions Cache[uint32, Cache[uint32, Name]] // by kind and index
 	regions     []Label
 	paradigms   []string // by region

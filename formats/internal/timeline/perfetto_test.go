@@ -17,7 +17,7 @@ func TestPerfettoShowsTheTrace(t *testing.T) {
 }
 
 func TestPerfettoTrapsInTheTraceProcessor(t *testing.T) {
-	checkTrapsInPerfetto(t, perfetto.Format, "cycles", "cycles (worker)", "power", "power (worker)", "power of node7")
+	checkTrapsInPerfetto(t, perfetto.Format, "cycles", "cycles (worker)", "cycles rate [1/s]", "power", "power (worker)", "power of node7")
 }
 
 func TestPerfettoAllocations(t *testing.T) { checkAllocations(t, perfetto.Format, "") }

@@ -24,7 +24,7 @@ var pictureQueries = []string{
 	placed + `select rank, thread, ts, ts + dur, hex(name), hex(category) from placed`,
 	placed + `select a.rank, a.thread, b.rank, b.thread, a.ts, b.ts, ` + argument("a", "tag") + `, ` + argument("a", "bytes") +
 		` from flow join placed a on a.id = slice_out join placed b on b.id = slice_in`,
-	`select pid - 1, ts, value from counter join process_counter_track t on track_id = t.id join process using (upid)`,
+	`select pid - 1, ts, value from counter join process_counter_track t on track_id = t.id join process using (upid) where t.name not glob '* rate *'`,
 }
 
 // argument reads an argument under the key that it gets from either format.
@@ -95,13 +95,14 @@ func checkTrapsInPerfetto(t *testing.T, format model.Format, counters ...string)
 	expectDrawn(t, traps()).Check(t, got)
 	want := [][]string{
 		{
-			"1\trank 0\t1\tmain", "1\trank 0\t5\tworker", "1\trank 0\t6\tworker", "1\trank 0\t8\tmain (track 2)",
-			"2\trank 1\t2\tmain", "2\trank 1\t7\tmain (track 2)", "3\trank 2\t3\tmain", "4\tWhole trace\t4\tWhole trace",
+			"1\trank 0, pid\t1\tmain", "1\trank 0, pid\t5\tworker", "1\trank 0, pid\t6\tworker",
+			"1\trank 0, pid\t8\tmain (track 2)", "1\trank 0, pid\t9\tmain (track 3)",
+			"2\trank 1, pid\t2\tmain", "2\trank 1, pid\t7\tmain (track 2)", "3\trank 2, pid\t3\tmain", "4\tWhole trace\t4\tWhole trace",
 		},
 		{
 			"MPI\tMPI_Recv\t0\t20\t0", "marker\tcheckpoint \"A\"\\xff\t5\t0\t0", "MPI\tMPI_Send\t10\t2\t0", "unmatched message\trecv\t80\t0\t0",
 			"collective\tcollective\t101\t4\t1", "collective\tcollective\t107\t3\t1", "collective\tcollective\t110\t47\t0",
-			"io\tFileOperation\t112\t0\t0",
+			"io\tfile write\t112\t3\t0",
 		},
 		{
 			"attribute tag\t5", "bytes\t1", "communicator\tMPI_COMM_WORLD", "early_ns\t10", "peer\t2", "tag\t8",

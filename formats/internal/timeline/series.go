@@ -19,11 +19,10 @@ type Series struct {
 	Unit Name
 	// Title tells the series from all others of its location.
 	Title Name
+	// IsRate marks a curve that a viewer gets beside that of an accumulated counter. It shows no samples.
+	IsRate bool
 	// Recorded is the sample that the latest point shows. It has no value if the point only ends the curve.
-	Recorded struct {
-		Time  int64
-		Value model.Value
-	}
+	Recorded reading
 
 	Definition model.Ref[model.Counter]
 	counter    *model.Counter
@@ -31,6 +30,15 @@ type Series struct {
 	// its curve would end now.
 	sampled int64
 	closing model.Value
+	// For an accumulated counter in a viewer: its rate, and the sample at which that has ended so far.
+	rate       *Series
+	rated      reading
+	isDeclared bool
+}
+
+type reading struct {
+	Time  int64
+	Value model.Value
 }
 
 // increase marks the values that are changes, which a reader would take for levels.

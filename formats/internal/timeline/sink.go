@@ -36,7 +36,8 @@ func Always(string) bool { return true }
 // Target says what a sink is for.
 type Target struct {
 	model.Needs
-	IsViewer bool // the output is loaded whole, so its size matters
+	IsViewer  bool // the output is loaded whole, so its size matters
+	HasSource bool // it has the place of a region in the source code
 }
 
 // Viewer is the target of the formats that draw a trace.
@@ -140,7 +141,7 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 	t.Names = newNames(defs, t.Topology, ledger)
 	t.series, t.commNames = newSeriesTable(t), uniqueTexts[struct{}]{}
 	for _, region := range defs.Regions.All() {
-		if defs.Text(region.File) != "" && region.BeginLine != 0 {
+		if defs.Text(region.File) != "" && region.BeginLine != 0 && !t.target.HasSource {
 			ledger.Add(model.FieldLost, model.DefRegion, sourceLeftOut)
 		}
 	}

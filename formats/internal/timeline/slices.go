@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -15,6 +16,8 @@ const (
 	Instant
 	ArrowTail // an instant at which an arrow starts
 	ArrowHead
+	// Hidden is a record that a slice stands for. Only a format that is read back writes it.
+	Hidden
 )
 
 // Painter writes the format of a viewer that shows nested slices, arrows and counters. It is
@@ -45,10 +48,12 @@ type slicer struct {
 	painter     Painter
 	messages    *Messages
 	lanes       *Lanes
-	collectives []openCollective // by location
-	counters    uint32           // how many series are declared
-	titles      uniqueTexts[int]
-	item        Item
+	collectives []openCollective         // by location
+	transfers   *relate.Transfers[[]Arg] // with the attributes of their begins
+	// The arguments of the latest event of a transfer, and the attributes among them.
+	recordArgs, ending []Arg
+	titles             uniqueTexts[int]
+	item               Item
 }
 
 // openCollective is a collective on its location's own track.
@@ -60,6 +65,7 @@ type openCollective struct {
 func (s *slicer) Begin(t *Trace) {
 	s.Trace = t
 	s.messages = NewMessages(t, s)
+	s.transfers = relate.NewTransfers(t.Defs, t.Topology, s.paintTransfer)
 	s.titles = uniqueTexts[int]{}
 	s.collectives = make([]openCollective, t.Defs.Locations.Len()+1)
 	s.painter.Begin(t)
@@ -92,7 +98,7 @@ func (s *slicer) Event(b *model.Batch, e *model.Event, now int64) {
 			s.paint(SliceEnd, at, b, e, now)
 		}
 	default:
-		s.paint(Instant, e.Location, b, e, now)
+		s.other(b, e, now)
 	}
 }
 
@@ -175,7 +181,7 @@ func (s *slicer) Unmatched(half *Half) {
 func (s *slicer) sample(b *model.Batch, e *model.Event, now int64) {
 	values, series := s.Samples(b, e)
 	for i, one := range series {
-		if one.Index == s.counters {
+		if !one.isDeclared {
 			s.declareCounter(one)
 		}
 		if i >= len(values) {
@@ -184,6 +190,7 @@ func (s *slicer) sample(b *model.Batch, e *model.Event, now int64) {
 		from, value, ok := s.Point(one, now, values[i])
 		if ok {
 			s.painter.Plot(one, from, value)
+			s.plotRate(one, now, values[i])
 		}
 	}
 }
@@ -194,7 +201,7 @@ func (s *slicer) declareCounter(series *Series) {
 		title += " (" + s.Text(s.Intern(s.Topology.ThreadName(series.At))) + ")"
 	}
 	s.painter.DeclareCounter(series, s.titles.take(s.Topology.Rank(series.At), title))
-	s.counters++
+	series.isDeclared = true
 }
 
 func (s *slicer) End() {
@@ -203,6 +210,8 @@ func (s *slicer) End() {
 			s.endCollective(Loc(at), open.end)
 		}
 	}
+	s.ending = nil
+	s.transfers.Finish()
 	for _, track := range s.lanes.End() {
 		s.endSlice(track, s.Now)
 	}

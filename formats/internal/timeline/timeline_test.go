@@ -29,7 +29,7 @@ func TestTrapsAreInTheLedger(t *testing.T) {
 	encode(t, perfetto.Format, "", traps()).checkNotes(t,
 		"dropped Leave 1", // of no call
 		"changed Enter 1", "changed MetricSample 1", "changed Comment 1", "changed DefString 1",
-		"warning - 2", "warning - 3", // further tracks, and half messages
+		"warning - 3", "warning - 3", // further tracks, and half messages
 		"repaired Leave 1", "repaired Recv 1",
 		"rewritten Isend 1")
 }
@@ -49,7 +49,7 @@ func TestLargeOutputNamesTheCuts(t *testing.T) {
 		for _, note := range encode(t, format, "calls", load(2, 20)).Ledger.Notes() {
 			warned = warned || note.Effect == model.Warning && strings.Contains(note.Reason, "--time, --ranks, --regions, --exclude-regions or --drop")
 		}
-		if isTable := format.Options != nil; warned == isTable {
+		if isTable := format.Name == "csv" || format.Name == "parquet"; warned == isTable {
 			t.Errorf("%s: warned is %v", format.Name, warned)
 		}
 	}

@@ -71,7 +71,7 @@ func (p *parser) ownMetadata(e *event) {
 	process, t := p.process(e.pid), p.track(e)
 	switch e.name {
 	case "process_name":
-		process.name = strings.Clone(e.arg("name").text)
+		process.name = strings.Clone(cmp.Or(e.arg("recorded").text, e.arg("name").text))
 	case "process_labels":
 		process.host = strings.Clone(e.arg("labels").text)
 	case "thread_name":

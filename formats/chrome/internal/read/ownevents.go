@@ -18,7 +18,7 @@ type ownExtension struct {
 	// A sample that is drawn at another time or with a scale has its time and value as recorded.
 	recordedTime, recordedValue string
 	description                 string // of a counter, with its first sample
-	isRepeat                    bool   // a point that only ends a curve
+	isRepeat                    bool   // what only a viewer needs: a rate, the end of a curve, a transfer as a slice
 	isPoint                     bool   // an instant that would be taken for a marker
 }
 
@@ -86,7 +86,7 @@ func (p *parser) ownBegin(e *event, ns int64) error {
 	case isCollective && e.arg("duration_ns").text != "":
 		p.ownCollective(e, p.ownLocation(t), p.at(ns))
 		open.Enter(0, openSlice{})
-	case isCollective && t.of != nil: // the rest of one that began on the thread's own track
+	case e.isRepeat, isCollective && t.of != nil: // the latter is the rest of one that began on the thread's own track
 		open.Enter(0, openSlice{})
 	case t.isDetached:
 		name := p.region(e.name, e.category)
@@ -152,6 +152,8 @@ func (p *parser) ownInstant(e *event, ns int64) error {
 	category := strings.TrimPrefix(e.category, "unmatched ")
 	kind := kindNamed[name]
 	switch {
+	case e.isRepeat:
+		return nil
 	case e.isPoint:
 	case category == "message" && (name == "send" || name == "recv"):
 		p.ownMessage(e, at, ns)

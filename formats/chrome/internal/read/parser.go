@@ -75,6 +75,9 @@ func (p *parser) event(e *event) error {
 	if len(p.tracks)+len(p.processes) > maxTracks {
 		return fmt.Errorf("%s: the file has more than the limit of %d threads and processes", p.f.Part.Path, maxTracks)
 	}
+	if p.seen == tracecvt && e.phase == "M" && e.time != "" {
+		e.phase = "i" // a record that is hidden from viewers, since a slice shows it
+	}
 	if e.phase == "M" {
 		p.metadata(e)
 		return nil
