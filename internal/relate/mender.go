@@ -156,10 +156,10 @@ func (m *Mender) Skim(events []model.Event) int {
 		case t == nil || t.hasEnded:
 			return i
 		case e.Kind == model.Enter && t.Depth() < MaxDepth:
-			call := t.push(args.Region)
+			call := t.Push(args.Region)
 			call.number, call.outlasts = t.count, args.Outlasts
 		case e.Kind == model.Leave && args.Passes == 0 && t.IsInnermost(args.Region):
-			t.truncate(t.Depth() - 1)
+			t.Truncate(t.Depth() - 1)
 		default:
 			return i
 		}

@@ -127,7 +127,7 @@ func (r *reading) enter(call Region, time uint64) {
 	if r.Depth() == MaxDepth {
 		r.makeRoom()
 	}
-	entered := r.push(call)
+	entered := r.Push(call)
 	entered.number, entered.time = r.count, time
 	r.count++
 	r.hasEntered = true
@@ -160,7 +160,7 @@ func (r *reading) leave(call Region, time uint64) {
 		r.goOn()
 	}
 	if top := r.Depth() - 1; r.IsInnermost(call) && !r.Frames[top].Value.outlives {
-		r.truncate(top)
+		r.Truncate(top)
 	} else if depth := r.Find(call); depth >= 0 {
 		r.end(depth, time)
 	} else {

@@ -45,11 +45,11 @@ func (s *Stack[T]) Depth() int { return len(s.Frames) }
 
 // Enter opens a call. The caller checks the depth against MaxDepth, where its input could pass it.
 func (s *Stack[T]) Enter(region Region, value T) {
-	*s.push(region) = value
+	*s.Push(region) = value
 }
 
-// push returns the new call's value for filling in place, which is much faster than copying a frame.
-func (s *Stack[T]) push(region Region) *T {
+// Push is Enter, but returns the new call's value for filling in place, which is much faster than copying a frame.
+func (s *Stack[T]) Push(region Region) *T {
 	s.Frames = append(s.Frames, Frame[T]{})
 	frame := &s.Frames[len(s.Frames)-1]
 	frame.Region = region
@@ -74,12 +74,12 @@ func (s *Stack[T]) IsInnermost(region Region) bool {
 func (s *Stack[T]) Pop() Frame[T] {
 	top := len(s.Frames) - 1
 	frame := s.Frames[top]
-	s.truncate(top)
+	s.Truncate(top)
 	return frame
 }
 
-// truncate ends the calls from a depth on.
-func (s *Stack[T]) truncate(depth int) {
+// Truncate ends the calls from a depth on.
+func (s *Stack[T]) Truncate(depth int) {
 	s.Frames = s.Frames[:depth]
 	if s.index != nil {
 		s.index.intact = min(s.index.intact, depth)

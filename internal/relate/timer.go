@@ -41,7 +41,7 @@ func (t *Timer[T]) advance(now uint64) {
 func (t *Timer[T]) Enter(region Region, now uint64, value T) {
 	t.advance(now)
 	depth := t.tasks.Depth()
-	timed := t.tasks.push(region)
+	timed := t.tasks.Push(region)
 	timed.Value, timed.Start, timed.depth = value, now, uint64(depth)
 }
 
@@ -62,7 +62,7 @@ func (t *Timer[T]) Leave(leave *model.CallArgs, now uint64) (call *Call, value T
 	call.Region, call.Depth, call.Start, call.End = frame.Region, int(timed.depth), timed.Start, now
 	call.Inclusive, call.Exclusive, value = now-timed.Start-timed.suspended, timed.exclusive, timed.Value
 	if isInnermost {
-		t.tasks.truncate(depth)
+		t.tasks.Truncate(depth)
 	} else {
 		t.tasks.Remove(depth)
 	}
