@@ -1,6 +1,8 @@
 package waiting
 
 import (
+	"cmp"
+
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 )
@@ -47,6 +49,10 @@ func newBlame(f *Finder) *blame {
 	}
 	for at := range f.defs.Locations.All() {
 		b.isDevice[at] = relate.IsDevice(f.defs, at)
+		f.threads[at].mostSpent = b.mostSpans / 4
+		if len(b.threadsOf(at)) > 1 { // its history may be asked for at any time
+			f.threads[at].mostSpent = 1
+		}
 	}
 	return b
 }
@@ -89,6 +95,11 @@ func (b *blame) explain(w *Wait) []Cause {
 	if len(b.heaviest) == 0 {
 		b.weigh(Origin{Rank: rank}, 1)
 	}
+	for i := range b.heaviest {
+		if origin := &b.heaviest[i].Origin; origin.Rank == rank && f.regions[origin.Region].isIdle {
+			origin.Region = cmp.Or(b.keptWaiting(w, since), origin.Region)
+		}
+	}
 	b.divide(w.Ticks)
 	for _, cause := range b.causes {
 		b.remember(early, delay{span{w.Start, end, cause.Ticks, w.Region}, w.For, cause.Origin})
@@ -96,12 +107,39 @@ func (b *blame) explain(w *Wait) []Cause {
 	return b.causes
 }
 
+// keptWaiting is for a late side that has itself waited for threads or a device. It returns the
+// region in which those have spent the most time beyond that of the early side's, if there is one.
+func (b *blame) keptWaiting(w *Wait, since uint64) (longest relate.Region) {
+	for _, at := range b.threadsOf(w.At) {
+		if at != w.At {
+			b.addWork(at, since, w.Start, -1, true)
+		}
+	}
+	for _, at := range b.threadsOf(w.For) {
+		if at != w.For {
+			b.addWork(at, since, w.Start+w.Ticks, 1, true)
+		}
+	}
+	var most float64
+	b.excess.drain(func(region relate.Region, ticks float64) {
+		if ticks > most {
+			longest, most = region, ticks
+		}
+	})
+	return longest
+}
+
+func (b *blame) threadsOf(at topology.Loc) []topology.Loc {
+	layout := b.finder.Topology
+	return layout.Processes[layout.Rank(at)].Locations
+}
+
 // compare adds what a location has done between two times to the excess, or with sign -1 subtracts
 // it. It leaves out the time for which the location waited, and returns that.
 func (b *blame) compare(at topology.Loc, from, to uint64, sign float64) (waited float64) {
 	f := b.finder
 	if b.isDevice[at] { // it is late because of its host or of another stream
-		for _, loc := range f.Topology.Processes[f.Topology.Rank(at)].Locations {
+		for _, loc := range b.threadsOf(at) {
 			b.addWork(loc, from, to, sign, true)
 		}
 	} else {
@@ -121,15 +159,14 @@ func (b *blame) compare(at topology.Loc, from, to uint64, sign float64) (waited 
 }
 
 func (b *blame) addWork(at topology.Loc, from, to uint64, sign float64, skipsIdle bool) {
-	l := &b.finder.locations[at]
 	add := func(s *span) {
 		if !skipsIdle || s.region != 0 && !b.finder.regions[s.region].isIdle {
 			b.excess.add(s.region, sign*s.within(from, to))
 		}
 	}
-	h := &l.history
-	if l.HasEvents && to > h.now {
-		add(&span{h.now, to, to - h.now, l.owner()})
+	h := &b.finder.locations[at].history
+	if h.hasBegun && to > h.now {
+		add(&span{h.now, to, to - h.now, h.owner})
 	}
 	for i := len(h.spans) - 1; i >= 0 && h.spans[i].end > from; i-- {
 		add(&h.spans[i])

@@ -27,9 +27,8 @@ var (
 
 // collectives is the state of the collective patterns.
 type collectives struct {
-	instances  *relate.Instances[instance]
-	visiting   int // visits of instances that are not settled
-	unrecorded int64
+	instances *relate.Instances[instance]
+	visiting  int // visits of instances that are not settled
 }
 
 type instance struct {
@@ -61,19 +60,15 @@ func (s *skew) add(early, late topology.Loc, ticks uint64) {
 	}
 }
 
-func (f *Finder) join(l *location, e *model.Event) {
-	site, call := f.callOf(l, e)
-	if call == nil {
-		site.Region, site.Caller = l.owner(), f.regions[l.calls.Region(1)].same
-	}
+func (f *Finder) join(s *step, e *model.Event) {
 	in, member := f.instances.Join(e)
 	if in == nil || in.Value.isSettled {
 		return
 	}
-	args, kind, op := e.Collective(), f.regions[site.Region].call, &in.Value
+	args, kind, op := e.Collective(), f.regions[s.Region].call, &in.Value
 	lacksSizes := kind == replaying.NotMPI && args.Sent == 0 && args.Received == 0 // as NCCL's often do
 	op.visits = append(op.visits, visit{
-		Site: site, member: member, begin: e.Time, end: relate.End(e), op: args.Op,
+		Site: s.Site, member: member, begin: e.Time, end: relate.End(e), op: args.Op,
 		isRoot: args.Rank == model.RootSelf || f.Topology.Main(args.Root) == member.At,
 		isDone: kind == replaying.Icollective || e.ReadAs() == model.CollectiveRequest,
 		sends:  args.Sent > 0 || lacksSizes, receives: args.Received > 0 || lacksSizes,
@@ -191,7 +186,9 @@ func (f *Finder) settleIncomplete() {
 
 func (f *Finder) finishCollectives() {
 	f.settleIncomplete()
-	fault.Warn(f.ledger, notRecorded, f.unrecorded, "")
+	for i := range f.threads {
+		fault.Warn(f.ledger, notRecorded, f.threads[i].unrecorded, "")
+	}
 	s := &f.skew
 	fault.Warn(f.ledger, clocksDisagree, s.count, fmt.Sprintf("rank %d completes an operation %v before rank %d begins it",
 		f.Topology.Rank(s.early), time.Duration(f.defs.Clock.Nanoseconds(s.ticks)), f.Topology.Rank(s.late)))

@@ -9,12 +9,15 @@ import (
 
 // history is what a location has done of late, in bounded memory: the older, the coarser.
 type history struct {
-	now    uint64  // the spans reach up to here
-	spans  []span  // in the order of their ends
-	fresh  int     // spans[fresh:] have come since the location last communicated
-	folded int     // how many spans the last compaction left
-	delays []delay // in the order in which they were found
-	met    uint64  // when it last was in a collective operation with all of its members
+	now    uint64        // the spans reach up to here
+	spans  []span        // in the order of their ends
+	fresh  int           // spans[fresh:] have come since the location last communicated
+	folded int           // how many spans the last compaction left
+	delays []delay       // in the order in which they were found
+	owner  relate.Region // what its time counts for from now on
+	met    uint64        // when it last was in a collective operation with all of its members
+
+	hasBegun, communicates bool
 }
 
 // span says that so many ticks between start and end went to a region.
@@ -42,25 +45,31 @@ func (s *span) within(from, to uint64) float64 {
 	return float64(s.ticks) * float64(to-from) / float64(s.end-s.start)
 }
 
-// advance gives the time up to now to the location's latest open call.
-func (f *Finder) advance(l *location, now uint64) {
-	h := &l.history
-	if f.blame == nil || now <= h.now {
-		return
+// record adds the time that a location has spent before a step.
+func (b *blame) record(h *history, times []spent, s *step) {
+	if !h.hasBegun {
+		h.now, h.hasBegun = times[0].end, true
 	}
-	owner := l.owner()
-	if f.regions[owner].isIdle {
-		l.Idle += now - h.now
+	switch n := len(h.spans); {
+	case h.now <= b.floor:
+		h.spans, h.fresh, h.folded = h.spans[:0], 0, 0
+	case n >= max(b.mostSpans, 2*h.folded):
+		b.compact(h)
 	}
-	if len(h.spans) >= max(f.blame.mostSpans, 2*h.folded) || len(h.spans) > 0 && h.spans[len(h.spans)-1].end <= f.blame.floor {
-		f.blame.compact(h)
+	spans, now := h.spans, h.now
+	for _, t := range times {
+		if t.end > now {
+			spans = append(spans, span{now, t.end, t.end - now, t.region})
+			now = t.end
+		}
 	}
-	h.spans = append(h.spans, span{h.now, now, now - h.now, owner})
-	h.now = now
+	h.spans, h.now, h.owner = spans, now, s.owner
+	h.communicates = h.communicates || !s.isPlain
+	// Comparisons begin and end where a location communicates, or at any time if it never does.
+	if !s.isPlain || !h.communicates {
+		h.fresh = len(spans)
+	}
 }
-
-// mark notes that the location communicates. Only at such times do comparisons begin and end.
-func (h *history) mark() { h.fresh = len(h.spans) }
 
 // compact makes room, if it can without making any comparison less exact.
 func (b *blame) compact(h *history) {

@@ -2,6 +2,7 @@ package waiting
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
@@ -83,22 +84,18 @@ func (p *pool[T]) put(item *T) {
 	*p = append(*p, item)
 }
 
-func (f *Finder) takeMessage(l *location, e *model.Event) {
-	site, call := f.callOf(l, e)
-	args, began := e.Message(), e.Time
-	if call != nil {
-		began = call.enter
-	}
+func (f *Finder) takeMessage(l *location, s *step, e *model.Event) {
+	args, began := e.Message(), s.enter
 	if e.Kind == model.IsendComplete || e.Kind == model.Irecv {
 		if m, own := f.endRequest(e); m != nil {
-			f.complete(m, own, site, call, e.Time)
+			f.complete(m, own, s, e.Time)
 			return
 		}
 	}
 	if e.Kind == model.IsendComplete || args.Peer == 0 || args.Cancelled || f.isCrowded {
 		return
 	}
-	switch kind := f.regions[site.Region].call; {
+	switch kind := f.regions[s.Region].call; {
 	case e.Kind == model.Isend:
 		f.beginRequest(e, f.begin(e, sender, began), sender)
 	case e.Kind == model.IrecvRequest:
@@ -106,11 +103,11 @@ func (f *Finder) takeMessage(l *location, e *model.Event) {
 	case e.Kind == model.Send && kind.Starts():
 		f.guessSend(l, f.begin(e, sender, began))
 	case e.Kind == model.Send:
-		f.complete(f.begin(e, sender, began), sender, site, call, e.Time)
+		f.complete(f.begin(e, sender, began), sender, s, e.Time)
 	case kind.Completes():
-		f.complete(f.guessReceive(l, e), receiver, site, call, e.Time)
+		f.complete(f.guessReceive(l, e), receiver, s, e.Time)
 	default:
-		f.complete(f.begin(e, receiver, began), receiver, site, call, e.Time)
+		f.complete(f.begin(e, receiver, began), receiver, s, e.Time)
 	}
 	if f.matcher.Waiting() > mostInFlight+len(f.locations) {
 		f.isCrowded = true
@@ -135,17 +132,13 @@ func (f *Finder) begin(e *model.Event, own int, began uint64) *message {
 	return m
 }
 
-// complete ends one side of a message in a call, which may be nil.
-func (f *Finder) complete(m *message, own int, site Site, call *frame, time uint64) {
-	s := &m.sides[own]
-	s.isComplete, s.ended = true, time
-	if call != nil && f.regions[site.Region].waitsAs[own] {
-		if call.blocked == nil {
-			call.blocked = f.spareCall.get()
-			call.blocked.Site, call.blocked.enter = site, call.enter
-		}
-		s.blocked = call.blocked
-		s.blocked.unknown[own]++
+// complete ends one side of a message in the call of a step.
+func (f *Finder) complete(m *message, own int, s *step, time uint64) {
+	side := &m.sides[own]
+	side.isComplete, side.ended = true, time
+	if f.regions[s.Region].waitsAs[own] {
+		side.blocked = f.blockedIn(s)
+		side.blocked.unknown[own]++
 	}
 	if m.sides[1-own].at == 0 {
 		return
@@ -156,6 +149,40 @@ func (f *Finder) complete(m *message, own int, site Site, call *frame, time uint
 			f.skew.add(recv.at, send.at, send.began-recv.ended)
 		}
 		f.spare.put(m)
+	}
+}
+
+func (f *Finder) blockedIn(s *step) *blocked {
+	l := &f.locations[s.At]
+	if i := l.find(s.Call); i >= 0 {
+		return l.blocked[i]
+	}
+	b := f.spareCall.get()
+	b.Site, b.enter = s.Site, s.enter
+	l.blocked = append(l.blocked, b)
+	return b
+}
+
+// find returns the index of a call among those that are blocked, or -1.
+func (l *location) find(call uint64) int {
+	for i, b := range slices.Backward(l.blocked) {
+		if b.Call == call {
+			return i
+		}
+	}
+	return -1
+}
+
+func (f *Finder) endCall(l *location, s *step, now uint64) {
+	if f.regions[s.Region].isInit && f.blame != nil {
+		f.blame.begin(now)
+	}
+	f.guessRequests(l, s, now)
+	if i := l.find(s.Call); i >= 0 {
+		b := l.blocked[i]
+		l.blocked = slices.Delete(l.blocked, i, i+1)
+		b.leave, b.hasLeft = now, true
+		f.review(b)
 	}
 }
 

@@ -19,6 +19,7 @@ type region struct {
 	isIdle       bool    // it waits for threads, locks or a device
 
 	isInit, isCancel bool
+	endMatters       bool // to other locations
 }
 
 func classify(defs *model.Definitions) []region {
@@ -33,6 +34,7 @@ func classify(defs *model.Definitions) []region {
 		r := &regions[ref]
 		r.same, r.call, r.isIdle = byName[name], calls[ref], activities[ref] == relate.Waiting
 		r.describe(name)
+		r.endMatters = r.waitsAs != [2]bool{} || r.isInit || r.isCancel || r.call == replaying.Irecv || r.call == replaying.Start
 	}
 	return regions
 }

@@ -65,22 +65,22 @@ func (f *Finder) guessReceive(l *location, e *model.Event) *message {
 }
 
 // guessRequests takes the end of a call, and infers what it did with requests that are not recorded.
-func (f *Finder) guessRequests(l *location, site Site, call *frame, now uint64) {
-	region, r := &f.regions[site.Region], l.requests
+func (f *Finder) guessRequests(l *location, s *step, now uint64) {
+	region, r := &f.regions[s.Region], l.requests
 	switch {
-	case !call.hasRecord && (region.call == replaying.Irecv || region.call == replaying.Start):
+	case !s.hasRecord && (region.call == replaying.Irecv || region.call == replaying.Start):
 		r = l.ownRequests()
-		r.postings = appendBounded(r.postings, call.enter)
+		r.postings = appendBounded(r.postings, s.enter)
 	case r == nil:
 	case region.isCancel && len(r.postings) > 0:
 		r.postings = r.postings[:len(r.postings)-1]
 	case region.call == replaying.WaitAll:
 		for _, m := range r.sends {
-			f.complete(m, sender, site, call, now)
+			f.complete(m, sender, s, now)
 		}
 		r.sends = r.sends[:0]
-	case region.call == replaying.WaitOne && !call.hasRecord && len(r.sends) > 0:
-		f.complete(r.sends[0], sender, site, call, now)
+	case region.call == replaying.WaitOne && !s.hasRecord && len(r.sends) > 0:
+		f.complete(r.sends[0], sender, s, now)
 		r.sends = r.sends[1:]
 	}
 }

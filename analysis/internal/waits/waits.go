@@ -157,7 +157,7 @@ func summary(r *result.Waits) string {
 		return "no waiting between ranks can be found: the trace has no matched messages and no collective operations"
 	}
 	if len(r.Blame) == 0 {
-		return "no rank waits for another"
+		return "no rank was found waiting for another"
 	}
 	share := fmt.Sprintf("%.0f%%", 100*float64(r.Waiting)/float64(max(r.Time, r.Waiting)))
 	if r.Waiting < r.Time/100 {

@@ -287,3 +287,21 @@ func TestTheLayoutOfStreamsChangesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestARankThatWaitsForItsThreadIsBlamedForThat(t *testing.T) {
+	p := newProgram(2)
+	const worker = 2
+	p.Defs.Locations.Add(model.Location{Type: model.LocationThread, Process: p.Defs.Locations.At(at(1)).Process})
+	p.now = append(p.now, 0)
+	p.work(worker, "assemble", 90)
+	p.work(1, "!$omp implicit barrier @a.c:1", 90)
+	p.message(1, 0)
+	checkBlame(t, p, map[string]uint64{"1 assemble": 90})
+}
+
+func TestNCCLKernelsWaitForTheHostOfAnotherRank(t *testing.T) {
+	r := find(t, open(t, testkit.Corpus(t, "chrome/kineto-nccl-8-ranks")...))
+	if r.Collectives != 8 || r.Waiting != r.Patterns.AllToAll || !strings.Contains(r.Summary, "most of it for rank 7 in enumerate(DataLoader)") {
+		t.Errorf("%d collectives, %+v: %s", r.Collectives, r.Patterns, r.Summary)
+	}
+}
