@@ -73,6 +73,7 @@ func TestJSONKeepsItsKeys(t *testing.T) {
 	for _, args := range [][]string{
 		{"info", "--json", whole}, {"info", "--json", untidy}, {"check", "--json", untidy}, {"stats", "--json", untidy},
 		{"diff", "--json", untidy, testkit.Repo(t, "testdata", "otf2", "eztrace2-pthread")}, {"formats", "--json"},
+		{"waits", "--json", untidy}, {"diff", "--profile", "--json", untidy, whole},
 		{"convert", untidy, "t.vtf", "--report", "-"}, {"batch", "--json", "--to", "csv", "--out-dir", "out", untidy},
 	} {
 		var value any
