@@ -54,6 +54,9 @@ type Header struct {
 	// IsCut is set by a filter, or by a decoder that has salvaged only some definitions. A cut is a
 	// new trace and no copy, so an encoder mends the faults of its definitions and does not repeat them.
 	IsCut bool
+	// IsEdited is set by the pipeline once a handler table has seen the definitions. An encoder
+	// then leaves out the strings that nothing uses, also within one format.
+	IsEdited bool
 	// IsForReplay asks the encoder for all that its consumers rely on, also within one format.
 	IsForReplay bool
 	// Ranks, if set, has by location the rank of its process in the trace that this one is cut from.

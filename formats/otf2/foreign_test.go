@@ -171,7 +171,7 @@ func TestCommentsAndRemarksBecomeMarkers(t *testing.T) {
 func TestChunksGrowWithTheLargestDefinition(t *testing.T) {
 	trace := testkit.NewTrace(1)
 	long := strings.Repeat("x", 5<<20)
-	ref := trace.Defs.Intern(long)
+	ref := trace.Defs.Regions.At(trace.Region(long)).Name
 	e := trace.Add(model.ProgramBegin, 1, 1)
 	trace.SetValues(e, slices.Repeat([]model.Value{trace.Defs.Intern("main").Value()}, 1<<20))
 	source, ledger := rewrite(t, trace)

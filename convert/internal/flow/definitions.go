@@ -16,6 +16,7 @@ func (r *run) handleDefinitions() ([]*Table, error) {
 		if err := r.define(table); err != nil {
 			return nil, err
 		}
+		r.defs.Header.IsEdited = true
 		tables = append(tables, table)
 		before := gone.clone()
 		if gone.Prune(r.defs) {
@@ -25,6 +26,7 @@ func (r *run) handleDefinitions() ([]*Table, error) {
 		if !table.IsForeign {
 			continue
 		}
+		r.followRenamings()
 		references := fault.NewReferences(r.defs)
 		if err := references.Definitions(r.defs); err != nil {
 			return nil, table.mistake(err)
@@ -51,6 +53,19 @@ func (r *run) define(table *Table) error {
 		}
 	}
 	return nil
+}
+
+// followRenamings keeps a region's old name from living on as a canonical name that only repeated it.
+func (r *run) followRenamings() {
+	source := r.source.Definitions()
+	for ref, was := range source.Regions.All() {
+		region := r.defs.Regions.At(ref)
+		isRepeated := was.CanonicalName != 0 && source.Text(was.CanonicalName) == source.Text(was.Name)
+		isLeftBehind := region.CanonicalName == was.CanonicalName && r.defs.Text(was.CanonicalName) == source.Text(was.Name)
+		if isRepeated && isLeftBehind && r.defs.Text(region.Name) != source.Text(was.Name) {
+			region.CanonicalName = region.Name
+		}
+	}
 }
 
 func (t *Table) mistake(err error) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/formats/internal/ids"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
@@ -19,6 +20,7 @@ type plan struct {
 	comms    *nativeComms
 	shapes   []*shape // by region
 	hasMPI   bool
+	strings  ids.UsedStrings
 
 	declared [][]*nativeComm // by rank
 	// counters are the same in all processes, since the converter has one list of them.
@@ -80,7 +82,7 @@ func newPlanner(defs *model.Definitions, t *topology.Topology, folder string) (*
 	p := &plan{
 		topology: t, comms: newNativeComms(defs, t), shapes: shapesOf(defs), hasMPI: len(t.Processes) > 1,
 		declared: make([][]*nativeComm, len(t.Processes)), indexes: map[model.Ref[model.Counter]]int32{},
-		refused: map[uint64]bool{}, late: map[uint64]bool{}, broken: map[instanceKey]bool{},
+		refused: map[uint64]bool{}, late: map[uint64]bool{}, broken: map[instanceKey]bool{}, strings: ids.NewUsedStrings(defs),
 	}
 	return &planner{
 		plan: p, defs: defs, steps: steps, matcher: relate.NewMatcher[uint64](t),
@@ -94,6 +96,7 @@ func (p *planner) take(b *model.Batch) error {
 	p.batch.Reset()
 	for i := range b.Events {
 		p.serial++
+		p.strings.MarkEvent(b, &b.Events[i])
 		if e := &b.Events[i]; e.Location != 0 {
 			p.look(e)
 		}

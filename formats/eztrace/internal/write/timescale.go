@@ -59,25 +59,20 @@ func (s *timescale) convertArguments(e *model.Event) (isClamped bool) {
 	return isClamped
 }
 
-// convertDefinitions returns the definitions with their times converted.
-func (s *timescale) convertDefinitions(defs *model.Definitions, ledger *model.Ledger) *model.Definitions {
-	if defs.Markers.Len() > 0 {
-		defs = defs.Clone()
-		for _, marker := range defs.Markers.All() {
-			time, duration := s.time(marker.Time), s.duration(marker.Duration)
-			if s.isClamped(time) || s.isClamped(duration) {
-				ledger.Add(model.FieldLost, model.DefMarker, timeClamped)
-			} else if !s.isExact(marker.Time, time) {
-				ledger.Add(model.FieldLost, model.DefMarker, timeRounded)
-			}
-			marker.Time, marker.Duration = time, duration
+// convertDefinitions converts the times in the definitions.
+func (s *timescale) convertDefinitions(defs *model.Definitions, ledger *model.Ledger) {
+	for _, marker := range defs.Markers.All() {
+		time, duration := s.time(marker.Time), s.duration(marker.Duration)
+		if s.isClamped(time) || s.isClamped(duration) {
+			ledger.Add(model.FieldLost, model.DefMarker, timeClamped)
+		} else if !s.isExact(marker.Time, time) {
+			ledger.Add(model.FieldLost, model.DefMarker, timeRounded)
 		}
+		marker.Time, marker.Duration = time, duration
 	}
-	converted := *defs
-	clock := &converted.Clock
+	clock := &defs.Clock
 	end := s.time(relate.Plus(clock.Start, clock.Length))
 	clock.Wall = clock.WallAt(max(clock.Start, s.origin))
 	clock.Start = s.time(clock.Start)
 	clock.Length = end - clock.Start
-	return &converted
 }

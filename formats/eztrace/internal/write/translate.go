@@ -81,7 +81,10 @@ func (t *translator) startFiles() error {
 			processes = append(processes, p.Locations)
 		}
 	}
-	definitions := wire.AppendDefinitions(nil, t.scale.convertDefinitions(t.defs, t.ledger))
+	written := t.defs.Clone()
+	t.plan.strings.EmptyTheRest(written, wire.Held)
+	t.scale.convertDefinitions(written, t.ledger)
+	definitions := wire.AppendDefinitions(nil, written)
 	checksum := wire.Checksum(definitions)
 	start := t.scale.time(t.earliest)
 	for rank, locations := range processes {

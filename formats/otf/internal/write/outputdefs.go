@@ -161,7 +161,7 @@ func (c *outputDefs) claimTokens(n *numbering) {
 		sp := wholeKindSpaces[def.Kind()]
 		switch def := def.(type) {
 		case *model.String:
-			if isSclFile[index] || c.isOwn && def.State == model.Declared {
+			if isSclFile[index] || c.isOwn && def.State == model.Declared && !c.defs.Header.IsEdited {
 				sp = wire.SclFiles
 				c.sclFiles = append(c.sclFiles, model.Ref[model.String](index))
 			}

@@ -21,6 +21,7 @@ type numbering struct {
 	spaces    [256]idSpace
 	isOrdered [256][]bool
 	worlds    *[256]model.Ref[model.Group]
+	strings   ids.UsedStrings // nil in a plain copy, which keeps them all
 }
 
 // entry names a definition.
@@ -39,6 +40,9 @@ type idSpace struct {
 
 func newNumbering(defs *model.Definitions, from origin, leading []model.Value) *numbering {
 	n := &numbering{all: defs, from: from}
+	if !from.isOTF2 || defs.Header.IsCut || defs.Header.IsEdited {
+		n.strings = ids.NewUsedStrings(defs)
+	}
 	n.arrange(leading)
 	n.chooseRenumbered()
 	n.assign(n.order)
@@ -195,6 +199,7 @@ func (n *numbering) promise(kind model.Kind) uint32 {
 
 // identify is an identifier.
 func (n *numbering) identify(ref model.Value) uint64 {
+	n.strings.Mark(ref)
 	if byRef := n.ids[ref.Target]; ref.Bits < uint64(len(byRef)) {
 		return byRef[ref.Bits]
 	}

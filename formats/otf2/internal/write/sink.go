@@ -188,6 +188,7 @@ func (s *sink) End(context.Context) error {
 	s.router.defineFallback()
 	s.remarksToMarkers()
 	s.numberAdded()
+	s.strings.EmptyTheRest(s.defs, TakenKinds(s.isOTF2).Without(model.DefOperation))
 	for i, stream := range s.streams {
 		if stream.Locations[0] == 0 {
 			continue

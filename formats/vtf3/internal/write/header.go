@@ -145,7 +145,7 @@ func (h *header) writeSourceFiles() {
 	}
 	// The only strings that the decoder declares are source files.
 	for ref, name := range h.defs.Strings.All() {
-		if h.isCopy && name.State != model.Implied {
+		if h.isCopy && name.State != model.Implied && !h.defs.Header.IsEdited {
 			file(ref)
 		}
 	}
