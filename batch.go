@@ -65,6 +65,10 @@ func Batch(ctx context.Context, paths []string, outDir string, options BatchOpti
 	b.protect(slices.Concat(inputFiles, b.Keep))
 	tasks = slices.DeleteFunc(tasks, func(t *task) bool { return !b.isInShard(t) })
 
+	if err := b.prepareMap(tasks, inputFiles); err != nil {
+		return nil, err
+	}
+
 	reports := make([]*Report, len(tasks))
 	for i, t := range tasks {
 		reports[i] = b.plannedReport(t)
@@ -89,6 +93,7 @@ type batch struct {
 	inputs       map[stamp][]string // the files that must not be replaced
 	total        int64              // bytes to read
 	telling      sync.Mutex         // over Done
+	names        *mapFile
 }
 
 // prepare checks all that depends on no file.
@@ -275,7 +280,8 @@ func (b *batch) runOne(ctx context.Context, t *task, jobs int, size int64) (*Rep
 	options.Progress = b.progressOf(size)
 	defer options.Progress(1, 1)
 
-	r, err := options.convert(ctx, t.Paths, t.output, func(r *Report, out *formats.Output) error { return b.commit(t, r, out) })
+	commit := func(r *Report, out *formats.Output) error { return b.commit(t, r, out) }
+	r, err := options.convert(ctx, t.Paths, t.output, ends{options.open, commit, b.names})
 	// The search knows the formats even of a trace that failed before they were opened.
 	r.From, r.To = cmp.Or(r.From, t.Format.Name), b.format.Name
 	switch {
@@ -295,7 +301,11 @@ func (b *batch) commit(t *task, r *Report, out *formats.Output) error {
 		return out.Commit()
 	}
 	earlier, saved := b.ledgerPath(t, t.output), b.ledgerPath(t, out.Staged())
-	if err := saveLedger(saved, r.Ledger); err != nil {
+	account := r.Ledger
+	if b.anonymizes() {
+		account = account.withoutNames()
+	}
+	if err := saveLedger(saved, account); err != nil {
 		return err
 	}
 	err := out.Commit()

@@ -1,6 +1,7 @@
 package tracecvt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,16 +30,25 @@ var (
 //
 // The report is never nil. After an error it says how far the conversion came.
 func Convert(ctx context.Context, inputs []string, output string, options Options) (*Report, error) {
-	return options.convert(ctx, inputs, output, func(_ *Report, out *formats.Output) error { return out.Commit() })
+	return options.convert(ctx, inputs, output, ends{open: options.open, commit: commitAlone})
 }
 
-// committer moves a finished output into place.
-type committer func(*Report, *formats.Output) error
+// ends are what differs between a conversion, a merge and one trace of a batch.
+type ends struct {
+	// open also returns an input with an error, which has to be closed.
+	open func(ctx context.Context, paths []string) (*input, error)
+	// commit moves a finished output into place.
+	commit func(*Report, *formats.Output) error
+	// names is the map of a batch. Any other conversion has its own.
+	names *mapFile
+}
 
-func (o *Options) convert(ctx context.Context, inputs []string, output string, commit committer) (*Report, error) {
+func commitAlone(_ *Report, out *formats.Output) error { return out.Commit() }
+
+func (o *Options) convert(ctx context.Context, inputs []string, output string, ends ends) (*Report, error) {
 	report := &Report{Inputs: inputs, Output: output, Status: Converted}
 	start := time.Now()
-	err := o.run(ctx, report, commit)
+	err := o.run(ctx, report, ends)
 	report.Seconds = time.Since(start).Seconds()
 	if err != nil {
 		report.Status, report.Error = Failed, err.Error()
@@ -69,14 +79,21 @@ func InputFiles(inputs ...string) []string {
 	return files
 }
 
-func (o *Options) run(ctx context.Context, report *Report, commit committer) (err error) {
+func (o *Options) run(ctx context.Context, report *Report, ends ends) (err error) {
 	if err := o.Validate(); err != nil {
 		return err
+	}
+	keep := append(InputFiles(report.Inputs...), o.Keep...)
+	if ends.names == nil {
+		ends.names, err = o.newMapFile(keep, false)
+		if err != nil {
+			return err
+		}
 	}
 	// The output comes first, so that a wrong one is refused before a long first pass.
 	out, err := formats.Create(report.Output, formats.CreateOptions{
 		Format: o.To, Options: o.WriteOptions, Jobs: o.Jobs, Force: o.Force,
-		Keep: append(InputFiles(report.Inputs...), o.Keep...), Hold: o.Strict || o.Verify,
+		Keep: keep, Hold: o.Strict || o.Verify,
 	})
 	if err != nil {
 		return err
@@ -84,26 +101,29 @@ func (o *Options) run(ctx context.Context, report *Report, commit committer) (er
 	defer func() { err = errors.Join(err, out.Close()) }()
 	ctx = formats.WithScratch(ctx, out.Scratch)
 	report.To, report.Output = out.Format.Name, out.Path
-	if err := o.checkOutput(out.Format); err != nil {
+	if err := cmp.Or(o.checkOutput(out.Format), ends.names.checkApart(out.Path)); err != nil {
 		return err
 	}
-	in, err := formats.Open(ctx, formats.OpenOptions{Format: o.From, Options: o.ReadOptions, Jobs: o.Jobs, Salvage: o.Salvage}, report.Inputs...)
+	in, err := ends.open(ctx, report.Inputs)
+	defer in.close()
 	if err != nil {
 		return err
 	}
-	defer in.Close()
-	report.From = in.Format.Name
+	report.From = in.formats()
 
-	ledger, err := o.copy(ctx, out, in)
+	last, replaced := o.anonymizing()
+	ledger, err := o.copy(ctx, out, in.source, last)
 	if errors.Is(err, convert.ErrNotReplayable) {
-		return fmt.Errorf("%s: %w", in.Name, err)
+		return fmt.Errorf("%s: %w", in.name, err)
 	}
 	if err != nil {
 		return err
 	}
 	report.Ledger = newAccount(ledger)
-	if err := checkSalvaged(in, report.Ledger); err != nil {
-		return err
+	for _, trace := range in.traces {
+		if err := checkSalvaged(trace, report.Ledger); err != nil {
+			return err
+		}
 	}
 	switch {
 	case o.Strict && ledger.HasLoss():
@@ -111,12 +131,13 @@ func (o *Options) run(ctx context.Context, report *Report, commit committer) (er
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	default:
-		return commit(report, out)
+		written := func() []string { return outputFiles(out.Format, out.Path) }
+		return ends.names.commit(replaced.rows(out.Path), func() error { return ends.commit(report, out) }, written)
 	}
 }
 
-// copy cuts, copies and verifies.
-func (o *Options) copy(ctx context.Context, out *formats.Output, in *formats.Trace) (*model.Ledger, error) {
+// copy cuts, copies and verifies. The last tables come after all others.
+func (o *Options) copy(ctx context.Context, out *formats.Output, in model.Source, last []*convert.Table) (*model.Ledger, error) {
 	run := convert.Options{Jobs: o.Jobs, Salvage: o.Salvage, Progress: o.Progress}
 	cut, err := o.Cut.Tables(ctx, in, run)
 	if err != nil {
@@ -130,6 +151,7 @@ func (o *Options) copy(ctx context.Context, out *formats.Output, in *formats.Tra
 		}
 		run.Tables = append(run.Tables, replay...)
 	}
+	run.Tables = append(run.Tables, last...)
 	if !o.Verify {
 		return convert.Copy(ctx, out, in, run)
 	}

@@ -26,6 +26,11 @@ type Options struct {
 	// after Cut and Tables, and fails with convert.ErrNotReplayable for a trace that is itself faulty.
 	ForReplay bool
 
+	// Anonymize applies convert.Anonymize after all else. AnonymizeMap implies it, and names a CSV file
+	// for the pseudonyms and their originals. That appears with the output, and only its owner can read it.
+	Anonymize    bool
+	AnonymizeMap string
+
 	Salvage bool // keep what can be read of a damaged trace
 	Strict  bool // fail with ErrLoss if anything would be lost
 	Verify  bool // read the output back, and fail with ErrVerify if it differs by more than the ledger declares

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math"
 	"os"
@@ -36,7 +37,7 @@ The output appears whole or not at all. A closing summary says what was dropped 
 			if cmd.Flags().Changed("shard") {
 				return runShard(cmd.Context(), &c, shard, args[:len(args)-1], args[len(args)-1])
 			}
-			return runConvert(cmd, &c, args[:len(args)-1], args[len(args)-1])
+			return runConvert(cmd, &c, args[:len(args)-1], args[len(args)-1], tracecvt.Convert)
 		},
 	}
 	c.register(cmd)
@@ -44,7 +45,10 @@ The output appears whole or not at all. A closing summary says what was dropped 
 	return cmd
 }
 
-func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output string) error {
+// converter is a call of the library that makes one output.
+type converter func(ctx context.Context, inputs []string, output string, options tracecvt.Options) (*tracecvt.Report, error)
+
+func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output string, convert converter) error {
 	if err := checkReportPath(c.report, c.force, tracecvt.InputFiles(inputs...), output); err != nil {
 		return err
 	}
@@ -54,7 +58,7 @@ func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output strin
 	bar := newProgress("converting", c.quiet)
 	options := c.asOptions()
 	options.Progress = bar.follow()
-	r, err := tracecvt.Convert(cmd.Context(), inputs, output, options)
+	r, err := convert(cmd.Context(), inputs, output, options)
 	bar.clear()
 	if err != nil {
 		err = c.suggestSalvage(err)

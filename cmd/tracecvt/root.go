@@ -45,6 +45,7 @@ Exit status: 0 done; 1 failed; 2 wrong usage; 3 it ran and the answer is no.`,
 	root.AddCommand(
 		newConvertCommand(),
 		newBatchCommand(),
+		newMergeCommand(),
 		newInfoCommand(),
 		newDumpCommand(),
 		newStatsCommand(),

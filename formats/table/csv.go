@@ -5,9 +5,9 @@ import (
 	"encoding/csv"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
+	harmless "github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -80,16 +80,11 @@ func (f *csvFile) field(name timeline.Name) string {
 var formula = model.Cause{Code: "formula-quoted", Fields: "text", Reason: "a name that a spreadsheet would run as a formula gets a leading apostrophe"}
 
 func (f *csvFile) quote(s string) string {
-	if isFormula(s) {
-		s = "'" + s
+	cell := harmless.Cell(s)
+	if cell != s {
 		f.Ledger.Add(model.FieldLost, model.DefString, formula)
 	}
 	var line strings.Builder
-	f.Fail(csv.NewWriter(&line).WriteAll([][]string{{s}}))
+	f.Fail(csv.NewWriter(&line).WriteAll([][]string{{cell}}))
 	return strings.TrimSuffix(line.String(), "\n")
-}
-
-// isFormula also looks past white space, which some spreadsheets trim.
-func isFormula(s string) bool {
-	return strings.IndexAny(s, "\t\r") == 0 || strings.IndexAny(strings.TrimLeftFunc(s, unicode.IsSpace), "=+-@") == 0
 }

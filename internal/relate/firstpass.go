@@ -27,11 +27,12 @@ type FirstPass struct {
 	streams   []passedStream
 	streamOf  []int32 // by location; -1 if it has no events
 	locations []*passedLocation
-	end       func() (uint64, error)
+	ends      func() (map[int]uint64, error) // by [model.Stream.Trace]
 }
 
 type passedStream struct {
 	owned []topology.Loc
+	trace int
 	group *streamGroup
 	read  func() error // once
 }
@@ -60,8 +61,9 @@ func NewFirstPass(ctx context.Context, source model.Source, jobs int) *FirstPass
 		streams: make([]passedStream, len(streams)), streamOf: slices.Repeat([]int32{-1}, defs.Locations.Len()+1),
 		locations: make([]*passedLocation, defs.Locations.Len()+1),
 	}
-	p.end = sync.OnceValues(p.findEnd)
+	p.ends = sync.OnceValues(p.findEnds)
 	for i, stream := range streams {
+		p.streams[i].trace = stream.Trace
 		p.streams[i].read = sync.OnceValue(func() error { return p.readStream(i) })
 		for _, loc := range stream.Locations {
 			if p.streamOf[loc] < 0 {
@@ -183,23 +185,25 @@ func (p *FirstPass) endOf(loc topology.Loc, l *passedLocation) (uint64, error) {
 	if l.isCutShort {
 		return l.last, nil
 	}
-	end, err := p.end()
-	return max(l.last, end), err
+	ends, err := p.ends()
+	return max(l.last, ends[p.streams[p.streamOf[loc]].trace]), err
 }
 
-func (p *FirstPass) findEnd() (end uint64, err error) {
+func (p *FirstPass) findEnds() (map[int]uint64, error) {
 	all := make([]int, len(p.streams))
 	for i := range all {
 		all[i] = i
 	}
 	if err := p.inParallel(all, func(s *passedStream) error { return s.read() }); err != nil {
-		return 0, err
+		return nil, err
 	}
-	for _, l := range p.locations {
+	ends := map[int]uint64{}
+	for loc, l := range p.locations {
 		// A time that has wrapped around below zero is not the end of anything else.
 		if l != nil && l.last <= math.MaxInt64 {
-			end = max(end, l.last)
+			trace := p.streams[p.streamOf[loc]].trace
+			ends[trace] = max(ends[trace], l.last)
 		}
 	}
-	return end, nil
+	return ends, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -50,4 +51,13 @@ func JSON(s string) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(UTF8(s)) // a string always encodes
 	return strings.TrimSuffix(quoted.String(), "\n")
+}
+
+// Cell returns s for a CSV file: with a leading apostrophe if a spreadsheet would run it as a formula.
+// It looks past white space, which some spreadsheets trim.
+func Cell(s string) string {
+	if strings.IndexAny(s, "\t\r") == 0 || strings.IndexAny(strings.TrimLeftFunc(s, unicode.IsSpace), "=+-@") == 0 {
+		return "'" + s
+	}
+	return s
 }

@@ -44,8 +44,7 @@ func (m Moment) tick(clock *model.Clock, events extent) uint64 {
 	if m.Fraction <= 0 {
 		return relate.Plus(start, offset)
 	}
-	// A declared start that would leave most of the shares empty is no start of this run.
-	if events.first-start > events.last-events.first {
+	if startsFarBefore(clock, events) {
 		start = events.first
 	}
 	// Ticks pass 2^53, so the fraction becomes an integer and not the length a float.

@@ -113,7 +113,9 @@ func (r *run) copyTo(sink model.Sink, lower Lower) error {
 
 // connect returns the streams as they reach the sink.
 func (r *run) connect(tables []*Table, out *outlet) ([]flow, error) {
-	cutNeedsCalls := slices.ContainsFunc(tables, func(t *Table) bool { return t.NeedsCalls })
+	// An output does not say where each trace of a merge ends, so their open calls are closed here.
+	isMerge := slices.ContainsFunc(r.source.Streams(), func(s model.Stream) bool { return s.Trace > 0 })
+	cutNeedsCalls := isMerge || slices.ContainsFunc(tables, func(t *Table) bool { return t.NeedsCalls })
 	cutNeedsTimes := slices.ContainsFunc(tables, func(t *Table) bool { return t.NeedsTimes })
 	events := r.sourceFlow(out.needs.Monotonic || cutNeedsCalls || cutNeedsTimes)
 	first, last := r.mendings(tables, out.needs, cutNeedsCalls)

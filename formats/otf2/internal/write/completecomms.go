@@ -146,7 +146,7 @@ func (c *completer) completeComms() {
 	world := c.defs.Groups.At(c.worlds[model.ParadigmMPI]).Locations
 	if len(world) > 0 {
 		c.worldComm = topology.MPI(c.defs).FindComm(world)
-		if c.worldComm == 0 && !c.isCopy {
+		if c.worldComm == 0 && !c.isCopy && !topology.HasWorldsApart(c.defs) {
 			c.worldComm = topology.MPI(c.defs).AddComm(topology.WorldName, world)
 		}
 	}
