@@ -12,6 +12,7 @@ import (
 type learnt struct {
 	Results      map[int]streamResult
 	Created      []int // handles
+	Strings      []int // that events use
 	UsesFallback bool
 }
 
@@ -37,6 +38,11 @@ func (s *sink) Save(ctx context.Context, streams []int, to *gob.Encoder) error {
 	for handle := range s.isCreated {
 		if s.isCreated[handle].Load() {
 			l.Created = append(l.Created, handle)
+		}
+	}
+	for ref := range s.strings {
+		if s.strings[ref].Load() {
+			l.Strings = append(l.Strings, ref)
 		}
 	}
 	err := to.Encode(l)
@@ -66,6 +72,9 @@ func (s *sink) Load(from *gob.Decoder) error {
 	}
 	for _, handle := range l.Created {
 		s.isCreated[handle].Store(true)
+	}
+	for _, ref := range l.Strings {
+		s.strings[ref].Store(true)
 	}
 	if l.UsesFallback {
 		s.router.usesFallback.Store(true)
