@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/internal/staging"
 	"github.com/tracecvt/tracecvt/internal/scratch"
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -88,6 +89,10 @@ func (o *Output) Open(stream, buffer int) (model.Writer, error) {
 	}
 	if w == nil {
 		return nil, usagef("%s: the format %s returned neither a writer nor an error", o.Path, o.Format.Name)
+	}
+	if slabs, ok := w.(*slab.Writer); ok { // a wrapper would hide it from the pipeline
+		slabs.Explain = o.explain
+		return slabs, nil
 	}
 	return outputWriter{w, o}, nil
 }

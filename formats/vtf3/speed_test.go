@@ -3,6 +3,7 @@ package vtf3_test
 import (
 	"errors"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/tracecvt/tracecvt/internal/testkit"
@@ -13,6 +14,13 @@ func newWriter(format model.Format, trace *testkit.Trace) model.Writer {
 	sink := testkit.Must(format.Create(model.Output{Stream: io.Discard}))
 	testkit.Must(sink.Begin(trace.Defs, new(model.Ledger)))
 	return testkit.Must(sink.Open(0, 0))
+}
+
+// write gives a writer a copy of the events, since it may change them.
+func write(t testing.TB, writer model.Writer, trace *testkit.Trace) {
+	b := trace.Batch
+	b.Events = slices.Clone(b.Events)
+	same(t, "error", writer.Write(&b), nil)
 }
 
 func newReader(source model.Source) model.Reader {
@@ -32,7 +40,7 @@ func TestFastPathsDoNotAllocate(t *testing.T) {
 		writer := newWriter(format, trace)
 		source := open(t, file)
 		for what, run := range map[string]func(){
-			"writing":        func() { same(t, "error", writer.Write(&trace.Batch), nil) },
+			"writing":        func() { write(t, writer, trace) },
 			"the first pass": func() { open(t, file) },
 			"reading":        func() { drain(t, source, len(trace.Events)) },
 		} {
@@ -78,7 +86,7 @@ func BenchmarkCodecs(b *testing.B) {
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/events, "ns/event")
 			})
 		}
-		measure("write", func() { same(b, "error", newWriter(format, trace).Write(&trace.Batch), nil) })
+		measure("write", func() { write(b, newWriter(format, trace), trace) })
 		measure("first-pass", func() { open(b, file) })
 		measure("read", func() { drain(b, source, len(trace.Events)) })
 	}

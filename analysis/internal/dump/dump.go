@@ -3,20 +3,22 @@ package dump
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"strconv"
 	"time"
 
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/decimal"
+	"github.com/tracecvt/tracecvt/internal/slab"
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// printer builds lines in one style.
+// printer builds lines in one style, for one goroutine.
 type printer struct {
 	style
-	out   io.Writer
-	line  []byte
+	*slab.Slab
 	times decimal.Series
 	defs  *model.Definitions
 	names names
@@ -41,18 +43,41 @@ type fieldText struct {
 	refs  []string          // the whole field by index, for references
 }
 
-// New returns a sink that prints the header, the definitions, and then the events in time order.
-func New(out io.Writer, asJSON bool) model.Sink {
-	p := &printer{style: textStyle, out: out}
-	if asJSON {
-		p.style = jsonStyle
-	}
-	return &consume.InOrder{Takes: consume.Everything(), Start: p.start, Take: p.events}
+// sink prints the header, the definitions, and then the events in time order.
+type sink struct {
+	style style
+	names names
+	file  *slab.Writer
 }
 
-func (p *printer) start(defs *model.Definitions, _ *model.Ledger) error {
-	p.defs = defs
-	p.names = newNames(defs)
+// New returns the sink.
+func New(out io.Writer, asJSON bool) model.Sink {
+	s := &sink{style: textStyle}
+	if asJSON {
+		s.style = jsonStyle
+	}
+	s.file = slab.NewWriter(out, s)
+	return s
+}
+
+func (*sink) Needs(*model.Definitions) model.Needs { return consume.Everything() }
+
+func (s *sink) Begin(defs *model.Definitions, _ *model.Ledger) ([]model.Stream, error) {
+	s.names = newNames(defs)
+	s.newPrinter(&s.file.Edge).definitions()
+	return topology.OneStream(defs), s.file.Flush()
+}
+
+func (s *sink) Open(int, int) (model.Writer, error) { return s.file, nil }
+func (*sink) End(context.Context) error             { return nil }
+
+func (*sink) Start(*model.Event)                      {}
+func (*sink) NewDecider() func(*slab.Run) error       { return slab.KeepAll }
+func (s *sink) NewSpeller(to *slab.Slab) slab.Speller { return s.newPrinter(to) }
+
+func (s *sink) newPrinter(to *slab.Slab) *printer {
+	defs := s.names.defs
+	p := &printer{style: s.style, Slab: to, defs: defs, names: s.names}
 	p.locations = make([]string, defs.Locations.Len()+1)
 	p.calls = make([][2]string, min(defs.Regions.Len()+1, mostSpelled))
 	for k := range model.Kinds() {
@@ -65,31 +90,27 @@ func (p *printer) start(defs *model.Definitions, _ *model.Ledger) error {
 			p.kinds[k].fields = append(p.kinds[k].fields, text)
 		}
 	}
+	return p
+}
+
+func (p *printer) definitions() {
 	p.header()
-	for index, def := range defs.All() {
+	for index, def := range p.defs.All() {
 		// Strings show where they are used, and a decoder's own inventions are no records.
 		if def.Kind() == model.DefRecordType || def.Kind() == model.DefString && def.Identity().State == model.Implied {
 			continue
 		}
 		p.definition(index, def)
-		if len(p.line) > 64<<10 {
-			if err := p.flush(); err != nil {
-				return err
-			}
+		p.Spill()
+		if p.Err() != nil {
+			return
 		}
 	}
-	return p.flush()
-}
-
-func (p *printer) flush() error {
-	_, err := p.out.Write(p.line)
-	p.line = p.line[:0]
-	return err
 }
 
 func (p *printer) add(parts ...string) {
 	for _, part := range parts {
-		p.line = append(p.line, part...)
+		p.Out = append(p.Out, part...)
 	}
 }
 
@@ -151,44 +172,46 @@ func (p *printer) definition(index uint32, def model.Definition) {
 	p.add(p.end)
 }
 
-func (p *printer) events(b *model.Batch) error {
-	for i := range b.Events {
-		e := &b.Events[i]
+func (*printer) Settle(*slab.Key) {}
+
+func (p *printer) Spell(keys []slab.Key) {
+	for i := range keys {
+		b, e := p.Event(&keys[i])
 		if p.locations[e.Location] == "" {
 			p.locations[e.Location] = p.location(p.names.of(e.Location.Value()))
 		}
-		line := p.times.Append(append(p.line, p.time...), e.Time)
+		line := p.times.Append(append(p.Out, p.time...), e.Time)
 		line = append(line, p.locations[e.Location]...)
-		p.line = line
+		p.Out = line
 		if e.Kind != model.Enter && e.Kind != model.Leave || e.HasPayload() || e.Call().Region >= mostSpelled {
 			p.event(b, e)
 		} else if known := &p.calls[e.Call().Region][e.Kind-model.Enter]; *known != "" {
-			p.line = append(p.line, *known...)
+			p.Out = append(p.Out, *known...)
 		} else {
 			p.event(b, e)
-			*known = string(p.line[len(line):])
+			*known = string(p.Out[len(line):])
 		}
+		p.Spill()
 	}
-	return p.flush()
 }
 
 // event prints all that follows the time and the location.
 func (p *printer) event(b *model.Batch, e *model.Event) {
 	kind := &p.kinds[e.Kind]
-	p.line = append(p.line, kind.name...)
+	p.Out = append(p.Out, kind.name...)
 	for i := range kind.fields {
 		p.field(&kind.fields[i], kind.fields[i].Get(e))
 	}
 	if e.HasPayload() {
 		p.payload(b, e)
 	}
-	p.line = append(p.line, p.end...)
+	p.Out = append(p.Out, p.end...)
 }
 
 func (p *printer) field(f *fieldText, v model.Value) {
 	switch {
 	case f.Type == model.TypeRef && v.Bits >= mostSpelled:
-		p.line = append(p.line, p.reference(f.Name, p.names.of(v))...)
+		p.Out = append(p.Out, p.reference(f.Name, p.names.of(v))...)
 	case f.Type == model.TypeRef:
 		if f.refs == nil {
 			f.refs = make([]string, min(p.defs.Len(f.Target)+1, mostSpelled))
@@ -196,7 +219,7 @@ func (p *printer) field(f *fieldText, v model.Value) {
 		if f.refs[v.Bits] == "" {
 			f.refs[v.Bits] = p.reference(f.Name, p.names.of(v))
 		}
-		p.line = append(p.line, f.refs[v.Bits]...)
+		p.Out = append(p.Out, f.refs[v.Bits]...)
 	case f.known != nil:
 		text := f.known[v.Bits]
 		if text == "" {
@@ -205,11 +228,11 @@ func (p *printer) field(f *fieldText, v model.Value) {
 				f.known[v.Bits] = text
 			}
 		}
-		p.line = append(p.line, text...)
+		p.Out = append(p.Out, text...)
 	case v.Bits == uint64(model.NoRank) && f.Name == "rank":
 		p.add(f.key, p.none)
 	default:
-		p.line = append(p.line, f.key...)
+		p.Out = append(p.Out, f.key...)
 		p.value(v)
 	}
 }

@@ -77,15 +77,15 @@ func (p *printer) value(v model.Value) {
 	case v.Type == model.TypeChar:
 		p.add(p.quote(string([]byte{byte(v.Bits)})))
 	case v.Type.IsSigned():
-		p.line = decimal.AppendInt(p.line, int64(v.Bits))
+		p.Out = decimal.AppendInt(p.Out, int64(v.Bits))
 	case !v.Type.IsFloat():
-		p.line = decimal.AppendUint(p.line, v.Bits)
+		p.Out = decimal.AppendUint(p.Out, v.Bits)
 	case math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0): // JSON has no such numbers
 		p.add(p.word(strconv.FormatFloat(v.Float(), 'g', -1, 64)))
 	case v.Type == model.TypeFloat32:
-		p.line = strconv.AppendFloat(p.line, v.Float(), 'g', -1, 32)
+		p.Out = strconv.AppendFloat(p.Out, v.Float(), 'g', -1, 32)
 	default:
-		p.line = strconv.AppendFloat(p.line, v.Float(), 'g', -1, 64)
+		p.Out = strconv.AppendFloat(p.Out, v.Float(), 'g', -1, 64)
 	}
 }
 

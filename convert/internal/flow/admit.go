@@ -21,6 +21,9 @@ type admission struct {
 	written [256]int64
 	added   [256]int64
 	tally   tally
+	// ascends says that no delivery follows which could keep time from running backwards.
+	ascends bool
+	latest  uint64
 }
 
 func (a *admission) Read(b *model.Batch) error {
@@ -28,6 +31,9 @@ func (a *admission) Read(b *model.Batch) error {
 	if failure := a.admit(b); failure != nil {
 		b.Reset()
 		return failure
+	}
+	if a.ascends {
+		a.latest = keepOrder(b.Events, a.latest, &a.tally)
 	}
 	return err
 }

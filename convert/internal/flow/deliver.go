@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -80,25 +81,39 @@ func (d *delivery) flush(out *output) error {
 	return err
 }
 
-func (d *delivery) write(out *output, b *model.Batch) error {
-	if out.writer == nil {
-		writer, err := d.sink.Open(out.stream, d.budget.buffer())
-		if err != nil {
-			return err
-		}
-		out.writer = writer
-	}
-	if len(b.Events) == 0 {
+func (d *delivery) open(out *output) error {
+	if out.writer != nil {
 		return nil
 	}
+	writer, err := d.sink.Open(out.stream, d.budget.buffer())
+	if err == nil {
+		out.writer = writer
+	}
+	return err
+}
+
+// slabWriter returns the writer of the only output if that orders the events itself, or else nil.
+func (d *delivery) slabWriter() (*slab.Writer, error) {
+	if len(d.outputs) != 1 {
+		return nil, nil
+	}
+	err := d.open(&d.outputs[0])
+	writer, _ := d.outputs[0].writer.(*slab.Writer)
+	return writer, err
+}
+
+func (d *delivery) write(out *output, b *model.Batch) error {
+	if err := d.open(out); err != nil || len(b.Events) == 0 {
+		return err
+	}
 	if d.needs.Monotonic {
-		d.keepOrder(out, b.Events)
+		out.lastTime = keepOrder(b.Events, out.lastTime, &d.tally)
 	}
 	return out.writer.Write(b)
 }
 
-func (d *delivery) keepOrder(out *output, events []model.Event) {
-	last := out.lastTime
+// keepOrder moves late events forward, and returns the time of the last.
+func keepOrder(events []model.Event, last uint64, moved *tally) uint64 {
 	for i := range events {
 		switch e := &events[i]; {
 		case e.Kind.IsDerived():
@@ -106,10 +121,10 @@ func (d *delivery) keepOrder(out *output, events []model.Event) {
 			last = e.Time
 		default:
 			e.Time = last
-			d.tally.note(model.FieldLost, e.ReadAs(), &ranBackwards)
+			moved.note(model.FieldLost, e.ReadAs(), &ranBackwards)
 		}
 	}
-	out.lastTime = last
+	return last
 }
 
 func (d *delivery) close() error {

@@ -2,10 +2,12 @@ package flow
 
 import (
 	"errors"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tracecvt/tracecvt/internal/scratch"
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -16,12 +18,24 @@ const (
 	// through a scratch file.
 	directCost = 64 << 20
 	groupCost  = 8 << 20
-	// Up to this many streams of a merge get a goroutine each to decode them ahead.
-	mostAhead = 256
 )
+
+// lanes are open streams that are to be read as one: at most [slab.MostLanes], since neighbours are merged beforehand.
+type lanes struct {
+	readers []model.Reader
+	spilled *scratch.Spool // from which they read, or nil
+}
 
 // openMerged reads any number of flows as one, in bounded memory.
 func (r *run) openMerged(flows []flow, b budget) (model.Reader, error) {
+	l, err := r.openLanes(flows, b)
+	if err != nil {
+		return nil, err
+	}
+	return l.merged(b), nil
+}
+
+func (r *run) openLanes(flows []flow, b budget) (l lanes, err error) {
 	var groups [][]flow
 	start, total, cost := 0, 0, 0
 	for i, f := range flows {
@@ -33,64 +47,84 @@ func (r *run) openMerged(flows []flow, b budget) (model.Reader, error) {
 		}
 	}
 	if total > directCost && len(groups) > 1 {
-		return r.openInStages(groups, b)
+		l, err = r.openInStages(groups, b)
+	} else {
+		l.readers, err = openDirectly(flows, b)
 	}
-	return openDirectly(flows, b)
+	if all := l.readers; len(all) > slab.MostLanes {
+		l.readers = nil
+		for neighbours := range slices.Chunk(all, (len(all)+slab.MostLanes-1)/slab.MostLanes) {
+			l.readers = append(l.readers, scratch.Merge(neighbours, b.split(slab.MostLanes).events()))
+		}
+	}
+	return l, err
 }
 
-func openDirectly(flows []flow, b budget) (model.Reader, error) {
-	switch len(flows) {
-	case 0:
-		return scratch.Empty{}, nil
-	case 1:
-		return flows[0].open(b)
+// merged returns a reader that closes the lanes when it is closed.
+func (l lanes) merged(b budget) model.Reader {
+	if len(l.readers) == 1 && l.spilled == nil {
+		return l.readers[0]
 	}
-	var readers []model.Reader
+	if b.workers > 1 {
+		for i, reader := range l.readers {
+			l.readers[i] = readAhead(reader, 1)
+		}
+	}
+	return spooled{scratch.Merge(l.readers, b.events()), l.spilled}
+}
+
+func (l lanes) Close() error { return l.merged(budget{}).Close() }
+
+func openDirectly(flows []flow, b budget) (readers []model.Reader, err error) {
 	for _, f := range flows {
 		reader, err := f.open(b.split(len(flows)))
 		if err != nil {
-			_ = scratch.Merge(readers, 0).Close()
+			_ = lanes{readers: readers}.Close()
 			return nil, err
-		}
-		if b.workers > 1 && len(flows) <= mostAhead {
-			reader = readAhead(reader, 1)
 		}
 		readers = append(readers, reader)
 	}
-	return scratch.Merge(readers, b.events()), nil
+	return readers, nil
 }
 
-func (r *run) openInStages(groups [][]flow, b budget) (model.Reader, error) {
+func (r *run) openInStages(groups [][]flow, b budget) (lanes, error) {
 	spilled, err := scratch.NewSpool(scratch.Folder(r.ctx), len(groups))
 	if err != nil {
-		return nil, err
+		return lanes{}, err
 	}
 	workers := min(b.workers, directCost/groupCost/2)
+	each := budget{b.bytes / workers, 1, secondCache, b.batch}
 	var work errgroup.Group
 	work.SetLimit(workers)
 	for lane, group := range groups {
 		work.Go(func() error {
-			reader, err := openDirectly(group, budget{b.bytes / workers, 1, secondCache, b.batch})
+			readers, err := openDirectly(group, each)
 			if err != nil {
 				return err
 			}
+			reader := scratch.Merge(readers, b.split(len(groups)).events())
 			defer reader.Close()
 			return scratch.Drain(reader, func(batch *model.Batch) error { return spilled.Write(lane, batch) })
 		})
 	}
 	if err := work.Wait(); err != nil {
-		return nil, errors.Join(err, spilled.Close())
+		return lanes{}, errors.Join(err, spilled.Close())
 	}
-	lanes := make([]model.Reader, len(groups))
-	for lane := range lanes {
-		lanes[lane] = spilled.Reader(lane)
+	l := lanes{spilled: spilled}
+	for lane := range groups {
+		l.readers = append(l.readers, spilled.Reader(lane))
 	}
-	return spooled{scratch.Merge(lanes, b.events()), spilled}, nil
+	return l, nil
 }
 
 type spooled struct {
 	model.Reader
-	spilled *scratch.Spool
+	spilled *scratch.Spool // or nil
 }
 
-func (s spooled) Close() error { return errors.Join(s.Reader.Close(), s.spilled.Close()) }
+func (s spooled) Close() error {
+	if s.spilled == nil {
+		return s.Reader.Close()
+	}
+	return errors.Join(s.Reader.Close(), s.spilled.Close())
+}

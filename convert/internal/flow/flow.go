@@ -37,6 +37,8 @@ const (
 	// About so many events fit into a processor's first and second cache. The first serves a stream
 	// that goes straight through, and the second is shared by the batches of a merge or a split.
 	firstCache, secondCache = 256, 8 << 10
+	// slabCache is for the batches of all lanes of a slab writer, which pass from one processor to another anyway.
+	slabCache = 16 << 10
 	// heldBudget is how many events all streams together may hold in memory while they wait for a later one.
 	heldBudget = 256 << 10
 )

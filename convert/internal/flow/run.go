@@ -158,28 +158,43 @@ func (r *run) runAll(p *plan, out *outlet) error {
 }
 
 func (r *run) runPart(p *plan, index int, out *outlet, share budget) error {
-	part := p.parts[index]
+	part, jobs := p.parts[index], share.workers
 	if len(part.outputs) > 1 {
 		share.bytes /= 2 // the rest is for the writers
 	}
-	// One of several processors goes to the sink, and the rest to reading.
-	overlaps := share.workers > 1
-	share.workers = max(share.workers-1, 1)
-	if !overlaps && len(part.inputs) == 1 && len(part.inputs[0].locations) == 1 && len(part.outputs) == 1 {
-		share.cached = firstCache
-	}
-	reader, err := r.openMerged(part.inputs, share)
+	d := newDelivery(out, p, index, share.split(len(part.outputs)))
+	defer d.abandon()
+	slabs, err := d.slabWriter()
 	if err != nil {
 		return err
 	}
-	reader = &admission{Reader: reader, outlet: out, routes: p.routes, part: int32(index)}
-	if overlaps {
-		reader = readAhead(reader, 8)
+	switch {
+	case slabs != nil:
+		share.cached = slabCache
+	case jobs > 1:
+		share.workers-- // one goes to the sink, and the rest to reading
+	case len(part.inputs) == 1 && len(part.inputs[0].locations) == 1 && len(part.outputs) == 1:
+		share.cached = firstCache
 	}
-	defer reader.Close()
-	d := newDelivery(out, p, index, share.split(len(part.outputs)))
-	defer d.abandon()
-	if err := scratch.Drain(reader, d.take); err != nil {
+	inputs, err := r.openLanes(part.inputs, share)
+	if err != nil {
+		return err
+	}
+	for i, reader := range inputs.readers {
+		inputs.readers[i] = &admission{Reader: reader, outlet: out, routes: p.routes, part: int32(index), ascends: slabs != nil && out.needs.Monotonic}
+	}
+	if slabs != nil {
+		defer inputs.Close()
+		err = slabs.Copy(r.ctx, inputs.readers, jobs)
+	} else {
+		reader := inputs.merged(share)
+		if jobs > 1 {
+			reader = readAhead(reader, 8)
+		}
+		defer reader.Close()
+		err = scratch.Drain(reader, d.take)
+	}
+	if err != nil {
 		return err
 	}
 	return d.close()

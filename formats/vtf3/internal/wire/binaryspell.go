@@ -18,6 +18,8 @@ type binarySpeller struct{ lose func(model.Cause) }
 // NewBinarySpeller returns the speller of the binary encoding, which tells lose what does not fit.
 func NewBinarySpeller(lose func(model.Cause), _ bool) Speller { return &binarySpeller{lose} }
 
+func (*binarySpeller) Fork(lose func(model.Cause)) Speller { return &binarySpeller{lose} }
+
 func (*binarySpeller) Start(out []byte) []byte { return append(out, binaryMagic...) }
 
 func (s *binarySpeller) Record(out []byte, r *Record) []byte {

@@ -8,6 +8,8 @@ import (
 
 // Speller appends records to out in one of the encodings.
 type Speller interface {
+	// Fork returns a speller for another goroutine, once all definitions are spelled.
+	Fork(lose func(model.Cause)) Speller
 	Start(out []byte) []byte
 	Record(out []byte, r *Record) []byte
 	// Most records are exchanges without optional fields. Call puts one together from two parts
@@ -32,9 +34,6 @@ func NewSnippet(bytes []byte) Snippet {
 	}
 	return s
 }
-
-// IsEmpty reports whether nothing has been prepared.
-func (s *Snippet) IsEmpty() bool { return s.length == 0 }
 
 func (s *Snippet) appendTo(out []byte) []byte {
 	end := len(out)

@@ -27,6 +27,10 @@ func NewTextSpeller(lose func(model.Cause), isCopy bool) Speller {
 	return &textSpeller{lose: lose, isCopy: isCopy, activities: map[int32][]byte{0: []byte(`"` + noActivity + `"`)}}
 }
 
+func (s *textSpeller) Fork(lose func(model.Cause)) Speller {
+	return &textSpeller{lose: lose, isCopy: s.isCopy, activities: s.activities}
+}
+
 func (*textSpeller) Start(out []byte) []byte { return out }
 
 func (s *textSpeller) Record(out []byte, r *Record) []byte {

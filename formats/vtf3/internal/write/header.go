@@ -30,6 +30,7 @@ type header struct {
 	// keepsThreads says that threads have numbers within the CPU of their rank, as in the source.
 	keepsThreads    bool
 	losesThreads    bool
+	hasSymbols      bool
 	numbers         extension.Numbers
 	memberLists     map[string]bool
 	members         int64 // of the different lists
@@ -46,13 +47,13 @@ func writeHeader(out *output) *header {
 		memberLists:     map[string]bool{},
 		operationTokens: newTokens(), builtin: map[model.CollectiveOp]int32{}, keptGroups: map[model.Ref[model.Group]]bool{},
 	}
-	h.bytes = h.speller.Start(h.bytes)
+	h.Out = h.speller.Start(h.Out)
 	order := h.topology.MainsFirst()
 	h.numberCPUs(order)
 	h.writeProducer()
 	h.writeCPUGroups(order)
 	h.writePeriod()
-	h.offsetAt = len(h.bytes)
+	h.offsetAt = len(h.Out)
 	h.writeCPUNames(order)
 	h.writeSourceFiles()
 	h.writeSymbols()
@@ -119,10 +120,10 @@ func (h *header) insertTimeOffset(origin uint64) {
 	case seconds < math.MinInt32 || seconds > math.MaxInt32:
 		h.ledger.Add(model.FieldLost, 0, dateOutOfRange)
 	default:
-		rest := string(h.bytes[h.offsetAt:])
-		h.bytes = h.bytes[:h.offsetAt]
+		rest := string(h.Out[h.offsetAt:])
+		h.Out = h.Out[:h.offsetAt]
 		h.defineToken(0, wire.CodeTimeOffset, int32(seconds), "")
-		h.bytes = append(h.bytes, rest...)
+		h.Out = append(h.Out, rest...)
 		if wall.Nanosecond() != 0 {
 			h.lose(dateCut)
 		}
@@ -203,18 +204,18 @@ func (h *header) writeOperations() {
 	// A definition may follow among the events, but simple readers look only at the top.
 	if !h.isCopy && h.defs.Operations.Len() == 0 && h.defs.Comms.Len() > 0 {
 		for op := model.OpBarrier; op <= model.OpReduceScatterBlock; op++ {
-			h.builtinOperation(op)
+			h.builtinOperation(op, h.output)
 		}
 	}
 }
 
 // builtinOperation returns the token of an operation, which it defines on first use.
-func (h *header) builtinOperation(op model.CollectiveOp) int32 {
+func (h *header) builtinOperation(op model.CollectiveOp, to *output) int32 {
 	token, known := h.builtin[op]
 	if !known {
 		token = h.operationTokens.Next()
 		h.builtin[op] = token
-		h.defineToken(model.DefOperation, wire.CodeOperation, token, naming.CollectiveName(op))
+		to.defineToken(model.DefOperation, wire.CodeOperation, token, naming.CollectiveName(op))
 	}
 	return token
 }

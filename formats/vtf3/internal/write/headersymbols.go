@@ -58,9 +58,9 @@ func (h *header) writeSymbols() {
 	// Only the binary encoding defines an activity apart from its symbols.
 	for ref, group := range h.defs.Groups.All() {
 		if name := h.defs.Text(group.Name); group.Type == model.GroupRegions && !h.keptGroups[ref] && h.isSameEncoding {
-			before := len(h.bytes)
+			before := len(h.Out)
 			h.writeActivity(activities.named(name, group.ID), name)
-			h.keptGroups[ref] = len(h.bytes) > before
+			h.keptGroups[ref] = len(h.Out) > before
 		}
 	}
 }
@@ -91,7 +91,7 @@ func (h *header) writeSymbol(ref relate.Region, a *activity, category string) {
 	}
 	if !h.isCopy || region.State == model.Declared || name != convention.StateName(category, r.To.Number) {
 		h.put(r)
-		h.substance.HasSymbols = true
+		h.hasSymbols = true
 	}
 	if h.exceedsSymbol(region, name, category) {
 		h.lose(regionDetails)

@@ -2,7 +2,6 @@
 package write
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/extension"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -34,7 +34,7 @@ type sink struct {
 	newSpeller spellerMaker
 	stream     io.Writer
 	isExtended bool
-	writer     *writer
+	encoder    encoder
 }
 
 // NewSink returns the encoder of the named format.
@@ -65,7 +65,9 @@ func (s *sink) Needs(defs *model.Definitions) model.Needs {
 }
 
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
-	out := &output{defs: defs, ledger: ledger, isCopy: isOwn(defs), isSameEncoding: defs.Header.Format == s.format}
+	s.encoder.file = slab.NewWriter(s.stream, &s.encoder)
+	out := &output{Slab: &s.encoder.file.Edge}
+	out.settings = settings{defs: defs, ledger: ledger, isCopy: isOwn(defs), isSameEncoding: defs.Header.Format == s.format}
 	out.isExtended = s.isExtended
 	out.isBinary = s.format == convention.BinaryName
 	out.speller = s.newSpeller(out.lose, out.isCopy)
@@ -74,39 +76,44 @@ func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Str
 	if out.isSameEncoding && s.format == convention.ASCIIName {
 		out.maxSize = math.MaxInt64
 	}
-	s.writer = newWriter(out, writeHeader(out), s.stream)
-	return topology.OneStream(defs), out.err
+	s.encoder.prepare(writeHeader(out))
+	return topology.OneStream(defs), out.Err()
 }
 
-func (s *sink) Open(_, _ int) (model.Writer, error) { return s.writer, nil }
+func (s *sink) Open(_, _ int) (model.Writer, error) { return s.encoder.file, nil }
 
-func (*sink) End(context.Context) error { return nil }
+func (s *sink) End(context.Context) error { return s.encoder.end() }
 
-// output collects the bytes of records, and reports what they lose.
-type output struct {
+// settings hold for the whole file.
+type settings struct {
 	defs           *model.Definitions
 	ledger         *model.Ledger
-	speller        wire.Speller
 	isCopy         bool // the source is VTF3, so its tokens, private data and times are kept
 	isSameEncoding bool
 	isExtended     bool
 	isBinary       bool
 	maxSize        uint64
+}
 
-	bytes  []byte
-	record wire.Record
-	kind   model.Kind // of what is being written
-	// err says why the decoder would not read the file.
-	err       error
-	substance convention.Substance
+// output collects the bytes of records for one goroutine, and reports what they lose.
+type output struct {
+	settings
+	*slab.Slab
+	speller wire.Speller
+	record  wire.Record
+	kind    model.Kind // of what is being written
 
 	splitter extension.Splitter
 	spelled  []byte // the latest extension record
 }
 
+func unreadable(why error) error {
+	return fmt.Errorf("the trace cannot be written as VTF3 that can be read back: %w", why)
+}
+
 // refuse ends the output at the next chance, since it could not be read back.
 func (o *output) refuse(why error) {
-	o.err = cmp.Or(o.err, fmt.Errorf("the trace cannot be written as VTF3 that can be read back: %w", why))
+	o.Fail(unreadable(why))
 }
 
 func (o *output) lose(cause model.Cause) { o.ledger.Add(model.FieldLost, o.kind, cause) }
@@ -131,9 +138,9 @@ type tokens = ids.Numbering[int32]
 func newTokens() tokens { return tokens{First: 1} }
 
 func (o *output) put(r *wire.Record) {
-	start := len(o.bytes)
-	o.bytes = o.speller.Record(o.bytes, r)
-	if size := len(o.bytes) - start; size > fileio.MaxLine {
+	start := len(o.Out)
+	o.Out = o.speller.Record(o.Out, r)
+	if size := len(o.Out) - start; size > fileio.MaxLine {
 		o.refuse(fmt.Errorf("a %v record of %d bytes is over the limit of %d MiB", r.Code, size, fileio.MaxLine>>20))
 	}
 }

@@ -67,8 +67,12 @@ func (w *writer) collective(e *model.Event, d *details) {
 	c := e.Collective()
 	token := w.header.operations[c.Name]
 	if c.Name == 0 {
-		token = w.header.builtinOperation(c.Op)
-		w.kind = e.Kind
+		if w.builtin[c.Op] == 0 {
+			w.Turn()
+			w.builtin[c.Op] = w.header.builtinOperation(c.Op, &w.output)
+			w.kind = e.Kind
+		}
+		token = w.builtin[c.Op]
 	}
 	r := w.event(wire.CodeCollective, w.participant(e), e.Time)
 	r.Token = token

@@ -1,0 +1,152 @@
+package slab
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// mostOut is how many bytes a slab collects before it waits to write them. Only long names get that far.
+const mostOut = 4 << 20
+
+// Slab is the events of all lanes within a stretch of time, and their bytes.
+type Slab struct {
+	// Out is what has been spelled and not written yet.
+	Out []byte
+
+	writer      *Writer
+	runs        []*Run
+	keys, spare []Key
+	inOrder     []*Key
+	fetched     uint64 // keeps the loads that only fill the cache
+	err         error
+	worker      *worker // nil for the edge
+}
+
+// Event returns the event of a key, and its batch. The batch is shared with other slabs, so nothing may be added to it.
+func (s *Slab) Event(k *Key) (*model.Batch, *model.Event) {
+	r := s.runs[k.run]
+	return &r.Batch, &r.Events[k.index]
+}
+
+// Turn waits until all earlier slabs are spelled. From then to the end of Spell, the speller may
+// change what all spellers share, and sees it as if it had spelled every event itself. That is for
+// rare things such as the first use of a name: slabs that all ask for their turn use one core.
+// Settle must not call it.
+func (s *Slab) Turn() {
+	if s.worker != nil {
+		s.worker.takeTurn()
+	}
+}
+
+// Fail ends the output with err, unless that is nil or an earlier error has done so.
+func (s *Slab) Fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+// Err returns what Fail was given first.
+func (s *Slab) Err() error { return s.err }
+
+// Spill writes Out if it has grown large. Spell calls it between events.
+func (s *Slab) Spill() {
+	if len(s.Out) >= mostOut {
+		s.write()
+	}
+}
+
+func (s *Slab) write() {
+	w := s.writer
+	if s.worker != nil {
+		s.worker.queue.written.wait(s.worker.number)
+	}
+	if w.err == nil {
+		w.err = s.err
+	}
+	if w.err == nil && len(s.Out) > 0 {
+		_, w.err = w.out.Write(s.Out)
+	}
+	s.Fail(w.err)
+	w.Size += int64(len(s.Out))
+	s.Out = s.Out[:0]
+}
+
+func (s *Slab) settle(speller Speller) {
+	s.inOrder = s.inOrder[:0]
+	for i := range s.keys {
+		if k := &s.keys[i]; k.Mark&InOrder != 0 {
+			s.inOrder = append(s.inOrder, k)
+		}
+	}
+	if s.worker != nil {
+		defer s.worker.settleAlone()()
+	}
+	for _, k := range s.inOrder {
+		speller.Settle(k)
+	}
+}
+
+// spell goes through the keys a few at a time. Their events are scattered, and were made on other
+// processors: a loop that does nothing else waits for many of them at once.
+func (s *Slab) spell(speller Speller) {
+	for keys := range slices.Chunk(s.keys, 128) {
+		fetched := s.fetched
+		for i := range keys {
+			_, e := s.Event(&keys[i])
+			fetched += e.Time + uint64(e.Call().Region)
+		}
+		s.fetched = fetched
+		speller.Spell(keys)
+	}
+}
+
+// order makes the slab of these pieces, which are listed lane by lane.
+func (s *Slab) order(pieces []piece) {
+	s.runs, s.keys = s.runs[:0], s.keys[:0]
+	earliest, latest, isSorted := ^uint64(0), uint64(0), true
+	for _, p := range pieces {
+		if len(p.keys) == 0 {
+			continue
+		}
+		isSorted = isSorted && latest <= p.keys[0].time
+		earliest, latest = min(earliest, p.keys[0].time), max(latest, p.keys[len(p.keys)-1].time)
+		for i := range p.keys {
+			p.keys[i].run = uint16(len(s.runs))
+		}
+		s.runs, s.keys = append(s.runs, p.run), append(s.keys, p.keys...)
+	}
+	if !isSorted {
+		s.sort(earliest, bits.Len64(latest-earliest))
+	}
+}
+
+// sort is a radix sort of the low bits of each time after the earliest. It is stable, so that
+// the earlier lane wins a tie, and it has no branch that a processor would have to guess.
+func (s *Slab) sort(earliest uint64, width int) {
+	const widestDigit = 11
+	passes := (width + widestDigit - 1) / widestDigit
+	digit := (width + passes - 1) / passes
+	mask := uint64(1)<<digit - 1
+	s.spare = slices.Grow(s.spare[:0], len(s.keys))[:len(s.keys)]
+	for shift := 0; shift < width; shift += digit {
+		var places [1 << widestDigit]uint32
+		from, to := s.keys, s.spare
+		digitOf := func(k *Key) uint64 { return (k.time - earliest) >> (shift & 63) & mask % uint64(len(places)) }
+		for i := range from {
+			places[digitOf(&from[i])]++
+		}
+		var sum uint32
+		for i, count := range places[:mask+1] {
+			places[i] = sum
+			sum += count
+		}
+		for i := range from {
+			place := &places[digitOf(&from[i])]
+			to[*place] = from[i]
+			*place++
+		}
+		s.keys, s.spare = to, from
+	}
+}
