@@ -35,7 +35,7 @@ func runPage(t *testing.T, dir, page, pattern string, atLeast int) {
 	for _, line := range lines {
 		args := strings.Fields(line[1])
 		printed := runCommand(t, dir, args...)
-		if args[0] == "convert" {
+		if args[0] == "convert" || args[0] == "overview" {
 			printed, _ = os.ReadFile(filepath.Join(dir, args[2]))
 		}
 		if len(printed) == 0 && args[0] != "batch" {

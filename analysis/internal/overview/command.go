@@ -1,0 +1,58 @@
+package overview
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tracecvt/tracecvt/internal/text"
+)
+
+// command has the parts, quoted for a shell, from which the page puts together the command for a box.
+type command struct {
+	Command   string
+	Ranks     []string // the numbers and ranges that the overview is confined to, if it is
+	Locations string   // its --locations, which a box replaces if it names threads
+	Flags     string   // all that a box leaves as they are
+}
+
+func newCommand(inputs, flags []string) command {
+	c := command{Command: "tracecvt convert", Flags: "--keep-origin", Ranks: []string{}}
+	for _, input := range inputs {
+		c.Command += " " + quote(input)
+	}
+	for _, flag := range flags {
+		switch name, value, _ := strings.Cut(flag, "="); name {
+		case "--time", "--keep-origin":
+		case "--ranks":
+			c.Ranks = append(c.Ranks, strings.Fields(strings.ReplaceAll(value, ",", " "))...)
+		case "--locations":
+			c.Locations += " " + quote(flag)
+		default:
+			c.Flags += " " + quote(flag)
+		}
+	}
+	return c
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-][\w./,:=+@%-]*$`)
+
+// quote makes any text one word of a shell.
+func quote(word string) string {
+	switch {
+	case plainWord.MatchString(word):
+		return word
+	case text.Printable(word) == word:
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	// What a page cannot show would not survive being copied from it.
+	var escaped strings.Builder
+	for _, b := range []byte(word) {
+		if plainWord.Match([]byte{b}) {
+			escaped.WriteByte(b)
+		} else {
+			fmt.Fprintf(&escaped, `\%03o`, b)
+		}
+	}
+	return "$'" + escaped.String() + "'"
+}

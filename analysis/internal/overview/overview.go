@@ -1,0 +1,122 @@
+// Package overview draws a whole trace as one page or one picture, whose size does not grow with the trace.
+//
+// The profile comes first, since it gives the span of time and the regions that get colours. A second
+// pass then sums each location into a fixed grid, so every cell is exact.
+package overview
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/tracecvt/tracecvt/analysis/internal/stats"
+	"github.com/tracecvt/tracecvt/analysis/internal/waits"
+	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Overview is a trace, summed up for drawing. It can be written once.
+type Overview struct {
+	// Notes are all that the passes have put into their ledgers.
+	Notes []model.Note
+
+	profile *result.Profile
+	span    stats.Span
+	waits   *result.Waits
+
+	defs      *model.Definitions
+	layout    *topology.Topology
+	processes []topology.Process // with only the locations that can have calls
+	axis      *axis
+	classes   *classes
+	rows      []*row
+	rowsOf    [][]*row // by location
+	matrix    *matrix
+	curves    *curves
+	// falseTotals are the counters that are declared as totals, and rise and fall like levels.
+	falseTotals []model.Ref[model.Counter]
+}
+
+var needs = model.Needs{Kinds: consume.Lowered, Attributes: model.AllKinds(), Monotonic: true, Calls: model.CallsOneStack, Matchable: true}
+
+// Read reads a trace. Only a page needs the waits. The tables of the options must be fit for further runs.
+func Read(ctx context.Context, source model.Source, options convert.Options, withWaits bool) (o *Overview, err error) {
+	o = new(Overview)
+	o.profile, o.span, err = stats.RunWithSpan(ctx, source, options)
+	if err != nil {
+		return nil, err
+	}
+	o.Notes = o.profile.Notes
+	sink := &consume.ByLocation{Takes: needs, Start: o.start, Writer: o.newLocation}
+	_, err = convert.Copy(ctx, sink, source, options)
+	if err == nil && o.findFalseTotals() {
+		_, err = convert.Copy(ctx, sink, source, options)
+	}
+	if err != nil || !withWaits {
+		return o, err
+	}
+	o.waits, err = waits.Run(ctx, source, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range o.waits.Notes {
+		if !slices.ContainsFunc(o.Notes, func(known model.Note) bool { return known.Code == note.Code }) {
+			o.Notes = append(o.Notes, note)
+		}
+	}
+	return o, nil
+}
+
+func (o *Overview) start(defs *model.Definitions, _ *model.Ledger) error {
+	o.defs, o.layout, o.processes = defs, topology.New(defs), nil
+	for _, p := range o.layout.Processes {
+		p.Locations = slices.DeleteFunc(slices.Clone(p.Locations), func(loc topology.Loc) bool {
+			return defs.Locations.At(loc).State == model.Removed || defs.Locations.At(loc).Type == model.LocationMetric
+		})
+		if len(p.Locations) > 0 {
+			o.processes = append(o.processes, p)
+		}
+	}
+	o.axis = newAxis(&defs.Clock, o.span.First, o.span.Last)
+	o.classes = newClasses(defs, o.profile.Regions)
+	o.matrix, o.curves = newMatrix(defs, o.processes), newCurves(defs, o.axis, o.falseTotals)
+	o.rows = o.newRows()
+	o.rowsOf = make([][]*row, defs.Locations.Len()+1)
+	for _, r := range o.rows {
+		for _, loc := range r.locations {
+			o.rowsOf[loc] = append(o.rowsOf[loc], r)
+		}
+	}
+	return nil
+}
+
+func (o *Overview) subtitle(locations int) string {
+	count := func(n uint64, thing string) string {
+		return humanize.Comma(int64(n)) + " " + english.PluralWord(int(min(n, 2)), thing, "")
+	}
+	parts := []string{text.Duration(o.profile.Duration), count(uint64(len(o.processes)), "rank")}
+	if locations != len(o.processes) {
+		parts = append(parts, count(uint64(locations), "location")+" shown")
+	}
+	parts = append(parts, count(o.profile.Calls, "call"))
+	if o.profile.Messages > 0 {
+		parts = append(parts, count(o.profile.Messages, "message")+" of "+humanize.IBytes(o.profile.Bytes))
+	}
+	subtitle := strings.Join(parts, ", ")
+	if len(o.rows) > 0 && len(o.rows[0].locations) > 1 {
+		subtitle += fmt.Sprintf("; a row sums about %d locations", (locations+len(o.rows)/2)/len(o.rows))
+	}
+	return subtitle
+}
+
+// WritePNG writes the timeline, with its axes and its legend.
+func (o *Overview) WritePNG(out io.Writer, title string) error { return o.picture(title).writePNG(out) }
