@@ -59,7 +59,7 @@ func (a *Area) Commit(list func() ([]string, error)) error {
 	if err != nil {
 		return err
 	}
-	a.isCommitted = true
+	a.isSettled = true
 	return os.Remove(filepath.Join(a.own, turnName))
 }
 

@@ -166,9 +166,7 @@ func (a *Area) moveInto(folder string) (files []delivered, err error) {
 		}
 		name := path[len(a.fresh())+1:]
 		if entry.IsDir() {
-			if err := os.Mkdir(filepath.Join(folder, name), 0o777); !errors.Is(err, os.ErrExist) {
-				return err
-			}
+			_ = os.Mkdir(filepath.Join(folder, name), 0o777) // mostly there already; else moving into it fails
 			return nil
 		}
 		info, err := entry.Info()

@@ -1,7 +1,6 @@
 package staging
 
 import (
-	"cmp"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -77,18 +76,13 @@ func (p *Pool) Close(isOver bool) error {
 	if p.held == nil {
 		return nil
 	}
-	var err error
-	if isOver && !p.IsRelieved() {
+	p.held.isSettled = isOver && !p.IsRelieved()
+	if p.held.isSettled {
 		// The records go first and all at once, so that no task counts on a file that is gone.
-		err = os.Rename(p.done(), filepath.Join(p.held.own, doneEnding))
-		if err == nil {
-			err = os.RemoveAll(p.held.own)
-		}
+		p.held.throwAway(p.done())
+		p.held.throwAway(p.held.own)
 	}
-	if p.IsRelieved() {
-		err = nil
-	}
-	return cmp.Or(err, p.held.Close())
+	return p.held.Close()
 }
 
 // remove removes a run's folder, or gives it back to its pool.
@@ -100,23 +94,27 @@ func (a *Area) remove() error {
 	if err := errors.Join(os.RemoveAll(a.earlier()), os.RemoveAll(filepath.Join(a.own, turnName))); err != nil {
 		return err
 	}
-	if err := os.Rename(a.own, filepath.Join(a.root, pool)); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	err := os.Rename(a.own, filepath.Join(a.root, pool))
+	if errors.Is(err, fs.ErrNotExist) { // another task has relieved this one
+		return nil
 	}
-	return nil
+	return err
 }
 
-// clearPools removes, as far as it can, what any tasks have made for an output that is now in place.
+// clearPools removes what any tasks have made for an output that is settled.
 func (a *Area) clearPools() {
 	for _, name := range namesIn(a.root) {
 		folder := filepath.Join(a.root, name)
-		isPool := strings.HasSuffix(name, doneEnding) || poolOf(name) == filesEnding[1:]
-		if !isPool && !exists(filepath.Join(folder, taskName)) {
-			continue
+		if strings.HasSuffix(name, doneEnding) || "."+poolOf(name) == filesEnding || exists(filepath.Join(folder, taskName)) {
+			a.throwAway(folder)
 		}
-		gone := a.twin("")
-		if os.Rename(folder, gone.own) == nil {
-			_ = gone.discard() // the next run clears the rest
-		}
+	}
+}
+
+// throwAway removes a folder as far as it can. The next run clears the rest.
+func (a *Area) throwAway(folder string) {
+	gone := a.twin("")
+	if os.Rename(folder, gone.own) == nil {
+		_ = gone.discard()
 	}
 }

@@ -1,6 +1,9 @@
 package staging
 
-import "os"
+import (
+	"errors"
+	"os"
+)
 
 // A task may start after the others have committed, as in a job that is run again. A receipt tells
 // it that the output is its own. That is an attribute of one of the files, so that nothing lies
@@ -12,8 +15,9 @@ func (p *Pool) receiptPath() string { return p.area.root + "-shards" }
 // Sign gives the staged file bearer the receipt for an output whose files have this digest.
 func (p *Pool) Sign(bearer, digest string) error {
 	receipt := []byte(p.identity + digest)
-	if setReceipt(bearer, receipt) == nil {
-		return nil
+	err := setReceipt(bearer, receipt)
+	if err == nil || errors.Is(err, os.ErrNotExist) {
+		return err
 	}
 	return os.WriteFile(p.receiptPath(), receipt, 0o666)
 }

@@ -30,7 +30,7 @@ type Area struct {
 	owner        owner
 	made         []string      // the folders that were missing, the deepest first
 	closing      chan struct{} // nil unless the area is claimed
-	isCommitted  bool
+	isSettled    bool          // no shards are needed any more
 	rename       func(from, to string) error
 	sync         func(path string, isFolder bool) error
 }
@@ -126,7 +126,7 @@ func (a *Area) Close() error {
 	if a.closing != nil {
 		close(a.closing)
 		a.closing = nil
-		if a.isCommitted {
+		if a.isSettled {
 			a.clearPools()
 		}
 		if err := a.discard(); err != nil {
