@@ -15,34 +15,38 @@ type csvFile struct {
 	*timeline.Trace
 	columns []column
 	fields  timeline.Cache[timeline.Name, string]
+	quoter  *csv.Writer // writes to line
+	line    bytes.Buffer
 	// owesPoint is set until the first value is written, if floats may follow.
 	owesPoint bool
 }
 
 func (f *csvFile) begin(t *timeline.Trace, columns []column) {
-	f.Trace, f.columns = t, columns
+	f.Trace, f.columns, f.quoter = t, columns, csv.NewWriter(&f.line)
 	for _, counter := range t.Defs.Counters.All() {
 		f.owesPoint = f.owesPoint || counter.Type.IsFloat()
 	}
 	for _, c := range columns {
-		f.Out = append(append(f.Out, c.name...), ',')
+		f.Out = append(append(f.Out, f.quote(c.name)...), ',')
 	}
 	f.Out[len(f.Out)-1] = '\n'
 }
 
-func (f *csvFile) add(cells []model.Value) {
-	for row := range slices.Chunk(cells, len(f.columns)) {
-		f.addRow(row)
+func (f *csvFile) add(c *chunk) {
+	for row := range slices.Chunk(c.cells, len(f.columns)) {
+		f.addRow(row, &c.literals)
 	}
 }
 
-func (f *csvFile) addRow(row []model.Value) {
+func (f *csvFile) addRow(row []model.Value, literals *model.Batch) {
 	out := f.Out
 	for i, cell := range row {
 		switch {
 		case cell.Type == model.TypeNone:
 		case f.columns[i].kind == textColumn:
 			out = append(out, f.field(timeline.Name(cell.Bits))...)
+		case f.columns[i].kind == literalColumn:
+			out = append(out, f.quote(string(literals.Bytes(cell)))...)
 		case f.columns[i].kind == numberColumn:
 			out = f.appendValue(out, cell)
 		default:
@@ -84,7 +88,7 @@ func (f *csvFile) quote(s string) string {
 	if cell != s {
 		f.Ledger.Add(model.FieldLost, model.DefString, formula)
 	}
-	var line strings.Builder
-	f.Fail(csv.NewWriter(&line).WriteAll([][]string{{cell}}))
-	return strings.TrimSuffix(line.String(), "\n")
+	f.line.Reset()
+	f.Fail(f.quoter.WriteAll([][]string{{cell}}))
+	return strings.TrimSuffix(f.line.String(), "\n")
 }

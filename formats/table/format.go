@@ -1,4 +1,4 @@
-// Package table writes the calls, messages, collectives or metrics of a trace as a table.
+// Package table writes the calls, messages, collectives, metrics, file operations or locations of a trace as a table.
 package table
 
 import (
@@ -6,6 +6,8 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/relate"
+	"github.com/tracecvt/tracecvt/internal/waiting"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -15,32 +17,51 @@ var CSV = format("csv", "CSV table", func() file { return new(csvFile) })
 // Parquet is a table in Apache Parquet, compressed with zstd. It can only be written.
 var Parquet = format("parquet", "Parquet table", func() file { return new(parquetFile) })
 
-const tableNames = "calls, messages, collectives or metrics"
+const tableNames = "calls, messages, collectives, metrics, io or locations"
 
-var option = model.Option{Name: "table", Default: "calls", Usage: "what the rows of CSV and Parquet are: " + tableNames}
+var (
+	tableOption   = model.Option{Name: "table", Default: "calls", Usage: "what the rows of CSV and Parquet are: " + tableNames}
+	columnsOption = model.Option{Name: "columns", Usage: "add this `list` of columns to CSV and Parquet, such as node,caller,wait; or all"}
+)
 
-var holds = model.KindSet{}.With(model.Enter, model.Leave, model.Send, model.Recv, model.Collective, model.MetricSample,
+var holds = relate.FileKinds.With(model.Enter, model.Leave, model.Send, model.Recv, model.Collective, model.MetricSample,
 	model.DetachedEnter, model.DetachedLeave,
 	model.DefString, model.DefProcess, model.DefLocation, model.DefRegion, model.DefCounter, model.DefMetric,
-	model.DefGroup, model.DefComm, model.DefOperation)
+	model.DefGroup, model.DefComm, model.DefOperation, model.DefNode, model.DefFile, model.DefHandle, model.DefIoParadigm)
 
 func format(name, title string, newFile func() file) model.Format {
-	create := func(out model.Output) (model.Sink, error) {
-		chosen := out.Options[option.Name]
-		layout, known := layouts[chosen]
-		if !known {
-			return nil, fmt.Errorf("there is no table %q: --table takes %s", chosen, tableNames)
-		}
-		target := timeline.Target{Needs: model.Needs{
-			Kinds: consume.Related.Without(model.Point), Monotonic: true, Calls: model.CallsPaired, Matchable: chosen == "messages",
-		}}
-		return timeline.NewSink(out, target, &encoder{
-			layout: layout, file: newFile(),
-			elsewhere: model.Cause{Code: "in-another-table", Reason: "not part of the " + chosen + " table (see --table)"},
-		}), nil
-	}
 	return model.Format{
 		Name: name, Title: title, Endings: []string{"." + name},
-		Holds: holds, Options: []model.Option{option}, IsStream: timeline.Always, Create: create,
+		Holds: holds, Options: []model.Option{tableOption, columnsOption}, IsStream: timeline.Always,
+		Create: func(out model.Output) (model.Sink, error) { return create(out, newFile()) },
 	}
+}
+
+func create(out model.Output, f file) (_ model.Sink, err error) {
+	chosen := out.Options[tableOption.Name]
+	layout, known := layouts[chosen]
+	if !known {
+		return nil, fmt.Errorf("there is no table %q: --table takes %s", chosen, tableNames)
+	}
+	w := &encoder{
+		kinds: layout.kinds, file: f,
+		elsewhere: model.Cause{Code: "in-another-table", Reason: "not part of the " + chosen + " table (see --table)"},
+	}
+	w.rows = layout.rows(w)
+	w.columns, err = choose(w.rows.declare(), chosen, out.Options[columnsOption.Name])
+	if err != nil {
+		return nil, err
+	}
+	target := timeline.Target{HasSource: w.has(sourceGroup), Needs: model.Needs{
+		Kinds: consume.Related.Without(model.Point), Monotonic: true, Calls: model.CallsPaired, Matchable: chosen == "messages",
+	}}
+	if w.has(attributesGroup) {
+		target.Attributes = layout.kinds.Without(model.IrecvRequest)
+	}
+	if !w.has(waitGroup) {
+		return timeline.NewSink(out, target, w), nil
+	}
+	target.Kinds, target.Matchable = waiting.Needs.Kinds.Without(model.Point), true
+	w.waits = &waits{Sink: timeline.NewSink(out, target, w), encoder: w, folder: out.Scratch}
+	return w.waits, nil
 }

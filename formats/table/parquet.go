@@ -12,12 +12,13 @@ import (
 const groupRows = 512 * chunkRows
 
 var nodes = [...]parquet.Node{
-	smallColumn:  parquet.Int(32),
-	intColumn:    parquet.Int(64),
-	timeColumn:   parquet.Encoded(parquet.Int(64), &parquet.DeltaBinaryPacked),
-	sizeColumn:   parquet.Uint(64),
-	numberColumn: parquet.Leaf(parquet.DoubleType),
-	textColumn:   parquet.Encoded(parquet.String(), &parquet.RLEDictionary),
+	smallColumn:   parquet.Int(32),
+	intColumn:     parquet.Int(64),
+	timeColumn:    parquet.Encoded(parquet.Int(64), &parquet.DeltaBinaryPacked),
+	sizeColumn:    parquet.Uint(64),
+	numberColumn:  parquet.Leaf(parquet.DoubleType),
+	textColumn:    parquet.Encoded(parquet.String(), &parquet.RLEDictionary),
+	literalColumn: parquet.String(),
 }
 
 // orderedGroup keeps the columns in their order, where a parquet.Group sorts them by name.
@@ -56,13 +57,14 @@ func (f *parquetFile) begin(t *timeline.Trace, columns []column) {
 		parquet.Compression(&zstd.Codec{Level: zstd.SpeedFastest}))
 }
 
-func (f *parquetFile) add(cells []model.Value) {
+func (f *parquetFile) add(c *chunk) {
+	cells := c.cells
 	values := f.values[:len(cells)/len(f.columns)]
 	if len(values) == 0 {
 		return
 	}
 	for i, w := range f.writer.ColumnWriters() {
-		f.convert(values, f.columns[i], cells[i:])
+		f.convert(values, f.columns[i], cells[i:], &c.literals)
 		_, err := w.WriteRowValues(values)
 		f.Fail(err)
 	}
@@ -73,7 +75,7 @@ func (f *parquetFile) add(cells []model.Value) {
 }
 
 // convert fills values from the first cell of each row.
-func (f *parquetFile) convert(values []parquet.Value, c column, cells []model.Value) {
+func (f *parquetFile) convert(values []parquet.Value, c column, cells []model.Value, literals *model.Batch) {
 	for row := range values {
 		switch cell := cells[row*len(f.columns)]; c.kind {
 		case smallColumn:
@@ -82,6 +84,8 @@ func (f *parquetFile) convert(values []parquet.Value, c column, cells []model.Va
 			values[row] = parquet.DoubleValue(f.Double(cell))
 		case textColumn:
 			values[row] = *f.text(timeline.Name(cell.Bits))
+		case literalColumn:
+			values[row] = parquet.ByteArrayValue(literals.Bytes(cell))
 		default:
 			values[row] = parquet.Int64Value(int64(cell.Bits))
 		}

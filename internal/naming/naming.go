@@ -145,6 +145,38 @@ func Collective(defs *model.Definitions, args *model.CollectiveArgs) string {
 	return CollectiveName(args.Op)
 }
 
+// Operation is all that the name of a collective in a profile or a table depends on.
+type Operation struct {
+	op        model.CollectiveOp
+	name      model.Ref[model.Operation]
+	call      model.Ref[model.Region]
+	isRequest bool
+}
+
+// OperationOf takes a Collective, and the call in which it begins.
+func OperationOf(e *model.Event, call model.Ref[model.Region]) Operation {
+	return Operation{e.Collective().Op, e.Collective().Name, call, e.ReadAs() == model.CollectiveRequest}
+}
+
+// Spell is [Collective], but tells apart what a record does not: MPI_Ibcast from MPI_Bcast, and
+// MPI_Init from the other calls that create a handle.
+func (o Operation) Spell(defs *model.Definitions) string {
+	name := Collective(defs, &model.CollectiveArgs{Op: o.op, Name: o.name})
+	call := defs.Text(defs.Regions.At(o.call).Name)
+	if end := strings.IndexAny(call, "( "); end >= 0 {
+		call = call[:end]
+	}
+	isOfHandle := o.op >= model.OpCreateHandle && o.op != model.OpOther
+	switch {
+	case isOfHandle && IsMPI(call), IsNonBlockingCollective(call) && CollectiveOp(call) == o.op:
+		return call
+	case o.isRequest && IsMPI(name) && name == CollectiveName(o.op):
+		return "MPI_I" + o.op.String()
+	default:
+		return name
+	}
+}
+
 // RoleOf returns the pattern of communication of a collective operation.
 func RoleOf(op model.CollectiveOp) model.Role {
 	switch op {

@@ -24,7 +24,7 @@ type Series struct {
 func SeriesOf(defs *model.Definitions, recorder topology.Loc, ref model.Ref[model.Metric]) []Series {
 	metric := defs.Metrics.At(ref)
 	scope := metric.Scope
-	if !isScope(scope) || scope == recorder.Value() {
+	if DescribesRecorder(metric, recorder) {
 		scope = model.Value{}
 	}
 	series := make([]Series, len(metric.Counters))
@@ -32,6 +32,11 @@ func SeriesOf(defs *model.Definitions, recorder topology.Loc, ref model.Ref[mode
 		series[i] = Series{counter, recorder, scope}
 	}
 	return series
+}
+
+// DescribesRecorder reports whether the values of a metric describe the location that records them.
+func DescribesRecorder(metric *model.Metric, recorder topology.Loc) bool {
+	return !isScope(metric.Scope) || metric.Scope == recorder.Value()
 }
 
 func isScope(v model.Value) bool { return v.Type == model.TypeRef && v.Bits != 0 }
@@ -124,6 +129,14 @@ func Increase(from, to model.Value) (model.Value, bool) {
 	}
 	increase := to.Bits - from.Bits
 	return model.Value{Type: model.TypeInt64, Bits: increase}, int64(increase) >= 0
+}
+
+// Sum adds a counter's increase to the sum of those before, which is the zero Value at first.
+func Sum(sum, increase model.Value) model.Value {
+	if sum.Type.IsFloat() || increase.Type.IsFloat() {
+		return Float(sum.Float() + increase.Float())
+	}
+	return model.Value{Type: model.TypeInt64, Bits: sum.Bits + increase.Bits}
 }
 
 // RateUnit returns the unit of a counter's scaled increase in a second, such as "J/s".
