@@ -30,6 +30,8 @@ type Summary struct {
 	Threads   int `json:"threads"`
 	Locations int `json:"locations"`
 
+	Counters []Counter `json:"counters"` // by name
+
 	// Counted says that Events and Duration come from the events, and not from what the trace declares.
 	Counted     bool                 `json:"counted"`
 	Events      uint64               `json:"events"`
@@ -38,4 +40,11 @@ type Summary struct {
 	Definitions map[model.Kind]int64 `json:"definitions_by_kind"`
 	// Warnings say what was odd, missing, mended or changed when the trace was read.
 	Warnings []model.Note `json:"warnings"`
+}
+
+// Counter names a measured quantity.
+type Counter struct {
+	Name string `json:"name"`
+	Unit string `json:"unit"`
+	Mode string `json:"mode"` // such as "accumulated_start"
 }

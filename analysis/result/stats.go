@@ -21,6 +21,12 @@ type Profile struct {
 	PeerCount   int64        `json:"peer_count"`
 	Collectives []Collective `json:"collectives"` // by time
 
+	IO       []Transfer    `json:"io"`               // by time
+	Files    []File        `json:"files"`            // by time
+	OneSided []Transfer    `json:"one_sided"`        // by time
+	Copies   []Transfer    `json:"device_transfers"` // by time
+	Counters []CounterSums `json:"counters"`         // by name
+
 	// Notes say what was missing, mended, guessed or changed in the records that were summed.
 	Notes []model.Note `json:"notes"`
 }
@@ -81,4 +87,38 @@ type Collective struct {
 	Time     uint64 `json:"time_ns"`
 	Sent     uint64 `json:"bytes_sent"`
 	Received uint64 `json:"bytes_received"`
+}
+
+// Transfer sums one kind of file operation, one-sided access, or copy to or from a device.
+type Transfer struct {
+	Operation string `json:"operation"`
+	Library   string `json:"library,omitempty"` // of a file operation
+	Calls     uint64 `json:"calls"`
+	Failed    uint64 `json:"failed"`
+	Bytes     uint64 `json:"bytes"`
+	// Requested is what was asked for, or else Bytes where the trace does not say.
+	Requested uint64  `json:"bytes_requested"`
+	Time      uint64  `json:"time_ns"`          // from each begin to its completion
+	Rate      float64 `json:"bytes_per_second"` // Bytes over Time; 0 without any time
+}
+
+// File sums the operations of one library on the files of one name.
+type File struct {
+	Name    string `json:"name"`
+	Library string `json:"library"`
+	Calls   uint64 `json:"calls"`
+	Read    uint64 `json:"bytes_read"`
+	Written uint64 `json:"bytes_written"`
+	Time    uint64 `json:"time_ns"`
+}
+
+// CounterSums describes the finite values of a counter at all locations, in its unit.
+type CounterSums struct {
+	Counter
+	Samples uint64 `json:"samples"`
+	// Total is the increase from each first sample to the last. A level, such as a temperature, has none.
+	Total *float64 `json:"total"`
+	Least float64  `json:"min"`
+	Mean  float64  `json:"mean"` // of the samples
+	Most  float64  `json:"max"`
 }

@@ -95,6 +95,7 @@ func printSummary(w io.Writer, s *result.Summary, title string) error {
 	}
 	row("Duration", fmt.Sprintf("%.9g s%s", s.Duration, remark(!s.Counted, "as declared")))
 	row("Locations", fmt.Sprintf("%s (nodes %d, processes %d, threads %d)", humanize.Comma(int64(s.Locations)), s.Nodes, s.Processes, s.Threads))
+	row("Counters", wrap(listCounters(s.Counters))...)
 	row("Definitions", wrap(listKinds(s.Definitions))...)
 	row("Events", append([]string{humanize.Comma(int64(min(s.Events, 1<<63-1))) + remark(!s.Counted, "as declared")}, wrap(listKinds(s.EventKinds))...)...)
 	row("Derived", wrap(listKinds(s.Derived))...)
@@ -114,6 +115,23 @@ func listSettings(settings map[string]string) []string {
 		items = append(items, name+"="+settings[name])
 	}
 	return items
+}
+
+// listCounters keeps to one screen, since a trace may have thousands.
+func listCounters(counters []result.Counter) []string {
+	const most = 24
+	var items []string
+	for _, c := range firstRows(counters, most) {
+		items = append(items, counterTitle(c))
+	}
+	if len(counters) > most {
+		items = append(items, fmt.Sprintf("and %d more (see --json)", len(counters)-most))
+	}
+	return items
+}
+
+func counterTitle(c result.Counter) string {
+	return c.Name + remark(c.Unit != "" && c.Unit != "#", c.Unit)
 }
 
 func listKinds(counts map[model.Kind]int64) []string {

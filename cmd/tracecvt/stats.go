@@ -44,7 +44,8 @@ func newStatsCommand() *cobra.Command {
 		Use:   "stats IN...",
 		Short: "Profile a trace: time by region, paradigm and rank, and messages by peer",
 		Long: `Sum up a trace: calls and time by region and by paradigm, the balance of the ranks, messages by
-peer, and collective operations. It shows what is worth cutting.
+peer, collective operations, one-sided and device transfers, I/O and counters.
+It shows what is worth cutting.
 
 Times are summed over all locations. A recursive call adds to the inclusive time at each level.`,
 		Example: `  tracecvt stats traces.otf2
@@ -92,7 +93,7 @@ func (c *statsCommand) run(ctx context.Context, paths []string) error {
 	if !c.asJSON {
 		return c.print(os.Stdout, in.Name, p, isTerminal(os.Stdout))
 	}
-	p.Regions, p.Peers = firstRows(p.Regions, c.top), firstRows(p.Peers, c.top)
+	p.Regions, p.Peers, p.Files = firstRows(p.Regions, c.top), firstRows(p.Peers, c.top), firstRows(p.Files, c.top)
 	return printProfileJSON(os.Stdout, p)
 }
 
@@ -148,21 +149,26 @@ func (c *statsCommand) print(to io.Writer, name string, p *result.Profile, bars 
 	w := bufio.NewWriter(to)
 	fmt.Fprintf(w, "%s: %s, %s, %s of %s\n", text.Printable(name), duration(p.Duration),
 		count(int64(p.Calls), "call"), count(int64(p.Messages), "message"), humanize.IBytes(p.Bytes))
-	for _, t := range []*statsTable{c.regionTable(p), c.paradigmTable(p), c.rankTable(p), c.peerTable(p), c.collectiveTable(p)} {
+	for _, t := range []*statsTable{
+		c.regionTable(p), c.paradigmTable(p), c.rankTable(p), c.peerTable(p), c.collectiveTable(p),
+		c.transferTable("One-sided transfers", p.OneSided), c.transferTable("Device transfers", p.Copies),
+		c.transferTable("I/O", p.IO), c.fileTable(p), c.counterTable(p),
+	} {
 		t.print(w, bars)
 	}
 	return w.Flush()
 }
 
 func (c *statsCommand) regionTable(p *result.Profile) *statsTable {
-	t := newStatsTable("Regions", len(p.Regions), "calls", "inclusive", "exclusive", "share", "max/mean", "region")
+	t := newStatsTable("Regions", len(p.Regions), "calls", "inclusive", "exclusive", "share", "max/mean", "slowest rank", "region")
 	measure := regionMeasures[c.sort]
 	whole := p.Time
 	if c.sort == "calls" {
 		whole = p.Calls
 	}
 	for _, r := range firstRows(p.Regions, c.top) {
-		t.add(measure(r), number(r.Calls), duration(r.Inclusive), duration(r.Exclusive), percent(measure(r), whole), fmt.Sprintf("%.2f", r.Imbalance), r.Name)
+		t.add(measure(r), number(r.Calls), duration(r.Inclusive), duration(r.Exclusive), percent(measure(r), whole),
+			fmt.Sprintf("%.2f", r.Imbalance), rankText(r.MostRank), r.Name)
 	}
 	return t
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -19,6 +20,9 @@ type locationSums struct {
 	first, last uint64 // ticks
 	now         uint64 // nanoseconds; the time up to here is in sums.spent
 	hasDetached bool
+	series      locationSeries
+	transfers   *transferSums             // nil if there are none
+	copied      map[relate.Region]*uint64 // the bytes of the calls that are copies
 	lookups     int
 	recent      *[cachedRegions]cachedSums
 }
@@ -46,6 +50,9 @@ func (l *locationSums) Write(b *model.Batch) error {
 			l.advance(e)
 			region := e.Call().Region
 			l.timer.Enter(region, l.now, l.activity(region, l.timer.Open()))
+			if e.HasPayload() && len(l.profiler.copyOf) > 0 {
+				l.noteCopySize(b, e)
+			}
 		case model.Leave:
 			l.advance(e)
 			l.leave(e.Call())
@@ -57,19 +64,31 @@ func (l *locationSums) Write(b *model.Batch) error {
 			l.received++
 			add(&l.receivedBytes, e.Message().Bytes)
 		case model.Collective:
-			c := e.Collective()
-			time := l.nanoseconds(e, relate.End(e)) - l.profiler.nanoseconds(e.Time, l.first)
-			addCollective(entry(&l.collectives, operation{c.Op, c.Name}), &result.Collective{Calls: 1, Time: time, Sent: c.Sent, Received: c.Received})
+			l.collective(e)
+		case model.MetricSample:
+			l.sample(e.Metric().Metric, b.Values(e))
 		case model.DetachedEnter, model.DetachedLeave:
 			l.hasDetached = true
 		default:
 			if taskKinds.Has(e.Kind) {
 				l.advance(e)
 				l.timer.Follow(e, l.now)
+			} else if isTransfer(e.Kind) {
+				l.transfer(e)
 			}
 		}
 	}
 	return nil
+}
+
+func (l *locationSums) collective(e *model.Event) {
+	var call relate.Region
+	if open := l.timer.Open(); len(open) > 0 {
+		call = open[len(open)-1].Region
+	}
+	c := e.Collective()
+	time := l.nanoseconds(e, relate.End(e)) - l.profiler.nanoseconds(e.Time, l.first)
+	addCollective(entry(&l.collectives, naming.OperationOf(e, call)), &result.Collective{Calls: 1, Time: time, Sent: c.Sent, Received: c.Received})
 }
 
 var taskKinds = model.KindSet{}.With(relate.TaskKinds...)

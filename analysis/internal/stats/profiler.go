@@ -27,6 +27,7 @@ type profiler struct {
 	regionOf   []int32 // an index in regions
 	paradigmOf []*result.Paradigm
 	activityOf []relate.Activity
+	copyOf     map[relate.Region]string
 	ledger     *model.Ledger
 
 	hasClamped atomic.Bool
@@ -42,6 +43,9 @@ type profiler struct {
 	ranks       []result.Rank
 	peers       []result.Peers
 	peerCount   int64
+	transfers   transferSums
+	copies      map[transferKey]*result.Transfer // that are recorded as calls
+	counters    map[result.Counter]*counterSums
 }
 
 type process struct {
@@ -53,7 +57,7 @@ func (p *profiler) start(defs *model.Definitions, ledger *model.Ledger) error {
 	p.defs, p.ledger = defs, ledger
 	p.topology = topology.New(defs)
 	p.origin = defs.Clock.Origin(p.earliest)
-	p.activityOf = relate.Activities(defs)
+	p.activityOf, p.copyOf = relate.Activities(defs), copyOperations(defs)
 	paradigms := naming.Paradigms(defs)
 	p.regionOf, p.paradigmOf = make([]int32, len(paradigms)), make([]*result.Paradigm, len(paradigms))
 	p.regions = make([]result.Region, 0, len(paradigms))
@@ -79,6 +83,11 @@ func (p *profiler) collect(t *locationSums) {
 	defer p.mutex.Unlock()
 	p.first, p.last = min(p.first, t.first), max(p.last, t.last)
 	p.hasDetached = p.hasDetached || t.hasDetached
+	p.foldSeries(t.series.byKey)
+	p.foldCopies(t)
+	if t.transfers != nil {
+		p.foldTransfers(t.transfers)
+	}
 	rank := p.topology.Rank(t.location)
 	if rank < 0 {
 		p.fold(result.Rank{Rank: rank}, &t.sums)
@@ -115,7 +124,7 @@ func (p *profiler) fold(rank result.Rank, s *sums) {
 		}
 	}
 	for op, sums := range s.collectives {
-		name := op.spell(p.defs)
+		name := op.Spell(p.defs)
 		total := entry(&p.collectives, name)
 		total.Name = name
 		addCollective(total, sums)
@@ -203,6 +212,8 @@ func (p *profiler) profile() *result.Profile {
 		}
 	}
 	profile.Imbalance = imbalance(most, compute, computing)
+	profile.Counters = p.counterList()
+	p.listTransfers(profile)
 	p.noteLimits(profile)
 	return profile
 }
@@ -220,6 +231,9 @@ func (p *profiler) noteLimits(profile *result.Profile) {
 	}
 	for _, c := range profile.Collectives {
 		largest = append(largest, c.Time, c.Sent, c.Received)
+	}
+	for _, t := range slices.Concat(profile.IO, profile.OneSided, profile.Copies) {
+		largest = append(largest, t.Time, t.Bytes, t.Requested)
 	}
 	if slices.Contains(largest, math.MaxUint64) {
 		p.ledger.Add(model.FieldLost, 0, sumClamped)

@@ -51,6 +51,9 @@ func RunWithSpan(ctx context.Context, source model.Source, options convert.Optio
 		p = &profiler{earliest: p.first, knowsEarliest: true}
 		err = p.run(ctx, source, options)
 	}
+	if err == nil && p.transfers.needsOthers {
+		err = p.sumTransfersInOrder(ctx, source, options)
+	}
 	if err != nil {
 		return nil, Span{}, err
 	}

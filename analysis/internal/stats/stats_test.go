@@ -57,6 +57,7 @@ func TestProfile(t *testing.T) {
 			},
 			{Name: "MPI_Send", Paradigm: "MPI", Calls: 1, Inclusive: 5, Exclusive: 5, Ranks: 1, Least: 5, Most: 5, Imbalance: 1},
 		},
+		IO: []result.Transfer{}, OneSided: []result.Transfer{}, Copies: []result.Transfer{}, Files: []result.File{}, Counters: []result.CounterSums{},
 		Paradigms: []result.Paradigm{{Name: "Application", Calls: 4, Exclusive: 102}, {Name: "MPI", Calls: 1, Exclusive: 5}},
 		Ranks: []result.Rank{
 			{Rank: 0, Name: "rank 0", Calls: 3, Compute: 40, MPI: 5, Sent: 2, SentBytes: 100},

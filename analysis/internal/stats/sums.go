@@ -12,7 +12,7 @@ import (
 type sums struct {
 	regions     map[model.Ref[model.Region]]*regionSums
 	peers       map[int]*result.Peers // by the receiver's rank
-	collectives map[operation]*result.Collective
+	collectives map[naming.Operation]*result.Collective
 
 	received, receivedBytes uint64
 	// The exclusive times: those of threads by activity, and those of devices.
@@ -26,15 +26,6 @@ func (s *regionSums) add(other *regionSums) {
 	add(&s.calls, other.calls)
 	add(&s.inclusive, other.inclusive)
 	add(&s.exclusive, other.exclusive)
-}
-
-type operation struct {
-	op   model.CollectiveOp
-	name model.Ref[model.Operation]
-}
-
-func (o operation) spell(defs *model.Definitions) string {
-	return naming.Collective(defs, &model.CollectiveArgs{Op: o.op, Name: o.name})
 }
 
 func addCollective(c *result.Collective, other *result.Collective) {

@@ -38,6 +38,7 @@ func Declared(source model.Source) *result.Summary {
 		}
 	}
 	countLocations(s, defs)
+	s.Counters = counters(defs)
 	if findings := source.Findings(); findings != nil {
 		s.Warnings = findings.Notes()
 	}
