@@ -18,6 +18,7 @@ type seriesSums struct {
 	samples                 uint64
 	latest                  model.Value
 	risen, sum, least, most float64
+	hasFallen               bool
 }
 
 // locationSeries has the series that one location records.
@@ -60,6 +61,8 @@ func (s *seriesSums) add(v model.Value) {
 	}
 	if increase, hasRisen := relate.Increase(s.latest, v); hasRisen {
 		s.risen += increase.Float()
+	} else {
+		s.hasFallen = true
 	}
 	s.samples++
 	s.latest, s.sum = v, s.sum+value
@@ -77,7 +80,7 @@ func finite(f float64) float64 { return min(max(f, -math.MaxFloat64), math.MaxFl
 type counterSums struct {
 	result.CounterSums
 	total, sum exactSum
-	hasTotal   bool
+	isLevel    bool
 }
 
 type exactSum struct{ big.Float }
@@ -105,12 +108,14 @@ func (p *profiler) foldSeries(all map[relate.Series]*seriesSums) {
 		c.Least, c.Most = min(c.Least, least), max(c.Most, most)
 		c.Samples += s.samples
 		c.sum.add(s.scaled(s.sum))
-		if relate.IsAccumulated(s.counter) {
-			c.total.add(s.scaled(s.risen))
-		} else {
+		switch {
+		case relate.IsIncrease(s.counter):
 			c.total.add(s.scaled(s.sum))
+		case relate.IsAccumulated(s.counter) && !s.hasFallen: // Score-P calls all of PAPI's accumulated, even temperatures
+			c.total.add(s.scaled(s.risen))
+		default:
+			c.isLevel = true
 		}
-		c.hasTotal = relate.IsAccumulated(s.counter) || relate.IsIncrease(s.counter)
 	}
 }
 
@@ -119,7 +124,7 @@ func (p *profiler) counterList() []result.CounterSums {
 	for _, counter := range slices.SortedFunc(maps.Keys(p.counters), summary.CompareCounters) {
 		c := p.counters[counter]
 		c.Counter, c.Mean = counter, c.sum.value()/float64(c.Samples)
-		if total := c.total.value(); c.hasTotal {
+		if total := c.total.value(); !c.isLevel {
 			c.Total = &total
 		}
 		list = append(list, c.CounterSums)
