@@ -30,6 +30,9 @@ func (s *Slab) Event(k *Key) (*model.Batch, *model.Event) {
 	return &r.Batch, &r.Events[k.index]
 }
 
+// Run returns the run that a key is of.
+func (s *Slab) Run(k *Key) *Run { return s.runs[k.run] }
+
 // Turn waits until all earlier slabs are spelled. From then to the end of Spell, the speller may
 // change what all spellers share, and sees it as if it had spelled every event itself. That is for
 // rare things such as the first use of a name: slabs that all ask for their turn use one core.

@@ -55,6 +55,8 @@ type Key struct {
 type Run struct {
 	model.Batch
 	IsLast bool
+	// Findings is for what a decider has to say beyond marks. It holds anything until it is set.
+	Findings any
 
 	keys   []Key
 	latest uint64

@@ -19,16 +19,17 @@ import (
 
 // Run reads a trace once, in time order.
 func Run(ctx context.Context, source model.Source, options convert.Options) (*result.Waits, error) {
-	s := new(Sums)
-	if _, err := convert.Copy(ctx, &consume.InOrder{Takes: waiting.Needs, Start: s.Start, Take: s.Take}, source, options); err != nil {
+	s := new(sums)
+	s.Takes, s.Start = waiting.Needs, s.start
+	if _, err := convert.Copy(ctx, s, source, options); err != nil {
 		return nil, err
 	}
-	return s.Result(), nil
+	return s.result(), nil
 }
 
-// Sums is the state of [Run], for a sink that has more to do in the same pass. That asks for
-// [waiting.Needs], and one stream in time order. All times are in ticks until the end.
-type Sums struct {
+// sums is the sink of [Run]. Its times are in ticks.
+type sums struct {
+	consume.InOrder
 	defs   *model.Definitions
 	ledger *model.Ledger
 	finder *waiting.Finder
@@ -43,21 +44,17 @@ type callSums struct{ waits, ticks uint64 }
 
 type rankSums struct{ waiting, awaited uint64 }
 
-// Start comes before the events.
-func (s *Sums) Start(defs *model.Definitions, ledger *model.Ledger) error {
+func (s *sums) start(defs *model.Definitions, ledger *model.Ledger) error {
 	s.defs, s.ledger, s.finder = defs, ledger, waiting.New(defs, ledger, true, s.add)
 	s.calls, s.caused = map[callKey]callSums{}, map[waiting.Origin]uint64{}
 	s.ranks = make([]rankSums, len(s.finder.Topology.Processes))
 	return nil
 }
 
-// Take takes the next events, and leaves them as they are.
-func (s *Sums) Take(b *model.Batch) error {
-	s.finder.Take(b.Events)
-	return nil
-}
+// Open implements model.Sink.
+func (s *sums) Open(int, int) (model.Writer, error) { return s.finder.Writer(), nil }
 
-func (s *Sums) add(w *waiting.Wait) {
+func (s *sums) add(w *waiting.Wait) {
 	key := callKey{uint32(w.Region), uint32(w.Caller), uint32(w.Pattern)}
 	call := s.calls[key]
 	s.calls[key] = callSums{call.waits + 1, relate.Plus(call.ticks, w.Ticks)}
@@ -70,8 +67,7 @@ func (s *Sums) add(w *waiting.Wait) {
 
 func add(sum *uint64, n uint64) { *sum = relate.Plus(*sum, n) }
 
-// Result comes after the last event, once. It has all notes of the ledger.
-func (s *Sums) Result() *result.Waits {
+func (s *sums) result() *result.Waits {
 	s.finder.Finish()
 	r := &result.Waits{Messages: s.finder.Messages, Collectives: s.finder.Instances, Blame: s.blame(), Notes: s.ledger.Notes()}
 	s.sumCalls(r)
@@ -80,26 +76,26 @@ func (s *Sums) Result() *result.Waits {
 	return r
 }
 
-func (s *Sums) nanoseconds(ticks uint64) uint64 { return uint64(s.defs.Clock.Nanoseconds(ticks)) }
+func (s *sums) nanoseconds(ticks uint64) uint64 { return uint64(s.defs.Clock.Nanoseconds(ticks)) }
 
-func (s *Sums) name(region relate.Region) string {
+func (s *sums) name(region relate.Region) string {
 	if region == 0 {
 		return ""
 	}
 	return naming.Region(s.defs, region)
 }
 
-func (s *Sums) sumCalls(r *result.Waits) {
+func (s *sums) sumCalls(r *result.Waits) {
 	p := &r.Patterns
 	totals := [waiting.Patterns]*uint64{&p.LateSender, &p.LateReceiver, &p.Barrier, &p.AllToAll, &p.LateBroadcast, &p.EarlyReduce, &p.EarlyScan}
 	r.Calls = []result.WaitingCall{}
-	for key, sums := range s.calls {
-		time := s.nanoseconds(sums.ticks)
+	for key, call := range s.calls {
+		time := s.nanoseconds(call.ticks)
 		add(totals[key.pattern], time)
 		add(&r.Waiting, time)
 		r.Calls = append(r.Calls, result.WaitingCall{
 			Name: s.name(relate.Region(key.region)), Caller: s.name(relate.Region(key.caller)),
-			Pattern: waiting.Pattern(key.pattern).String(), Waits: sums.waits, Waiting: time,
+			Pattern: waiting.Pattern(key.pattern).String(), Waits: call.waits, Waiting: time,
 		})
 	}
 	slices.SortFunc(r.Calls, func(a, b result.WaitingCall) int {
@@ -107,7 +103,7 @@ func (s *Sums) sumCalls(r *result.Waits) {
 	})
 }
 
-func (s *Sums) sumRanks(r *result.Waits) {
+func (s *sums) sumRanks(r *result.Waits) {
 	r.Ranks = []result.WaitingRank{}
 	for rank, process := range s.finder.Topology.Processes {
 		first, last, threads := uint64(math.MaxUint64), uint64(0), 0
@@ -124,16 +120,16 @@ func (s *Sums) sumRanks(r *result.Waits) {
 		if first > last {
 			continue
 		}
-		sums := result.WaitingRank{Rank: rank, Name: process.Name, Waiting: s.nanoseconds(s.ranks[rank].waiting)}
+		whole := result.WaitingRank{Rank: rank, Name: process.Name, Waiting: s.nanoseconds(s.ranks[rank].waiting)}
 		for range max(threads, 1) {
-			add(&sums.Time, s.nanoseconds(last-first))
+			add(&whole.Time, s.nanoseconds(last-first))
 		}
-		add(&r.Time, sums.Time)
-		r.Ranks = append(r.Ranks, sums)
+		add(&r.Time, whole.Time)
+		r.Ranks = append(r.Ranks, whole)
 	}
 }
 
-func (s *Sums) blame() []result.Blame {
+func (s *sums) blame() []result.Blame {
 	all := make([]result.Blame, len(s.ranks))
 	for origin, ticks := range s.caused {
 		b := &all[origin.Rank]

@@ -1,0 +1,55 @@
+package waiting
+
+import (
+	"io"
+
+	"github.com/tracecvt/tracecvt/internal/slab"
+	"github.com/tracecvt/tracecvt/model"
+)
+
+// Writer returns the writer for a sink that does nothing but feed the finder. It is much faster
+// than Take: the calls are followed on every core, and only the steps are put in order.
+func (f *Finder) Writer() model.Writer { return slab.NewWriter(io.Discard, encoder{Finder: f}) }
+
+// encoder is a slab.Encoder and its speller, and spells nothing.
+type encoder struct {
+	*Finder
+	slab    *slab.Slab
+	fetched uint64
+}
+
+func (encoder) Start(*model.Event) {}
+
+func (c encoder) NewDecider() func(*slab.Run) error {
+	return func(r *slab.Run) error {
+		d, isMade := r.Findings.(*digest)
+		if !isMade {
+			d = new(digest)
+			r.Findings = d
+		}
+		c.follow(d, r.Events)
+		for i := range d.steps {
+			r.Keep(int(d.steps[i].event), slab.Mark(i)&^slab.InOrder)
+		}
+		return nil
+	}
+}
+
+func (c encoder) NewSpeller(s *slab.Slab) slab.Speller { return &encoder{Finder: c.Finder, slab: s} }
+
+func (*encoder) Settle(*slab.Key) {}
+
+func (c *encoder) Spell(keys []slab.Key) {
+	// The steps are scattered: a loop that does nothing else waits for many of them at once.
+	for i := range keys {
+		d := c.slab.Run(&keys[i]).Findings.(*digest)
+		if s := &d.steps[keys[i].Mark]; s.spent > 0 {
+			c.fetched += uint64(s.At) + d.spent[s.spent-1].end
+		}
+	}
+	c.slab.Turn()
+	for i := range keys {
+		r := c.slab.Run(&keys[i])
+		c.settleNext(r.Findings.(*digest), r.Events)
+	}
+}
