@@ -43,6 +43,7 @@ var comparisons = []comparison{
 	{"Sampled stacks to Perfetto", "baseline otf2-merge samples-load/traces.otf2", "convert samples-load out/t.pftrace", 0},
 
 	{"`overview`", merge, "overview load out/t.html", 1},
+	{"`waits`", merge, "waits load", 1},
 	{"`dump`", "otf2-print load/traces.otf2", "dump load", 8},
 	{"EZTrace to Paje", `"$REPO/tools/eztrace1" eztrace_convert -o out/t ping-pong/*`, "convert ping-pong out/t.trace", 10},
 
