@@ -53,11 +53,15 @@ type digest struct {
 type step struct {
 	Site
 	enter     uint64 // of the call, or else the time of the event
+	leave     uint64 // if the event is the end of the call
 	event     int32  // its index in the batch
 	spent     int32  // digest.spent[:spent] lie before it
 	owner     relate.Region
 	hasRecord bool
 	isPlain   bool // it only hands the time spent over
+	isEnd     bool
+	// follows says that it need not wait for other locations, and is settled with the step before it.
+	follows bool
 }
 
 // follow fills a digest. Batches with different locations may be followed at the same time.
@@ -139,7 +143,9 @@ func (f *Finder) leave(d *digest, t *thread, e *model.Event, index int) {
 	case r.isCollective && !left.Value.hasRecord:
 		t.unrecorded++
 	case r.endMatters:
-		f.describe(d.add(t, e, index), &left, t.calls.Region(0))
+		s := d.add(t, e, index)
+		f.describe(s, &left, t.calls.Region(0))
+		s.leave, s.isEnd, s.follows = e.Time, true, s.hasRecord && !r.isInit
 	}
 }
 

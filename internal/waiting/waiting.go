@@ -113,8 +113,8 @@ func (f *Finder) settleNext(d *digest, events []model.Event) {
 	}
 	switch {
 	case s.isPlain:
-	case e.Kind == model.Leave:
-		f.endCall(l, s, e.Time)
+	case s.isEnd:
+		f.endCall(l, s, s.leave)
 	case e.Kind == model.Collective:
 		f.join(s, e)
 	default:

@@ -11,7 +11,7 @@ import (
 // than Take: the calls are followed on every core, and only the steps are put in order.
 func (f *Finder) Writer() model.Writer { return slab.NewWriter(io.Discard, encoder{Finder: f}) }
 
-// encoder is a slab.Encoder and its speller, and spells nothing.
+// encoder is a slab.Encoder and its speller, which settles the steps in its turn and writes nothing.
 type encoder struct {
 	*Finder
 	slab    *slab.Slab
@@ -29,7 +29,14 @@ func (c encoder) NewDecider() func(*slab.Run) error {
 		}
 		c.follow(d, r.Events)
 		for i := range d.steps {
-			r.Keep(int(d.steps[i].event), slab.Mark(i)&^slab.InOrder)
+			s := &d.steps[i]
+			if s.follows && i > 0 {
+				continue
+			}
+			if s.follows { // it gets the time of the key before it, so that the end of a run does not show
+				r.Events[s.event].Time = 0
+			}
+			r.Keep(int(s.event), slab.Mark(i)&^slab.InOrder) // the mark only helps to fetch the step
 		}
 		return nil
 	}
@@ -50,6 +57,10 @@ func (c *encoder) Spell(keys []slab.Key) {
 	c.slab.Turn()
 	for i := range keys {
 		r := c.slab.Run(&keys[i])
-		c.settleNext(r.Findings.(*digest), r.Events)
+		d := r.Findings.(*digest)
+		c.settleNext(d, r.Events)
+		for d.settled < len(d.steps) && d.steps[d.settled].follows {
+			c.settleNext(d, r.Events)
+		}
 	}
 }

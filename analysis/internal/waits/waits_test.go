@@ -277,10 +277,15 @@ func TestTracesWithoutCommunication(t *testing.T) {
 	}
 }
 
-func TestTheLayoutOfStreamsChangesNothing(t *testing.T) {
+func TestJobsAndTheLayoutOfStreamsChangeNothing(t *testing.T) {
 	for seed := range uint64(20) {
 		trace := testkit.Random(seed, testkit.RandomOptions{Steps: 300, Awkward: seed%2 == 0, Tangled: true})
 		apart := find(t, trace)
+		for _, jobs := range []int{1, 7} {
+			if other := testkit.Must(analysis.Waits(t.Context(), trace, convert.Options{Jobs: jobs})); !reflect.DeepEqual(apart, other) {
+				t.Errorf("seed %d with %d jobs:\n%+v\n%+v", seed, jobs, apart, other)
+			}
+		}
 		trace.Merged = true
 		if merged := find(t, trace); !reflect.DeepEqual(apart, merged) || apart.Messages == 0 {
 			t.Errorf("seed %d:\n%+v\n%+v", seed, apart, merged)
