@@ -7,13 +7,17 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Writer returns the writer for a sink that does nothing but feed the finder. It is much faster
+// Writer returns the writer for a sink that needs no time order of its own. It is much faster
 // than Take: the calls are followed on every core, and only the steps are put in order.
-func (f *Finder) Writer() model.Writer { return slab.NewWriter(io.Discard, encoder{Finder: f}) }
+// Unless it is nil, beside sees each batch too, and those of different locations at the same time.
+func (f *Finder) Writer(beside func(*model.Batch)) model.Writer {
+	return slab.NewWriter(io.Discard, encoder{Finder: f, beside: beside})
+}
 
 // encoder is a slab.Encoder and its speller, which settles the steps in its turn and writes nothing.
 type encoder struct {
 	*Finder
+	beside  func(*model.Batch)
 	slab    *slab.Slab
 	fetched uint64
 }
@@ -26,6 +30,9 @@ func (c encoder) NewDecider() func(*slab.Run) error {
 		if !isMade {
 			d = new(digest)
 			r.Findings = d
+		}
+		if c.beside != nil {
+			c.beside(&r.Batch)
 		}
 		c.follow(d, r.Events)
 		for i := range d.steps {

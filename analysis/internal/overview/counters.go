@@ -58,7 +58,7 @@ func (o *Overview) findFalseTotals() bool {
 	return len(o.falseTotals) > 0
 }
 
-func isRate(c *model.Counter) bool { return c.Mode&0x0f != model.CounterAbsolute }
+func isRate(c *model.Counter) bool { return relate.IsAccumulated(c) || relate.IsIncrease(c) }
 
 // recorder follows the series of one location.
 type recorder struct {

@@ -1,7 +1,7 @@
 // Package overview draws a whole trace as one page or one picture, whose size does not grow with the trace.
 //
 // The profile comes first, since it gives the span of time and the regions that get colours. A second
-// pass then sums each location into a fixed grid, so every cell is exact.
+// pass, which also finds the waits, then sums each location into a fixed grid, so every cell is exact.
 package overview
 
 import (
@@ -21,6 +21,7 @@ import (
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/internal/topology"
+	"github.com/tracecvt/tracecvt/internal/waiting"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -39,41 +40,57 @@ type Overview struct {
 	axis      *axis
 	classes   *classes
 	rows      []*row
-	rowsOf    [][]*row // by location
+	rowsOf    [][]*row    // by location
+	locations []*location // by reference; nil unless it is being read
 	matrix    *matrix
 	curves    *curves
 	// falseTotals are the counters that are declared as totals, and rise and fall like levels.
 	falseTotals []model.Ref[model.Counter]
 }
 
-var needs = model.Needs{Kinds: consume.Lowered, Attributes: model.AllKinds(), Monotonic: true, Calls: model.CallsOneStack, Matchable: true}
-
 // Read reads a trace. Only a page needs the waits. The tables of the options must be fit for further runs.
 func Read(ctx context.Context, source model.Source, options convert.Options, withWaits bool) (o *Overview, err error) {
+	if report := options.Progress; report != nil {
+		options.Progress = func(read, total int64) { report(read, 2*total) }
+	}
 	o = new(Overview)
 	o.profile, o.span, err = stats.RunWithSpan(ctx, source, options)
 	if err != nil {
 		return nil, err
 	}
 	o.Notes = o.profile.Notes
-	sink := &consume.ByLocation{Takes: needs, Start: o.start, Writer: o.newLocation}
-	_, err = convert.Copy(ctx, sink, source, options)
+	if withWaits {
+		err = o.readWithWaits(ctx, source, options)
+	} else {
+		err = o.read(ctx, source, options)
+	}
 	if err == nil && o.findFalseTotals() {
-		_, err = convert.Copy(ctx, sink, source, options)
+		options.Progress = nil
+		err = o.read(ctx, source, options)
 	}
-	if err != nil || !withWaits {
-		return o, err
-	}
-	o.waits, err = waits.Run(ctx, source, options)
+	return o, err
+}
+
+func (o *Overview) read(ctx context.Context, source model.Source, options convert.Options) error {
+	writer := func(at topology.Loc) model.Writer { return locationWriter{o, at} }
+	_, err := convert.Copy(ctx, &consume.ByLocation{Takes: waiting.Needs, Start: o.start, Writer: writer}, source, options)
+	return err
+}
+
+func (o *Overview) readWithWaits(ctx context.Context, source model.Source, options convert.Options) (err error) {
+	o.waits, err = waits.RunBeside(ctx, source, options, o.start, o.take)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	for at := range o.locations {
+		o.end(topology.Loc(at))
 	}
 	for _, note := range o.waits.Notes {
 		if !slices.ContainsFunc(o.Notes, func(known model.Note) bool { return known.Code == note.Code }) {
 			o.Notes = append(o.Notes, note)
 		}
 	}
-	return o, nil
+	return nil
 }
 
 func (o *Overview) start(defs *model.Definitions, _ *model.Ledger) error {
@@ -90,7 +107,7 @@ func (o *Overview) start(defs *model.Definitions, _ *model.Ledger) error {
 	o.classes = newClasses(defs, o.profile.Regions)
 	o.matrix, o.curves = newMatrix(defs, o.processes), newCurves(defs, o.axis, o.falseTotals)
 	o.rows = o.newRows()
-	o.rowsOf = make([][]*row, defs.Locations.Len()+1)
+	o.rowsOf, o.locations = make([][]*row, defs.Locations.Len()+1), make([]*location, defs.Locations.Len()+1)
 	for _, r := range o.rows {
 		for _, loc := range r.locations {
 			o.rowsOf[loc] = append(o.rowsOf[loc], r)

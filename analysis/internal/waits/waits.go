@@ -4,6 +4,7 @@ package waits
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -19,8 +20,18 @@ import (
 
 // Run reads a trace once, in time order.
 func Run(ctx context.Context, source model.Source, options convert.Options) (*result.Waits, error) {
-	s := new(sums)
-	s.Takes, s.Start = waiting.Needs, s.start
+	return RunBeside(ctx, source, options, func(*model.Definitions, *model.Ledger) error { return nil }, nil)
+}
+
+// RunBeside is [Run] with more work in the same pass: start comes before the events, and take is as for [waiting.Finder.Writer].
+func RunBeside(ctx context.Context, source model.Source, options convert.Options,
+	start func(*model.Definitions, *model.Ledger) error, take func(*model.Batch),
+) (*result.Waits, error) {
+	s := &sums{beside: take}
+	s.Takes = waiting.Needs
+	s.Start = func(defs *model.Definitions, ledger *model.Ledger) error {
+		return errors.Join(s.start(defs, ledger), start(defs, ledger))
+	}
 	if _, err := convert.Copy(ctx, s, source, options); err != nil {
 		return nil, err
 	}
@@ -30,6 +41,7 @@ func Run(ctx context.Context, source model.Source, options convert.Options) (*re
 // sums is the sink of [Run]. Its times are in ticks.
 type sums struct {
 	consume.InOrder
+	beside func(*model.Batch)
 	defs   *model.Definitions
 	ledger *model.Ledger
 	finder *waiting.Finder
@@ -52,7 +64,7 @@ func (s *sums) start(defs *model.Definitions, ledger *model.Ledger) error {
 }
 
 // Open implements model.Sink.
-func (s *sums) Open(int, int) (model.Writer, error) { return s.finder.Writer(), nil }
+func (s *sums) Open(int, int) (model.Writer, error) { return s.finder.Writer(s.beside), nil }
 
 func (s *sums) add(w *waiting.Wait) {
 	key := callKey{uint32(w.Region), uint32(w.Caller), uint32(w.Pattern)}
