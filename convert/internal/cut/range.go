@@ -2,6 +2,7 @@ package cut
 
 import (
 	"context"
+	"math"
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
 	"github.com/tracecvt/tracecvt/internal/relate"
@@ -17,7 +18,8 @@ func Range(ctx context.Context, source model.Source, jobs int) (start, end uint6
 	switch {
 	case err != nil || !events.isKnown:
 		return clock.Start, clock.Start, err
-	case clock.HasRange && end > events.last && !startsFarBefore(clock, extent{first: events.first, last: end}):
+	case !clock.HasRange || end <= events.last || end > math.MaxInt64:
+	case !startsFarBefore(clock, extent{first: events.first, last: end}):
 		return clock.Origin(events.first), end, nil
 	}
 	events, err = span(ctx, source, flow.Options{Jobs: jobs}, true)

@@ -23,14 +23,10 @@ func isShared(def model.Definition) bool {
 	case *model.Group:
 		return def.Type == model.GroupWorld || def.Type == model.GroupSelf || def.Type == model.GroupRegions || def.Type == model.GroupCounters
 	case *model.Region:
-		return !isKnownByID(def)
+		return true
 	default:
 		return !belongsToRun.Has(def.Kind()) && def.Identity().State != model.Undefined
 	}
-}
-
-func isKnownByID(region *model.Region) bool {
-	return region.Name == 0 || region.State == model.Undefined
 }
 
 // definer adds the definitions of one trace to those of the merge.
@@ -103,9 +99,7 @@ func assign(to, from model.Definition) { reflect.ValueOf(to).Elem().Set(reflect.
 
 func (d *definer) place(def model.Definition, index uint32) {
 	identity := def.Identity()
-	if region, isRegion := def.(*model.Region); !isRegion || !isKnownByID(region) {
-		identity.ID = uint64(index - 1)
-	}
+	identity.ID = uint64(index - 1)
 	if identity.Order != 0 {
 		identity.Order += d.orders
 	}
@@ -123,6 +117,9 @@ func (d *definer) share(kind model.Kind, index uint32) {
 	}
 	d.isVisited[kind][index] = true
 	def = d.translated(def)
+	if region, isRegion := def.(*model.Region); isRegion {
+		d.name(region, naming.Region(d.defs, model.Ref[model.Region](index)))
+	}
 	key := d.keyOf(def, index)
 	nth := d.taken[key]
 	d.taken[key]++
@@ -133,6 +130,13 @@ func (d *definer) share(kind model.Kind, index uint32) {
 		unite(d.all.Groups.At(model.Ref[model.Group](d.equals[key][nth])), group)
 	}
 	d.refs[kind][index] = d.equals[key][nth]
+}
+
+// name keeps what a region without a name is called, which follows from an id that the merge changes.
+func (d *definer) name(region *model.Region, name string) {
+	if name != d.all.Text(region.Name) {
+		region.Name, region.State = d.all.Intern(name), model.Implied
+	}
 }
 
 // keyOf returns what decides whether two shared definitions are equal.
