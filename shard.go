@@ -111,6 +111,8 @@ func (c *shardConversion) copyShare(ctx context.Context, sink *shard.Sink) (_ *m
 	if err != nil {
 		return nil, err
 	}
+	last, _ := c.anonymizing()
+	run.Tables = append(run.Tables, last...)
 	return convert.Copy(ctx, sink, c.in, run)
 }
 

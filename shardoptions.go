@@ -21,7 +21,7 @@ import (
 // the definitions and on its own process. Any other is refused, and so is a new one until it is listed.
 var divisible = []string{
 	"from", "to", "read-options", "write-options", "salvage", "strict", "force", "keep", "jobs", "progress",
-	"regions", "exclude-regions", "drop",
+	"regions", "exclude-regions", "drop", "anonymize",
 	"otf-long", "otf-compress", "otf-streams", "table calls", "table collectives", "table metrics",
 }
 
@@ -33,6 +33,7 @@ var whyIndivisible = map[string]string{
 	"correct-clocks": "the shift of a process follows from the messages of all others",
 	"align-clocks":   "the shift of a process follows from the events of all others",
 	"for-replay":     "it matches the messages and collectives of all ranks",
+	"anonymize-map":  "each task meets other texts (a conversion without --shard gives the same pseudonyms)",
 	"verify":         "one task would have to read the whole input and output (run `tracecvt diff` afterwards)",
 	"table messages": "a row joins a send and a receive, which different tasks read",
 }
