@@ -38,7 +38,7 @@ func runPage(t *testing.T, dir, page, pattern string, atLeast int) {
 		if args[0] == "convert" || args[0] == "overview" {
 			printed, _ = os.ReadFile(filepath.Join(dir, args[2]))
 		}
-		if len(printed) == 0 && args[0] != "batch" {
+		if len(printed) == 0 && args[0] != "batch" && args[0] != "merge" {
 			t.Errorf("%s: `tracecvt %s` gives nothing", page, line[1])
 		}
 	}
@@ -60,4 +60,17 @@ func TestTheCommandsOfTheReadmeRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	runPage(t, dir, "README.md", `(?m)^(?:go run \./cmd/)?tracecvt (\w+ .*testdata/[^#\n]*)`, 7)
+}
+
+func TestTheCommandsForMergingAndAnonymisingRun(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for _, folder := range []string{"otf2/eztrace2-mpi", "eztrace/mpi-blocking", "eztrace/mpi-hybrid", "chrome/two-ranks"} {
+		if err := os.CopyFS(filepath.Join(dir, "testdata", folder), os.DirFS(testkit.Repo(t, "testdata", folder))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, page := range []string{"docs/merging.md", "docs/anonymizing.md"} {
+		runPage(t, dir, page, `(?m)^tracecvt (.*)`, 2)
+	}
 }
