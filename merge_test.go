@@ -145,7 +145,9 @@ func TestEachTraceKeepsItsWorldInEveryFormat(t *testing.T) {
 			case model.Collective, model.CollectiveEnd:
 				comm = e.Collective().Comm
 			}
-			isOfOther := func(member topology.Loc) bool { return layout.Rank(member) < ranks != (layout.Rank(e.Location) < ranks) }
+			isOfOther := func(member topology.Loc) bool {
+				return layout.Rank(member) < ranks != (layout.Rank(e.Location) < ranks)
+			}
 			if slices.ContainsFunc(trace.Defs.Groups.At(trace.Defs.Comms.At(comm).Group).Locations, isOfOther) {
 				t.Fatalf("%s: a %v of rank %d has a communicator with ranks of the other trace", name, e.Kind, layout.Rank(e.Location))
 			}
@@ -174,12 +176,17 @@ func oneCall(rate, ticks uint64, date time.Time) *testkit.Trace {
 func TestMergedClocks(t *testing.T) {
 	noon, never := time.Date(2024, 5, 1, 12, 0, 0, 0, time.UTC), time.Time{}
 	const day, odd = 24 * time.Hour, 2_394_455_123
+	sinceEpoch := oneCall(1e3, 1, never)
+	for i := range sinceEpoch.Events {
+		sinceEpoch.Events[i].Time += uint64(noon.UnixMilli())
+	}
 	for name, c := range map[string]struct {
 		align convert.Alignment
 		a, b  *testkit.Trace
 		want  string // the rate and the times of a and b, or the error
 	}{
 		"overlap":         {"", oneCall(1e3, 2000, noon.Add(time.Second)), oneCall(1e6, 1_500_000, noon), "1000000 [1000000 3000000] [0 1500000]"},
+		"ticks from 1970": {"", oneCall(1e3, 2000, noon), sinceEpoch, "1000 [0 2000] [1000 1001]"},
 		"no overlap":      {"", oneCall(1e3, 2, noon), oneCall(1e3, 3, noon.Add(day)), "1000 [0 2] [0 3]"},
 		"no date":         {"", oneCall(4, 1, noon), oneCall(6, 1, never), "12 [0 3] [0 2]"},
 		"start":           {"start", oneCall(1e3, 2000, noon), oneCall(1e3, 3, noon.Add(time.Second)), "1000 [0 2000] [0 3]"},

@@ -71,7 +71,7 @@ func (s *source) setClock(ctx context.Context, inputs []*input, align Alignment,
 		if err != nil {
 			return err
 		}
-		in.date = in.defs.Clock.WallAt(in.start)
+		in.date = dateAt(&in.defs.Clock, in.start)
 	}
 	delays, wall, err := s.align(inputs, align)
 	if err != nil {
@@ -93,6 +93,16 @@ func (s *source) setClock(ctx context.Context, inputs []*input, align Alignment,
 		clock.Length = max(clock.Length, in.moved(in.end))
 	}
 	return nil
+}
+
+// dateAt takes the ticks of a clock without a date to count from 1970, if that puts them in this
+// century. No counter that starts with its machine gets so far.
+func dateAt(clock *model.Clock, tick uint64) time.Time {
+	sinceEpoch := time.Unix(0, clock.Nanoseconds(tick)).UTC()
+	if clock.Wall.IsZero() && !clock.Assumed && sinceEpoch.Year() > 2000 && sinceEpoch.Year() <= 2100 {
+		return sinceEpoch
+	}
+	return clock.WallAt(tick)
 }
 
 // align returns how long after the start of the merge each trace starts, and the date of that start.
