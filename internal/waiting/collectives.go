@@ -179,7 +179,7 @@ func (f *Finder) settleIncomplete() {
 		return
 	}
 	for member := range open[0].Absent() {
-		fault.Warn(f.ledger, lacksMembers, int64(len(open)), fmt.Sprint("such as rank ", f.Topology.Rank(member.At)))
+		fault.Warn(f.ledger, lacksMembers, int64(len(open)), fmt.Sprint("such as rank ", f.Topology.Number(member.At)))
 		break
 	}
 }
@@ -191,5 +191,5 @@ func (f *Finder) finishCollectives() {
 	}
 	s := &f.skew
 	fault.Warn(f.ledger, clocksDisagree, s.count, fmt.Sprintf("rank %d completes an operation %v before rank %d begins it",
-		f.Topology.Rank(s.early), time.Duration(f.defs.Clock.Nanoseconds(s.ticks)), f.Topology.Rank(s.late)))
+		f.Topology.Number(s.early), time.Duration(f.defs.Clock.Nanoseconds(s.ticks)), f.Topology.Number(s.late)))
 }

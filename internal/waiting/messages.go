@@ -229,7 +229,7 @@ func (f *Finder) finishMessages() {
 	}
 	if len(lone) > 0 {
 		first := lone[0]
-		example := fmt.Sprintf("from rank %d to rank %d with tag %d", f.Topology.Rank(first.From), f.Topology.Rank(first.To), first.Tag)
+		example := fmt.Sprintf("from rank %d to rank %d with tag %d", f.Topology.Number(first.From), f.Topology.Number(first.To), first.Tag)
 		fault.Warn(f.ledger, unmatched, int64(len(lone)), example)
 	}
 	fault.Warn(f.ledger, guessed, f.guesses, "")

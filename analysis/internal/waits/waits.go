@@ -132,7 +132,7 @@ func (s *sums) sumRanks(r *result.Waits) {
 		if first > last {
 			continue
 		}
-		whole := result.WaitingRank{Rank: rank, Name: process.Name, Waiting: s.nanoseconds(s.ranks[rank].waiting)}
+		whole := result.WaitingRank{Rank: process.Number, Name: process.Name, Waiting: s.nanoseconds(s.ranks[rank].waiting)}
 		for range max(threads, 1) {
 			add(&whole.Time, s.nanoseconds(last-first))
 		}
@@ -149,8 +149,8 @@ func (s *sums) blame() []result.Blame {
 		add(&b.Caused, s.nanoseconds(ticks))
 	}
 	for rank := range all {
-		b := &all[rank]
-		b.Rank, b.Name, b.Direct = rank, s.finder.Topology.Processes[rank].Name, s.nanoseconds(s.ranks[rank].awaited)
+		b, process := &all[rank], &s.finder.Topology.Processes[rank]
+		b.Rank, b.Name, b.Direct = process.Number, process.Name, s.nanoseconds(s.ranks[rank].awaited)
 		slices.SortFunc(b.Functions, func(x, y result.BlamedFunction) int {
 			return cmp.Or(cmp.Compare(y.Caused, x.Caused), cmp.Compare(x.Name, y.Name))
 		})
