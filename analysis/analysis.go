@@ -1,5 +1,5 @@
-// Package analysis answers questions about a trace in any format, as the verbs info, stats, check,
-// diff and dump do. The answers are the types of package result.
+// Package analysis answers questions about a trace in any format, as the verbs info, stats, waits,
+// overview, check, diff and dump do. The answers are the types of package result.
 //
 // A source is usually what formats.Open returns, and the results then name its path. The
 // convert.Options give the processors, the progress, and any handler tables, such as those of a cut.

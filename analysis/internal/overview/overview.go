@@ -1,7 +1,7 @@
 // Package overview draws a whole trace as one page or one picture, whose size does not grow with the trace.
 //
-// The profile comes first, since it gives the span of time and the regions that get colours. A second
-// pass, which also finds the waits, then sums each location into a fixed grid, so every cell is exact.
+// The profile comes first, since it gives the span of time and the regions that get colours. The pass
+// that finds the waits then also sums each location into a fixed grid, so no cell is a guess.
 package overview
 
 import (
