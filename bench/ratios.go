@@ -38,6 +38,7 @@ var comparisons = []comparison{
 
 	{"OTF2 to VTF3 ASCII", merge, "convert load out/t.vtf", 2},
 	{"OTF2 to Perfetto", merge, "convert load out/t.pftrace", 2},
+	{"OTF2 to Parquet", merge, "convert load out/t.parquet", 1.5},
 	{"Counters to Perfetto", "baseline otf2-merge papi-load/traces.otf2", "convert papi-load out/t.pftrace", 0},
 	{"Attributes to Perfetto", "baseline otf2-merge attrs-load/traces.otf2", "convert attrs-load out/t.pftrace", 0},
 	{"Sampled stacks to Perfetto", "baseline otf2-merge samples-load/traces.otf2", "convert samples-load out/t.pftrace", 0},

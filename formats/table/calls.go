@@ -118,17 +118,26 @@ func (t *calls) take(b *model.Batch, e *model.Event, now int64) {
 		t.enter(b, e, now)
 	case model.Leave:
 		t.leave(b, e, now)
-	case model.DetachedEnter:
-		t.detached.Enter(t.Topology, e, detachedCall{now, t.withAttributes(nil, b, e)})
-	case model.DetachedLeave:
-		call, found := t.detached.Leave(t.Topology, e)
-		if found {
-			call.Value.attributes = t.withAttributes(call.Value.attributes, b, e)
+	default:
+		call, hasEnded := t.pairDetached(b, e, now)
+		if hasEnded {
 			t.addDetached(call, now)
-		} else {
-			t.Ledger.Refuse(e, relate.DetachedStray)
 		}
 	}
+}
+
+func (t *calls) pairDetached(b *model.Batch, e *model.Event, now int64) (call relate.DetachedCall[detachedCall], hasEnded bool) {
+	if e.Kind == model.DetachedEnter {
+		t.detached.Enter(t.Topology, e, detachedCall{now, t.withAttributes(nil, b, e)})
+		return call, false
+	}
+	call, hasEnded = t.detached.Leave(t.Topology, e)
+	if !hasEnded {
+		t.Ledger.Refuse(e, relate.DetachedStray)
+		return call, false
+	}
+	call.Value.attributes = t.withAttributes(call.Value.attributes, b, e)
+	return call, true
 }
 
 func (t *calls) enter(b *model.Batch, e *model.Event, now int64) {
@@ -180,12 +189,16 @@ func (t *calls) addDetached(call relate.DetachedCall[detachedCall], end int64) {
 	t.addRow()
 }
 
-func (t *calls) end() {
+func (t *calls) end() { t.endAt(t.Now) }
+
+// endAt ends the detached calls that are still open.
+func (t *calls) endAt(now int64) {
 	if t.counters != nil {
 		t.counters.release()
 	}
 	for _, call := range t.detached.Open() {
 		t.Ledger.Add(model.Repaired, model.DetachedLeave, relate.DetachedOpen)
-		t.addDetached(call, t.Now)
+		t.addDetached(call, now)
 	}
+	t.detached = relate.Detached[detachedCall]{}
 }

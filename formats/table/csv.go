@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"encoding/csv"
-	"slices"
 	"strings"
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
@@ -33,20 +32,21 @@ func (f *csvFile) begin(t *timeline.Trace, columns []column) {
 }
 
 func (f *csvFile) add(c *chunk) {
-	for row := range slices.Chunk(c.cells, len(f.columns)) {
-		f.addRow(row, &c.literals)
+	for row := range c.rows {
+		f.addRow(c, row)
+		f.Spill()
 	}
 }
 
-func (f *csvFile) addRow(row []model.Value, literals *model.Batch) {
+func (f *csvFile) addRow(c *chunk, row int) {
 	out := f.Out
-	for i, cell := range row {
-		switch {
+	for i := range c.cells {
+		switch cell := c.cells[i].at(row); {
 		case cell.Type == model.TypeNone:
 		case f.columns[i].kind == textColumn:
 			out = append(out, f.field(timeline.Name(cell.Bits))...)
 		case f.columns[i].kind == literalColumn:
-			out = append(out, f.quote(string(literals.Bytes(cell)))...)
+			out = append(out, f.quote(string(c.literals.Bytes(cell)))...)
 		case f.columns[i].kind == numberColumn:
 			out = f.appendValue(out, cell)
 		default:

@@ -35,29 +35,40 @@ var layouts = map[string]layout{
 }
 
 // chunkRows is how many rows a file is given at once.
-const chunkRows = 512
+const chunkRows = 4096
 
-// chunk holds whole rows, one after the other.
+// cells are those of one column. They pass from one processor to another, so they are kept small.
+type cells struct {
+	bits  [chunkRows]uint64
+	types [chunkRows]model.Type
+	_     [64]byte // keeps the cells of a row out of one set of the cache
+}
+
+func (c *cells) at(row int) model.Value { return model.Value{Bits: c.bits[row], Type: c.types[row]} }
+
+// chunk holds rows, column by column.
 type chunk struct {
-	cells    []model.Value
+	rows     int
+	cells    []cells
 	literals model.Batch // has the bytes of the cells of literal columns
 }
 
 // file is the encoding of a table.
 type file interface {
 	begin(t *timeline.Trace, columns []column)
+	// add may go on reading a chunk until it is given the next one, or ends.
 	add(c *chunk)
 	end()
 }
 
 type encoder struct {
 	*timeline.Trace
-	kinds     model.KindSet
-	rows      rows
-	columns   []column
-	file      file
-	chunk     chunk
-	elsewhere model.Cause // for dropping what another table holds
+	kinds        model.KindSet
+	rows         rows
+	columns      []column
+	file         file
+	chunk, spare *chunk
+	elsewhere    model.Cause // for dropping what another table holds
 	// follow, if it is set, sees the events that the rows do not come from. It reports whether it has kept one.
 	follow func(b *model.Batch, e *model.Event, now int64) bool
 	waits  *waits // nil unless a column needs them
@@ -73,6 +84,8 @@ func (w *encoder) has(group string) bool {
 func (w *encoder) Begin(t *timeline.Trace) {
 	w.Trace = t
 	w.rows.begin()
+	w.chunk = &chunk{cells: make([]cells, len(w.columns))}
+	w.spare = &chunk{cells: make([]cells, len(w.columns))}
 	w.file.begin(t, w.columns)
 }
 
@@ -95,19 +108,21 @@ func (w *encoder) End() {
 }
 
 func (w *encoder) addRow() {
-	cells := w.chunk.cells
+	c, row := w.chunk, uint(w.chunk.rows)%chunkRows
 	for i := range w.columns {
-		cells = append(cells, w.columns[i].cell())
+		cell, to := w.columns[i].cell(), &c.cells[i]
+		to.bits[row], to.types[row] = cell.Bits, cell.Type
 	}
-	w.chunk.cells = cells
-	if len(cells) == chunkRows*len(w.columns) {
+	c.rows++
+	if c.rows == chunkRows {
 		w.flush()
 	}
 }
 
 func (w *encoder) flush() {
-	w.file.add(&w.chunk)
-	w.chunk.cells = w.chunk.cells[:0]
+	w.file.add(w.chunk)
+	w.chunk, w.spare = w.spare, w.chunk
+	w.chunk.rows = 0
 	w.chunk.literals.Reset()
 	w.Spill()
 }

@@ -12,10 +12,10 @@ import (
 )
 
 // CSV is a table as comma-separated text. It can only be written.
-var CSV = format("csv", "CSV table", func() file { return new(csvFile) })
+var CSV = format("csv", "CSV table", func(int) file { return new(csvFile) })
 
 // Parquet is a table in Apache Parquet, compressed with zstd. It can only be written.
-var Parquet = format("parquet", "Parquet table", func() file { return new(parquetFile) })
+var Parquet = format("parquet", "Parquet table", func(jobs int) file { return &parquetFile{jobs: jobs} })
 
 const tableNames = "calls, messages, collectives, metrics, io or locations"
 
@@ -29,11 +29,11 @@ var holds = relate.FileKinds.With(model.Enter, model.Leave, model.Send, model.Re
 	model.DefString, model.DefProcess, model.DefLocation, model.DefRegion, model.DefCounter, model.DefMetric,
 	model.DefGroup, model.DefComm, model.DefOperation, model.DefNode, model.DefFile, model.DefHandle, model.DefIoParadigm)
 
-func format(name, title string, newFile func() file) model.Format {
+func format(name, title string, newFile func(jobs int) file) model.Format {
 	return model.Format{
 		Name: name, Title: title, Endings: []string{"." + name},
 		Holds: holds, Options: []model.Option{tableOption, columnsOption}, IsStream: timeline.Always,
-		Create: func(out model.Output) (model.Sink, error) { return create(out, newFile()) },
+		Create: func(out model.Output) (model.Sink, error) { return create(out, newFile(max(out.Jobs, 1))) },
 	}
 }
 
@@ -58,10 +58,18 @@ func create(out model.Output, f file) (_ model.Sink, err error) {
 	if w.has(attributesGroup) {
 		target.Attributes = layout.kinds.Without(model.IrecvRequest)
 	}
-	if !w.has(waitGroup) {
-		return timeline.NewSink(out, target, w), nil
+	if w.has(waitGroup) {
+		target.Kinds, target.Matchable = waiting.Needs.Kinds.Without(model.Point), true
 	}
-	target.Kinds, target.Matchable = waiting.Needs.Kinds.Without(model.Point), true
-	w.waits = &waits{Sink: timeline.NewSink(out, target, w), encoder: w, folder: out.Scratch}
-	return w.waits, nil
+	inOrder := timeline.NewSink(out, target, w).(sink)
+	calls, isCalls := w.rows.(*calls)
+	switch {
+	case w.has(waitGroup):
+		w.waits = &waits{sink: inOrder, encoder: w, folder: out.Scratch}
+		return w.waits, nil
+	case isCalls && !w.has(attributesGroup) && !w.has(countersGroup):
+		return &slabCalls{sink: inOrder, calls: calls}, nil
+	default:
+		return inOrder, nil
+	}
 }

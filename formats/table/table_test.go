@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"bytes"
 	"encoding/csv"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
@@ -177,4 +179,17 @@ func TestRealIO(t *testing.T) {
 func TestRealLocations(t *testing.T) {
 	ask(t, recorded(t, "otf2/scorep1.4-mpi-openmp-cuda"), "locations", "", `from t where rank = 1`,
 		"1 0 Master thread thread MPI Rank 1 joker", "1 1 OMP thread 1 thread MPI Rank 1 joker", "1 2 CUDA[0:7] device MPI Rank 1 joker")
+}
+
+func TestParquetIsTheSameForAnyJobs(t *testing.T) {
+	source := testkit.Random(1, testkit.RandomOptions{Steps: 20_000, Awkward: true})
+	var outputs [2]bytes.Buffer
+	for i, jobs := range []int{1, 5} {
+		sink := testkit.Must(table.Parquet.Create(model.Output{Stream: &outputs[i], Options: map[string]string{"table": "calls", "columns": "caller"}, Jobs: jobs}))
+		testkit.Must(convert.Copy(t.Context(), sink, source, convert.Options{Jobs: jobs}))
+	}
+	file := testkit.Must(parquet.OpenFile(bytes.NewReader(outputs[1].Bytes()), int64(outputs[1].Len())))
+	if file.NumRows() < 2*4096 || !bytes.Equal(outputs[0].Bytes(), outputs[1].Bytes()) {
+		t.Errorf("the files differ, or their %d rows are too few to tell", file.NumRows())
+	}
 }

@@ -35,7 +35,7 @@ func (w *encoder) waitColumns(row *wait) []column {
 // waits stands in front of a table's sink. A wait may be found long after its call has ended, so the
 // events go to a scratch file first, and the waits to another that sorts them. Then the table reads both.
 type waits struct {
-	model.Sink
+	sink
 	encoder *encoder
 	folder  string
 	events  *scratch.Spool
@@ -59,7 +59,7 @@ func (s *waits) Begin(defs *model.Definitions, ledger *model.Ledger) (streams []
 	if err != nil {
 		return nil, err
 	}
-	return s.Sink.Begin(defs, ledger)
+	return s.sink.Begin(defs, ledger)
 }
 
 // note keeps a wait under the number by which its row will ask: that of its call, or the time of its collective.
@@ -99,14 +99,14 @@ func (s *waits) End(ctx context.Context) error {
 		return err
 	}
 	s.sorted = s.sorter.Reader(0, batchEvents)
-	table, err := s.Sink.Open(0, 0)
+	table, err := s.sink.Open(0, 0)
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(s.events.Replay(ctx, 0, table.Write), table.Close()); err != nil {
 		return err
 	}
-	return s.Sink.End(ctx)
+	return s.sink.End(ctx)
 }
 
 // Close removes the scratch files.
@@ -118,7 +118,7 @@ func (s *waits) Close() (err error) {
 		err = errors.Join(err, s.sorter.Close())
 	}
 	s.events, s.sorter = nil, nil
-	return errors.Join(err, s.Sink.(io.Closer).Close())
+	return errors.Join(err, s.sink.Close())
 }
 
 // readUntil takes the waits that start no later than a time.

@@ -205,7 +205,7 @@ func TestRowGroupsAreBounded(t *testing.T) {
 
 func TestUnknownTable(t *testing.T) {
 	_, err := table.CSV.Create(model.Output{Options: map[string]string{"table": "call"}})
-	if err == nil || !strings.Contains(err.Error(), "calls, messages, collectives or metrics") {
+	if err == nil || !strings.Contains(err.Error(), "calls, messages, collectives, metrics, io or locations") {
 		t.Errorf("got %v", err)
 	}
 }
