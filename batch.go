@@ -249,7 +249,7 @@ func (b *batch) preview(t *task, r *Report) {
 	case !t.isTrace():
 	case b.SkipExisting && exists(t.output):
 		b.skip(t, r)
-	case t.lacksAnchor && !b.Salvage:
+	case t.lacksAnchor && !b.salvages():
 		err = t.anchorError()
 		r.Status, r.Error = Failed, err.Error()
 	}

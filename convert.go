@@ -138,7 +138,7 @@ func (o *Options) run(ctx context.Context, report *Report, ends ends) (err error
 
 // copy cuts, copies and verifies. The last tables come after all others.
 func (o *Options) copy(ctx context.Context, out *formats.Output, in model.Source, last []*convert.Table) (*model.Ledger, error) {
-	run := convert.Options{Jobs: o.Jobs, Salvage: o.Salvage, Progress: o.Progress}
+	run := convert.Options{Jobs: o.Jobs, Salvage: o.salvages(), Progress: o.Progress}
 	cut, err := o.Cut.Tables(ctx, in, run)
 	if err != nil {
 		return nil, err

@@ -26,14 +26,21 @@ type Cut struct {
 	KeepOrigin bool
 	// CorrectClocks delays each process until no message arrives before it was sent.
 	CorrectClocks bool
+	// AlignClocks shifts each process as a whole, by the offset and drift that its messages show.
+	AlignClocks bool
+	// Resolution overrides the ticks a second that the trace declares: "1000000", "2.4e9".
+	Resolution string
+	// Repair mends what a check calls an error. In [Options] it implies Salvage.
+	Repair bool
 }
 
 // parsedCut is a Cut with its syntax checked.
 type parsedCut struct {
 	*Cut
-	from, to convert.Moment
-	ranks    []numbers
-	kinds    []model.Kind
+	from, to   convert.Moment
+	ranks      []numbers
+	kinds      []model.Kind
+	resolution uint64
 }
 
 // Validate checks all that does not depend on a trace. Its errors match formats.ErrUsage.
@@ -48,6 +55,12 @@ func (c *Cut) parse() (p *parsedCut, err error) {
 		p.from, p.to, err = parseWindow(c.Time)
 		if err != nil {
 			return nil, usagef("--time %q: %w", c.Time, err)
+		}
+	}
+	if c.Resolution != "" {
+		p.resolution, err = parseResolution(c.Resolution)
+		if err != nil {
+			return nil, usagef("--resolution %q: %w", c.Resolution, err)
 		}
 	}
 	lists := [][]string{c.Ranks, c.Locations, c.Regions, c.ExcludeRegions, c.Drop}
@@ -96,6 +109,9 @@ func (c *parsedCut) tables(ctx context.Context, source model.Source, options con
 		name    string
 		make    func() (*convert.Table, error)
 	}{
+		{c.resolution != 0, "--resolution", func() (*convert.Table, error) { return convert.SetResolution(c.resolution), nil }},
+		{c.Repair, "--repair", func() (*convert.Table, error) { return convert.Repair(ctx, source, options) }},
+		{c.AlignClocks, "--align-clocks", func() (*convert.Table, error) { return convert.AlignClocks(ctx, source, options) }},
 		{c.CorrectClocks, "--correct-clocks", func() (*convert.Table, error) { return convert.CorrectClocks(ctx, source, options) }},
 		{c.KeepOrigin, "--keep-origin", func() (*convert.Table, error) { return convert.KeepOrigin(ctx, source, options) }},
 		{wanted != nil, "on or tied to a location outside " + c.locationFlags(), func() (*convert.Table, error) {

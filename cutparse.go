@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,4 +127,14 @@ func split(lists ...string) (items []string) {
 		items = append(items, strings.TrimSpace(list[start:]))
 	}
 	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}
+
+func parseResolution(text string) (uint64, error) {
+	ticks, _, err := big.ParseFloat(text, 10, 128, big.ToNearestEven)
+	if err == nil {
+		if whole, accuracy := ticks.Uint64(); whole > 0 && accuracy == big.Exact && ticks.IsInt() {
+			return whole, nil
+		}
+	}
+	return 0, errors.New("expected a whole number of ticks a second, such as 1000000 or 2.4e9")
 }

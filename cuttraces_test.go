@@ -12,6 +12,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/testkit"
+	"github.com/tracecvt/tracecvt/model"
 )
 
 var typicalCuts = map[string]Cut{
@@ -28,7 +29,7 @@ func open(t *testing.T, path string) *formats.Trace {
 }
 
 // write returns the path of a cut of the trace, or "" if the cut holds nothing.
-func write(t *testing.T, in *formats.Trace, spec Cut, name string) string {
+func write(t *testing.T, in model.Source, spec Cut, name string) string {
 	t.Helper()
 	tables, err := spec.Tables(t.Context(), in, convert.Options{})
 	if err != nil && (strings.Contains(err.Error(), "nothing is left") || strings.Contains(err.Error(), "holds no events")) {

@@ -17,7 +17,7 @@ type input struct {
 }
 
 func (o *Options) openOptions() formats.OpenOptions {
-	return formats.OpenOptions{Format: o.From, Options: o.ReadOptions, Jobs: o.Jobs, Salvage: o.Salvage}
+	return formats.OpenOptions{Format: o.From, Options: o.ReadOptions, Jobs: o.Jobs, Salvage: o.salvages()}
 }
 
 func (o *Options) open(ctx context.Context, paths []string) (*input, error) {

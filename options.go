@@ -43,6 +43,8 @@ type Options struct {
 	Progress func(read, total int64)
 }
 
+func (o *Options) salvages() bool { return o.Salvage || o.Cut.Repair }
+
 // Validate checks all that depends on no file. Its errors match formats.ErrUsage.
 func (o *Options) Validate() error {
 	if o.Jobs < 0 {

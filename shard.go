@@ -88,7 +88,7 @@ func (c *shardConversion) check(path string, format *model.Format) error {
 }
 
 func (c *shardConversion) open(ctx context.Context) (model.Source, error) {
-	in, err := formats.Open(ctx, formats.OpenOptions{Format: c.From, Options: c.ReadOptions, Jobs: c.Jobs, Salvage: c.Salvage}, c.report.Inputs...)
+	in, err := formats.Open(ctx, formats.OpenOptions{Format: c.From, Options: c.ReadOptions, Jobs: c.Jobs, Salvage: c.salvages()}, c.report.Inputs...)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (c *shardConversion) copyShare(ctx context.Context, sink *shard.Sink) (_ *m
 	if err != nil {
 		return nil, err
 	}
-	run := convert.Options{Jobs: c.Jobs, Salvage: c.Salvage, Progress: c.Progress}
+	run := convert.Options{Jobs: c.Jobs, Salvage: c.salvages(), Progress: c.Progress}
 	run.Tables, err = c.Cut.Tables(ctx, c.in, run)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ import (
 // the definitions and on its own process. Any other is refused, and so is a new one until it is listed.
 var divisible = []string{
 	"from", "to", "read-options", "write-options", "salvage", "strict", "force", "keep", "jobs", "progress",
-	"regions", "exclude-regions", "drop", "anonymize",
+	"regions", "exclude-regions", "drop", "anonymize", "resolution",
 	"otf-long", "otf-compress", "otf-streams", "table calls", "table collectives", "table metrics",
 }
 
@@ -32,6 +32,7 @@ var whyIndivisible = map[string]string{
 	"locations":      "what is kept of a location depends on its partners, so every task would read all that are chosen",
 	"correct-clocks": "the shift of a process follows from the messages of all others",
 	"align-clocks":   "the shift of a process follows from the events of all others",
+	"repair":         "a wild time shows only against those of all other locations",
 	"for-replay":     "it matches the messages and collectives of all ranks",
 	"anonymize-map":  "each task meets other texts (a conversion without --shard gives the same pseudonyms)",
 	"verify":         "one task would have to read the whole input and output (run `tracecvt diff` afterwards)",

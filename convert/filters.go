@@ -12,8 +12,8 @@ import (
 // Moment is a point in a trace: its start, plus a fraction of its length, plus an offset. The
 // zero Moment is the start, and Moment{Fraction: 1} the end. Negative values count as zero.
 //
-// Start and length are those of all events as they were recorded, so that a moment is the same
-// whatever else is cut. The start is earlier if the trace's clock declares so, but not for a
+// Start and length are those of all events as they were recorded, or as [SetResolution], [Repair]
+// and [AlignClocks] leave them, so that a moment is the same whatever else is cut. The start is earlier if the trace's clock declares so, but not for a
 // fraction if that would more than double the length.
 type Moment struct {
 	Offset   time.Duration
@@ -66,6 +66,36 @@ func KeepOrigin(ctx context.Context, source model.Source, options Options) (*Tab
 func CorrectClocks(ctx context.Context, source model.Source, options Options) (*Table, error) {
 	return afterFirstPass("CorrectClocks", source, options, func(options flow.Options) (*flow.Table, error) {
 		return cut.CorrectClocks(ctx, source, options)
+	})
+}
+
+// SetResolution returns a table that takes the source's clock to count so many ticks a second, which
+// must not be 0. No timestamp changes.
+//
+// It and the tables of [Repair] and [AlignClocks] change the times before any handler sees them,
+// wherever they stand among other tables.
+func SetResolution(ticksPerSecond uint64) *Table {
+	return wrap(cut.SetResolution(max(ticksPerSecond, 1)))
+}
+
+// Repair returns a table that mends what a check calls an error, and times that are far from all
+// others. Damaged files also take Options.Salvage.
+//
+// Repair reads the whole source. The rules of [KeepTime] for the use of the table apply.
+func Repair(ctx context.Context, source model.Source, options Options) (*Table, error) {
+	return afterFirstPass("Repair", source, options, func(options flow.Options) (*flow.Table, error) {
+		return cut.Repair(ctx, source, options)
+	})
+}
+
+// AlignClocks returns a table that shifts each process as a whole, by the offset and the drift that
+// its messages and collectives show. Clocks that agree with those stay as they are. The ledger notes
+// the largest shifts, and what could not be aligned.
+//
+// AlignClocks reads the whole source. The rules of [KeepTime] for the use of the table apply.
+func AlignClocks(ctx context.Context, source model.Source, options Options) (*Table, error) {
+	return afterFirstPass("AlignClocks", source, options, func(options flow.Options) (*flow.Table, error) {
+		return cut.AlignClocks(ctx, source, options)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math/big"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -106,7 +107,22 @@ func (c *checkCommand) print(to io.Writer, r *result.Check) error {
 	if alike[result.UnreadableCode] > 0 && r.Events > 0 {
 		fmt.Fprintln(w, "`tracecvt convert --salvage` keeps what can be read.")
 	}
+	for _, remedy := range remedies {
+		if slices.ContainsFunc(remedy.codes, func(code string) bool { return alike[code] > 0 }) {
+			fmt.Fprintln(w, remedy.advice)
+		}
+	}
 	return w.Flush()
+}
+
+// remedies name the flags that help with findings.
+var remedies = []struct {
+	codes  []string
+	advice string
+}{
+	{[]string{"time-backwards", "time-far", "call-not-entered", "undefined-region"}, "`tracecvt convert --repair` mends wrong timestamps and calls."},
+	{[]string{"receive-before-send", "collective-ends-early"}, "`tracecvt convert --align-clocks` shifts the ranks' clocks until they agree."},
+	{[]string{"no-clock"}, "`tracecvt convert --resolution TICKS` gives the clock its ticks a second."},
 }
 
 func describeExample(f result.Finding) string {

@@ -22,6 +22,9 @@ func (c *cutFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&c.Drop, "drop", nil, "remove these `kinds` of records: "+strings.Join(tracecvt.DropClasses(), ", "))
 	flags.BoolVar(&c.KeepOrigin, "keep-origin", false, "keep the whole trace's rank numbers and time origin in tables, viewers and stats")
 	flags.BoolVar(&c.CorrectClocks, "correct-clocks", false, "delay each process until no message arrives before it was sent")
+	flags.BoolVar(&c.AlignClocks, "align-clocks", false, "shift each process as a whole, by the clock offset and drift that its messages show")
+	flags.StringVar(&c.Resolution, "resolution", "", "take the clock to count so many `ticks` a second, whatever the trace declares: 1e9")
+	flags.BoolVar(&c.Repair, "repair", false, "mend what check calls an error, and wild timestamps; implies --salvage")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("drop", cobra.FixedCompletions(tracecvt.DropClasses(), cobra.ShellCompDirectiveNoFileComp)))
 
 	earlier := cmd.PreRunE
@@ -29,6 +32,12 @@ func (c *cutFlags) register(cmd *cobra.Command) {
 		// An unset variable in a script must not silently select the whole trace.
 		if flags.Changed("time") && c.Time == "" {
 			return usagef("--time: the window is empty")
+		}
+		if flags.Changed("resolution") && c.Resolution == "" {
+			return usagef("--resolution: the number is empty")
+		}
+		if c.Repair && flags.Lookup("salvage") != nil {
+			cobra.CheckErr(flags.Set("salvage", "true"))
 		}
 		if err := c.Validate(); err != nil || earlier == nil {
 			return err

@@ -74,3 +74,14 @@ func TestTheCommandsForMergingAndAnonymisingRun(t *testing.T) {
 		runPage(t, dir, page, `(?m)^tracecvt (.*)`, 2)
 	}
 }
+
+func TestTheCommandsForClocksRun(t *testing.T) {
+	t.Parallel()
+	dir, hosts := t.TempDir(), testkit.Repo(t, "testdata", "cases", "clock-epoch")
+	runCommand(t, dir, "convert", hosts, "traces.otf2")
+	runCommand(t, dir, "convert", hosts, "run.otf")
+	if printed := runCommand(t, dir, "check", "run.otf"); !strings.Contains(string(printed), "--align-clocks") {
+		t.Errorf("check names no flag that helps:\n%s", printed)
+	}
+	runPage(t, dir, "docs/clocks.md", `(?m)^tracecvt (.*)`, 2)
+}

@@ -1,6 +1,8 @@
 package relate
 
 import (
+	"slices"
+
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -12,12 +14,20 @@ const mostWild = 4096
 // Steady reads a stream with its wild timestamps mended: those that lie after the next two, and
 // would otherwise drag all later events along, in a merge or wherever time has to ascend.
 func Steady(reader model.Reader, ledger *model.Ledger) model.Reader {
-	return &steady{Reader: reader, ledger: ledger}
+	return &steady{Reader: reader, ledger: ledger, effect: model.FieldLost}
+}
+
+// Steadier is [Steady] for one location and a user who has asked for the repair. It holds more
+// events back, and so also mends a short burst of different wild times.
+func Steadier(reader model.Reader, ledger *model.Ledger) model.Reader {
+	return &steady{Reader: reader, ledger: ledger, effect: model.Repaired, burst: 64}
 }
 
 type steady struct {
 	model.Reader
 	ledger *model.Ledger
+	effect model.Effect
+	burst  int // how many events in a row may have different wild times
 	// queue holds the batches that have been read and not handed on, of which the first checked
 	// have been searched for wild times.
 	queue, spare []*model.Batch
@@ -56,7 +66,7 @@ func (s *steady) isFirstSettled() bool {
 	followers := 0
 	for i := 1; i < s.checked; i++ {
 		followers += len(s.queue[i].Events)
-		if lastTime(s.queue[i]) != lastTime(s.queue[0]) || followers > mostWild {
+		if lastTime(s.queue[i]) != lastTime(s.queue[0]) && followers > s.burst || followers > mostWild {
 			return true
 		}
 	}
@@ -87,6 +97,7 @@ func (s *steady) check() {
 		time := events[i].Time
 		if time < latest && !events[i].Kind.IsDerived() {
 			s.judge(position{s.checked, i}, latest)
+			s.judgeBurst(position{s.checked, i})
 		}
 		latest = time
 	}
@@ -146,8 +157,43 @@ func (s *steady) judge(at position, suspect uint64) {
 	if later == nil && suspect-next <= next-previous || later != nil && later.Time >= suspect {
 		return
 	}
+	s.move(wild, next)
+}
+
+// judgeBurst takes the events before a position for wild that are later than most of those from there
+// on, if they are fewer than these.
+func (s *steady) judgeBurst(at position) {
+	if s.burst == 0 {
+		return
+	}
+	next := s.queue[at.batch].Events[at.index].Time
+	times, p := []uint64{next}, at
+	for len(times) <= 2*s.burst {
+		e := s.after(&p)
+		if e == nil {
+			break
+		}
+		times = append(times, e.Time)
+	}
+	slices.Sort(times)
+	var wild []*model.Event
+	middle := times[len(times)/2]
+	for e := s.before(&at); e != nil; e = s.before(&at) {
+		if e.Time <= middle {
+			next = max(next, e.Time)
+			break
+		}
+		if len(wild) == len(times)/2 {
+			return
+		}
+		wild = append(wild, e)
+	}
+	s.move(wild, next)
+}
+
+func (s *steady) move(wild []*model.Event, time uint64) {
 	for _, e := range wild {
-		e.Time = next
-		s.ledger.Add(model.FieldLost, e.Kind, wildTime)
+		e.Time = time
+		s.ledger.Add(s.effect, e.Kind, wildTime)
 	}
 }

@@ -76,7 +76,7 @@ type checker struct {
 	nameless []bool
 	messages
 	collectives
-	spells   spells
+	spells   relate.Spells
 	events   int64
 	earliest uint64
 	found    [ruleCount]cases
@@ -128,7 +128,7 @@ func (c *checker) noteUntimed(r rule, at topology.Loc, example string) {
 func (c *checker) start(defs *model.Definitions, _ *model.Ledger) error {
 	c.defs, c.topology = defs, topology.New(defs)
 	c.locations = make([]location, defs.Locations.Len()+1)
-	c.spells = newSpells(&defs.Clock)
+	c.spells = relate.NewSpells(&defs.Clock)
 	c.resetPairs()
 	c.startCollectives()
 	c.checkDefinitions()
@@ -178,11 +178,20 @@ func (c *checker) checkTime(l *location, e *model.Event) {
 		})
 	}
 	if e.Location != 0 {
-		c.spells.add(e)
+		c.spells.Add(e)
 	}
 	c.events++
 	l.events++
 	l.lastTime = e.Time
+}
+
+func (c *checker) finishTimes() {
+	far, bulk := c.spells.Far()
+	for _, p := range far {
+		c.noteMany(farTime, p.Events, p.At, p.First, func() string {
+			return fmt.Sprintf("%v, while most events lie between ticks %d and %d", p.Kind, bulk.First, bulk.Last)
+		})
+	}
 }
 
 func (c *checker) finish() {

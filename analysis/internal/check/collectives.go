@@ -38,12 +38,11 @@ type instanceParts struct {
 
 // visit is one member's part in an instance.
 type visit struct {
-	member               *relate.Member
-	begin, end           uint64
-	at                   topology.Loc
-	op                   model.CollectiveOp
-	isRoot, namesRoot    bool
-	hasSent, hasReceived bool
+	member     *relate.Member
+	begin, end uint64
+	at         topology.Loc
+	op         model.CollectiveOp
+	relate.Dependence
 }
 
 // membership refers to a visit.
@@ -89,10 +88,7 @@ func (c *checker) joinInstance(e *model.Event, begin uint64) membership {
 		return membership{}
 	}
 	m := &instance.Value
-	m.visits = append(m.visits, visit{
-		member: member, begin: begin, at: e.Location, op: args.Op, namesRoot: args.Root != 0,
-		isRoot: args.Root == e.Location || args.Root == member.At, hasSent: args.Sent > 0, hasReceived: args.Received > 0,
-	})
+	m.visits = append(m.visits, visit{member: member, begin: begin, at: e.Location, op: args.Op, Dependence: relate.DependenceOf(e, member.At)})
 	comm.ahead++
 	comm.isOutOfStep = args.Op != m.visits[0].op || comm.ahead > mostAhead+len(c.locations)
 	return membership{instance, len(m.visits) - 1}
@@ -123,7 +119,7 @@ func (c *checker) leaveInstance(s membership, end uint64) {
 func (m *instanceParts) earliestBreach() (early, late *visit) {
 	var lastNeeded [2]*visit // on each side of the communicator
 	include := func(v *visit) {
-		if last := &lastNeeded[v.member.Side]; v.isNeeded() && (*last == nil || v.begin > (*last).begin) {
+		if last := &lastNeeded[v.member.Side]; v.IsNeeded && (*last == nil || v.begin > (*last).begin) {
 			*last = v
 		}
 	}
@@ -139,7 +135,7 @@ func (m *instanceParts) earliestBreach() (early, late *visit) {
 	for i := range m.visits {
 		v := &m.visits[i]
 		needed := lastNeeded[v.member.Awaits]
-		if needed != nil && needed != v && v.end < needed.begin && v.end < firstEnd && v.needsOthers() {
+		if needed != nil && needed != v && v.end < needed.begin && v.end < firstEnd && v.NeedsOthers {
 			early, late, firstEnd = v, needed, v.end
 		}
 		if isScan {
@@ -147,39 +143,6 @@ func (m *instanceParts) earliestBreach() (early, late *visit) {
 		}
 	}
 	return early, late
-}
-
-// needsOthers reports whether the operation cannot end without other members. One that moves no data need not wait.
-func (v *visit) needsOthers() bool {
-	hasData := v.hasSent || v.hasReceived
-	switch v.op {
-	case model.OpBarrier:
-		return true
-	case model.OpBcast, model.OpScatter:
-		return hasData && v.namesRoot && !v.isRoot
-	case model.OpScatterv:
-		return v.hasReceived && !v.isRoot
-	case model.OpGather, model.OpGatherv, model.OpReduce:
-		return hasData && v.isRoot
-	case model.OpAllgather, model.OpAlltoall, model.OpAllreduce, model.OpReduceScatterBlock, model.OpScan, model.OpExscan:
-		return hasData
-	case model.OpAllgatherv, model.OpReduceScatter:
-		return v.hasReceived
-	default: // of an alltoallv, no trace says who has data for whom
-		return false
-	}
-}
-
-// isNeeded reports whether those that need others need this member.
-func (v *visit) isNeeded() bool {
-	switch v.op {
-	case model.OpBcast, model.OpScatter, model.OpScatterv:
-		return v.isRoot
-	case model.OpGatherv, model.OpAllgatherv:
-		return v.hasSent
-	default:
-		return true
-	}
 }
 
 func (c *checker) finishCollectives() {

@@ -3,11 +3,14 @@ package cut
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/convert/internal/cut/causal"
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/scratch"
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -15,53 +18,61 @@ import (
 func CorrectClocks(ctx context.Context, source model.Source, options flow.Options) (*flow.Table, error) {
 	var waits causal.Waits
 	defer waits.Close()
-	var latest flow.PerLocation[uint64]
-	pass := firstPass{splits: true, visit: waits.Take, start: func(defs *model.Definitions) error {
-		latest = flow.NewPerLocation[uint64](defs)
-		return waits.Start(defs, scratch.Folder(ctx))
-	}}
-	pass.follow = func(r *flow.Record) error {
-		time := latest.At(r.Event.Location)
-		*time = max(*time, r.Event.Time)
-		if !causal.Matters(r.Event.Kind) {
-			r.Discard()
-		}
-		return nil
-	}
-	if err := pass.run(ctx, source, options); err != nil {
+	extents, err := gatherWaits(ctx, source, options, &waits)
+	if err != nil {
 		return nil, err
 	}
 	delays, err := waits.Solve(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &correction{Delays: delays, mains: map[model.Ref[model.Process]]location{}}
-	for loc, time := range latest {
-		if time != nil { // a shift at that very tick counts too
-			c.end = max(c.end, delays.Corrected(location(loc), relate.Plus(*time, 1))-1)
+	c := &correction{Delays: delays}
+	c.isAligned = slices.ContainsFunc(options.Tables, func(t *flow.Table) bool { return t.Cause.Code == clockAligned.Code })
+	for loc, events := range extents {
+		if events != nil { // a shift at that very tick counts too
+			c.end = max(c.end, delays.Corrected(location(loc), relate.Plus(events.last, 1))-1)
 		}
 	}
 	return c.table(), nil
 }
 
+// gatherWaits passes the messages and collectives to waits, and returns the extent of each location.
+func gatherWaits(ctx context.Context, source model.Source, options flow.Options, waits *causal.Waits) (extents flow.PerLocation[extent], _ error) {
+	pass := firstPass{splits: true, visit: waits.Take, start: func(defs *model.Definitions) error {
+		extents = flow.NewPerLocation[extent](defs)
+		return waits.Start(defs, scratch.Folder(ctx))
+	}}
+	pass.follow = func(r *flow.Record) error {
+		if e := r.Event; e.Time <= math.MaxInt64 { // else it has wrapped around below zero
+			extents.At(e.Location).add(extent{e.Time, e.Time, true})
+		}
+		if !causal.Matters(r.Event.Kind) {
+			r.Discard()
+		}
+		return nil
+	}
+	err := pass.run(ctx, source, options)
+	return extents, err
+}
+
 type correction struct {
 	*causal.Delays
-	end     uint64 // the corrected time of the latest event
-	mains   map[model.Ref[model.Process]]location
-	cursors []*causal.Cursor // by location
+	end       uint64 // the corrected time of the latest event
+	isAligned bool
+	cursors   []*causal.Cursor // by location
 }
 
 func (c *correction) table() *flow.Table {
 	t := &flow.Table{Concurrent: true, Start: c.start}
 	t.On[model.DefLocation] = c.report
-	for rank, p := range c.Topology.Processes {
+	for rank := range c.Topology.Processes {
 		count, _ := c.Shifts(rank)
-		t.Reorders, c.mains[p.Ref] = t.Reorders || count > 0, p.Locations[0]
+		t.Reorders = t.Reorders || count > 0
 	}
 	if t.Reorders {
 		t.NeedsTimes = true
 		t.OnEvents(c.move)
-		t.On[model.DefMarker] = c.moveMarker
+		t.On[model.DefMarker] = moveMarkers(c.Topology, c.Corrected)
 		dropDerived(t)
 	}
 	return t
@@ -81,6 +92,9 @@ func (c *correction) report(r *flow.Record) error {
 	p := &c.Topology.Processes[c.Topology.Rank(loc)]
 	if p.Rank == 0 {
 		r.Ledger.Note(waitsInACycle.Note(model.Warning, 0, c.Cycles, ""))
+		if longest := elapsed(clock, c.Longest); longest > farApart && !c.isAligned {
+			r.Ledger.Note(told(model.Warning, clocksApart, "one call became %v longer; --align-clocks shifts each process as a whole instead", longest))
+		}
 	}
 	if count, total := c.Shifts(p.Rank); count > 0 {
 		cause := clockShifted
@@ -103,16 +117,22 @@ func (c *correction) move(r *flow.Record) error {
 	return nil
 }
 
-// moveMarker lets a marker follow the clock of the location or process that it is about.
-func (c *correction) moveMarker(r *flow.Record) error {
-	m := r.Def.(*model.Marker)
-	var at location
-	switch m.Scope.Target {
-	case model.DefLocation:
-		at = location(m.Scope.Bits)
-	case model.DefProcess:
-		at = c.mains[model.Ref[model.Process](m.Scope.Bits)]
+// moveMarkers lets a marker follow the clock of the location or process that it is about.
+func moveMarkers(layout *topology.Topology, move func(at location, time uint64) uint64) flow.Handler {
+	mains := map[model.Ref[model.Process]]location{}
+	for _, p := range layout.Processes {
+		mains[p.Ref] = p.Locations[0]
 	}
-	relate.RetimeDefinition(m, func(time uint64) uint64 { return c.Corrected(at, time) })
-	return nil
+	return func(r *flow.Record) error {
+		m := r.Def.(*model.Marker)
+		var at location
+		switch m.Scope.Target {
+		case model.DefLocation:
+			at = location(m.Scope.Bits)
+		case model.DefProcess:
+			at = mains[model.Ref[model.Process](m.Scope.Bits)]
+		}
+		relate.RetimeDefinition(m, func(time uint64) uint64 { return move(at, time) })
+		return nil
+	}
 }

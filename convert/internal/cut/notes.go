@@ -1,6 +1,10 @@
 package cut
 
-import "github.com/tracecvt/tracecvt/model"
+import (
+	"fmt"
+
+	"github.com/tracecvt/tracecvt/model"
+)
 
 // What the filters tell the ledger.
 var (
@@ -18,3 +22,22 @@ var (
 	clockShifted  = model.Cause{Code: "clock-shifted", Fields: "time duration stop"} // the reason names the rank
 	waitsInACycle = model.Cause{Code: "clock-cycle", Reason: "messages and barriers that wait for one another in a cycle, which no delay can put in order"}
 )
+
+// What the filters for clocks and repairs tell it. Where a cause has no reason, that gives figures.
+var (
+	farTime       = model.Cause{Code: "time-far", Fields: "time", Reason: "stamped far outside all other events; moved to the time of its neighbour"}
+	regionDefined = model.Cause{Code: "region-defined", Fields: "name", Reason: "called but never defined; now defined, and named after its id"}
+
+	resolutionSet = model.Cause{Code: "resolution-set"}
+	clockAligned  = model.Cause{Code: "clock-aligned", Fields: "time duration stop"}
+	clocksApart   = model.Cause{Code: "clocks-apart"}
+	stillEarly    = model.Cause{Code: "clock-not-linear"}
+	notAligned    = model.Cause{Code: "clock-not-aligned"}
+	oneWay        = model.Cause{Code: "clock-one-way"}
+)
+
+// told returns a note about the trace as a whole, in words of its own.
+func told(effect model.Effect, cause model.Cause, format string, args ...any) model.Note {
+	cause.Reason = fmt.Sprintf(format, args...)
+	return cause.Note(effect, 0, 1, "")
+}

@@ -15,7 +15,8 @@ import (
 
 // KeepTime is convert.KeepTime.
 func KeepTime(ctx context.Context, source model.Source, options flow.Options, from, to Moment) (*flow.Table, error) {
-	w, err := resolve(ctx, source, options.Jobs, from, to)
+	whole := options.Retimed(source)
+	w, err := resolve(ctx, whole, options.Jobs, from, to)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +32,7 @@ func KeepTime(ctx context.Context, source model.Source, options flow.Options, fr
 	case err != nil:
 		return nil, err
 	case w.isEmpty():
-		return nil, cmp.Or(damage, w.emptyError(ctx, source, options.Jobs))
+		return nil, cmp.Or(damage, w.emptyError(ctx, whole, options.Jobs))
 	default:
 		return w.table(), nil
 	}

@@ -7,7 +7,8 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-var ranBackwards = model.Cause{Code: "time-backwards", Fields: "time", Reason: "time ran backwards; moved to the time of the event before"}
+// RanBackwards is the cause for an event that is earlier than the one before it.
+var RanBackwards = model.Cause{Code: "time-backwards", Fields: "time", Reason: "time ran backwards; moved to the time of the event before"}
 
 // outlet is the sink together with what it takes.
 type outlet struct {
@@ -121,7 +122,7 @@ func keepOrder(events []model.Event, last uint64, moved *tally) uint64 {
 			last = e.Time
 		default:
 			e.Time = last
-			moved.note(model.FieldLost, e.ReadAs(), &ranBackwards)
+			moved.note(model.FieldLost, e.ReadAs(), &RanBackwards)
 		}
 	}
 	return last

@@ -27,6 +27,16 @@ type Options struct {
 	Progress func(read, total int64)
 }
 
+// Retimed returns a source as the first handler sees it; see [Table.Source].
+func (o *Options) Retimed(source model.Source) model.Source {
+	for _, table := range o.Tables {
+		if table.Source != nil {
+			source = table.Source(source)
+		}
+	}
+	return source
+}
+
 // Lowering is how a trace is brought into the form that one sink takes.
 type Lowering struct {
 	Table Table
@@ -60,6 +70,7 @@ type run struct {
 
 // Copy is convert.Copy.
 func Copy(ctx context.Context, sink model.Sink, source model.Source, options Options, lower Lower) (*model.Ledger, error) {
+	source = options.Retimed(source)
 	r := &run{Options: options, ctx: ctx, source: source, defs: source.Definitions().Clone(), ledger: new(model.Ledger)}
 	if r.Jobs < 1 {
 		r.Jobs = runtime.GOMAXPROCS(0)

@@ -20,6 +20,9 @@ type Table struct {
 	Concurrent  bool
 	InTimeOrder bool
 
+	// Source, if set, returns what to read in place of a source: the same records at other times.
+	// That comes before all handlers, wherever the table stands.
+	Source func(model.Source) model.Source
 	// Open, if set, is called before the first event of each stream.
 	Open Handler
 	// Skim, if set, takes the leading events that need no handler and returns their number.

@@ -16,6 +16,8 @@ type Delays struct {
 	Topology *topology.Topology
 	// Cycles counts the waits that were given up because they waited for one another.
 	Cycles int64
+	// Longest is the most ticks by which one wait was made longer.
+	Longest uint64
 
 	byRank     [][]shift
 	byLocation [][]ownShift

@@ -1,6 +1,7 @@
 package causal
 
 import (
+	"cmp"
 	"container/heap"
 	"context"
 	"errors"
@@ -21,6 +22,8 @@ type replay struct {
 	barriers *relate.Instances[barrier]
 	absent   map[barrierKey][2]int // the members on each side that never come
 	inside   []entry               // by location
+	halves   [2]Visit              // of the message being observed
+	failure  error                 // of the observer
 }
 
 type process struct {
@@ -48,6 +51,7 @@ const (
 type waiter struct {
 	process     *process
 	taken, time uint64
+	recorded    uint64
 }
 
 type barrierKey struct {
@@ -56,16 +60,20 @@ type barrierKey struct {
 }
 
 // barrier has the state of each side of a barrier. Only an inter-communicator has a second.
-type barrier [2]struct {
-	isComplete bool // all of its members that ever come have entered
-	lastEntry  uint64
-	waiters    []waiter
+type barrier struct {
+	sides [2]struct {
+		isComplete bool // all of its members that ever come have entered
+		lastEntry  uint64
+		waiters    []waiter
+	}
+	observed
 }
 
 // entry is the barrier that a location is in, and the side that it waits for.
 type entry struct {
 	*barrier
 	awaits int
+	visit  int // its index among the observed
 }
 
 // Solve returns the delays, once all events have been taken.
@@ -91,7 +99,10 @@ func (r *replay) run(ctx context.Context) error {
 		heap.Push(&r.queue, p)
 		err = r.advance(p)
 	}
-	for len(r.queue) > 0 && err == nil {
+	if r.Observe != nil {
+		r.startTogether()
+	}
+	for len(r.queue) > 0 && err == nil && r.failure == nil {
 		p := r.queue[0]
 		r.step(p)
 		if p.state == waiting {
@@ -104,7 +115,7 @@ func (r *replay) run(ctx context.Context) error {
 			err = context.Cause(ctx)
 		}
 	}
-	return err
+	return cmp.Or(err, r.failure)
 }
 
 func (r *replay) advance(p *process) error {
@@ -129,7 +140,7 @@ func (r *replay) advance(p *process) error {
 
 // step handles the event that a process has come to, or makes the process wait.
 func (r *replay) step(p *process) {
-	e, self := &p.batch.Events[p.next], waiter{p, p.taken, p.time}
+	e, self := &p.batch.Events[p.next], waiter{p, p.taken, p.time, p.batch.Events[p.next].Time}
 	switch {
 	case p.state == waiting: // so are all others
 		p.state = running
@@ -143,6 +154,7 @@ func (r *replay) step(p *process) {
 	case relate.IsSend(e.Kind):
 		receiver, found := r.messages.Pair(e, self)
 		if found {
+			r.observeMessage(self, receiver)
 			r.release(receiver, p.time)
 		}
 	case e.Kind == model.IrecvRequest:
@@ -173,6 +185,7 @@ func (r *replay) receive(e *model.Event, self waiter) {
 	}
 	sender, found := r.messages.Pair(e, self)
 	if found {
+		r.observeMessage(sender, self)
 		r.delayUntil(self.process, e, sender.time)
 	} else {
 		self.process.state = waiting
@@ -192,11 +205,11 @@ func (r *replay) enter(e *model.Event, time uint64) {
 		r.inside[e.Location] = entry{}
 		return
 	}
-	r.inside[e.Location] = entry{&in.Value, member.Awaits}
-	in.Value[member.Side].lastEntry = max(in.Value[member.Side].lastEntry, time)
+	r.inside[e.Location] = entry{&in.Value, member.Awaits, r.observeBegin(&in.Value.observed, e, member)}
+	in.Value.sides[member.Side].lastEntry = max(in.Value.sides[member.Side].lastEntry, time)
 	absent := r.absent[barrierKey{in.Comm, in.Number}]
-	for i := range in.Value {
-		side := &in.Value[i]
+	for i := range in.Value.sides {
+		side := &in.Value.sides[i]
 		side.isComplete = in.Missing[i] == absent[i]
 		if !side.isComplete {
 			continue
@@ -214,7 +227,8 @@ func (r *replay) leave(e *model.Event, self waiter) {
 		return
 	}
 	r.inside[e.Location] = entry{}
-	if side := &in.barrier[in.awaits]; side.isComplete {
+	r.observeEnd(in, e)
+	if side := &in.sides[in.awaits]; side.isComplete {
 		r.delayUntil(self.process, e, side.lastEntry)
 	} else {
 		side.waiters, self.process.state = append(side.waiters, self), waiting
@@ -225,7 +239,10 @@ func (r *replay) leave(e *model.Event, self waiter) {
 func (r *replay) delayUntil(p *process, e *model.Event, time uint64) {
 	if time > p.time {
 		p.delay += time - p.time
-		r.byRank[p.rank] = append(r.byRank[p.rank], shift{e.Time, p.delay})
+		r.Longest = max(r.Longest, time-p.time)
+		if r.Observe == nil {
+			r.byRank[p.rank] = append(r.byRank[p.rank], shift{e.Time, p.delay})
+		}
 	}
 }
 

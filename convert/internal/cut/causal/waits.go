@@ -13,6 +13,12 @@ const bufferedEvents = 1 << 16
 // Waits gathers the messages and barriers of each process. It spills them to a scratch file, since
 // clocks may be hours apart and the halves of a message as far from each other.
 type Waits struct {
+	// Observe, if set, makes Solve pass on each message and blocking collective operation, and return
+	// no shifts. All collectives then hold their members up, so that none runs far ahead.
+	Observe func(comm model.Ref[model.Comm], visits []Visit) error
+	// OutOfStep lists, after that, the communicators whose members have not recorded the same operations.
+	OutOfStep map[model.Ref[model.Comm]]bool
+
 	defs      *model.Definitions
 	topology  *topology.Topology
 	spill     *scratch.Lanes
@@ -39,6 +45,7 @@ func (w *Waits) Start(defs *model.Definitions, folder string) error {
 	layout := topology.New(defs)
 	lanes := len(layout.Processes)
 	*w = Waits{
+		Observe: w.Observe, OutOfStep: map[model.Ref[model.Comm]]bool{},
 		defs: defs, topology: layout, spilled: make([]uint64, lanes), positions: make([]position, defs.Locations.Len()+1),
 		surpluses: map[relate.Channel]surplus{}, entered: relate.NewInstances[struct{}](defs, layout, nil),
 	}
@@ -85,17 +92,17 @@ func (w *Waits) Take(e *model.Event) error {
 	return w.spill.Add(rank, nil, &w.event)
 }
 
-// positionIn returns where a spilled event has its position: in place of its size.
+// positionIn returns where a spilled event has its position: in a field that nothing else needs.
 func positionIn(e *model.Event) *uint64 {
 	if e.Kind == model.CollectiveBegin || e.Kind == model.CollectiveEnd {
-		return &e.Collective().Sent
+		return &e.Collective().Duration
 	}
 	return &e.Message().Bytes
 }
 
 func (w *Waits) isBarrier(e *model.Event) bool {
 	args := e.Collective()
-	return (e.Kind == model.CollectiveBegin || e.Kind == model.CollectiveEnd) && args.Op == model.OpBarrier &&
+	return (e.Kind == model.CollectiveBegin || e.Kind == model.CollectiveEnd) && (args.Op == model.OpBarrier || w.Observe != nil) &&
 		args.Comm != 0 && w.defs.Groups.At(w.defs.Comms.At(args.Comm).Group).Type != model.GroupSelf
 }
 
