@@ -222,3 +222,14 @@ func TestCorrectClocksMendsWhatNoLineExplains(t *testing.T) {
 		t.Errorf("messages are still out of order: %+v", ledger.Notes())
 	}
 }
+
+func TestAlignClocksDistrustsAChannelThatLacksASend(t *testing.T) {
+	trace := runOf(patterns["random"], 5, 100, rand.New(rand.NewPCG(1, 7)))
+	lost := slices.IndexFunc(trace.Events, func(e model.Event) bool { return e.Kind == model.Send && e.Location == 2 && e.Message().Peer == 3 })
+	trace.Events = slices.Delete(trace.Events, lost, lost+1)
+	right := plant(trace, func(at location) (uint64, float64) { return uint64(at) * 1e12, 0 })
+	result, ledger := filtered(t, trace, aligned)
+	if worst := worstError(right, timesOf(result)); worst > latency || codesOf(ledger) != "clock-not-linear clock-aligned" {
+		t.Errorf("a time is off by %.0f, and the ledger says %+v", worst, ledger.Notes())
+	}
+}

@@ -15,6 +15,10 @@ type Visit struct {
 	relate.Dependence
 }
 
+// Doubtful stands for the communicator of a message on a channel that lacks sends, so that its receive
+// may have met a later one. Any other message has none.
+const Doubtful = ^model.Ref[model.Comm](0)
+
 // observed is what the members of a collective have done so far.
 type observed struct {
 	visits []Visit
@@ -42,13 +46,17 @@ func (r *replay) observe(comm model.Ref[model.Comm], visits []Visit) {
 	}
 }
 
-func (r *replay) observeMessage(sender, receiver waiter) {
+func (r *replay) observeMessage(e *model.Event, sender, receiver waiter) {
 	if r.Observe == nil {
 		return
 	}
 	r.halves[0] = Visit{sender.process.rank, sender.recorded, sender.recorded, relate.Dependence{IsNeeded: true}}
 	r.halves[1] = Visit{receiver.process.rank, receiver.recorded, receiver.recorded, relate.Dependence{NeedsOthers: true}}
-	r.observe(0, r.halves[:])
+	var comm model.Ref[model.Comm]
+	if s := r.surpluses[relate.ChannelOf(r.topology, e)]; s.sends < s.receives {
+		comm = Doubtful
+	}
+	r.observe(comm, r.halves[:])
 }
 
 // observeBegin returns the index of the new visit.

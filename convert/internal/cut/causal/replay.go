@@ -154,7 +154,7 @@ func (r *replay) step(p *process) {
 	case relate.IsSend(e.Kind):
 		receiver, found := r.messages.Pair(e, self)
 		if found {
-			r.observeMessage(self, receiver)
+			r.observeMessage(e, self, receiver)
 			r.release(receiver, p.time)
 		}
 	case e.Kind == model.IrecvRequest:
@@ -185,7 +185,7 @@ func (r *replay) receive(e *model.Event, self waiter) {
 	}
 	sender, found := r.messages.Pair(e, self)
 	if found {
-		r.observeMessage(sender, self)
+		r.observeMessage(e, sender, self)
 		r.delayUntil(self.process, e, sender.time)
 	} else {
 		self.process.state = waiting

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/convert/internal/cut/causal"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 )
@@ -73,6 +74,22 @@ func (t *Ties) Solve(ctx context.Context, lives []Life, longGap int64) (*Result,
 	if err := t.flush(); err != nil {
 		return nil, err
 	}
+	all, _, err := t.solve(ctx, lives, longGap)
+	if err != nil || all.EarlyAfter == 0 || !t.hasDoubtful {
+		return all, err
+	}
+	t.Ignored[causal.Doubtful] = true
+	sure, c, err := t.solve(ctx, lives, longGap)
+	if err != nil || sure.Apart > all.Apart {
+		return all, err
+	}
+	delete(t.Ignored, causal.Doubtful)
+	sure.EarlyBefore = all.EarlyBefore
+	sure.EarlyAfter, err = t.scan(ctx, c, func(edge) {})
+	return sure, err
+}
+
+func (t *Ties) solve(ctx context.Context, lives []Life, longGap int64) (*Result, clocks, error) {
 	ranks := len(t.anchors)
 	s := &solver{Ties: t, spans: make([][2]int64, ranks), longGap: longGap}
 	for rank, anchor := range t.anchors {
@@ -87,19 +104,19 @@ func (t *Ties) Solve(ctx context.Context, lives []Life, longGap int64) (*Result,
 		s.spans[e.to] = [2]int64{min(s.spans[e.to][0], e.arrived), max(s.spans[e.to][1], e.arrived)}
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	best, err := s.fitOffsets(ctx, g, slices.Clone(s.recorded), early)
 	if err == nil && early > 0 {
 		best, err = s.tryDrifts(ctx, g, best)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if best.early > early { // as when a lost record has mispaired the rest of the messages
 		best = &estimate{s.recorded, best.bounds, early, 0}
 	}
-	return s.result(best, early, sets), nil
+	return s.result(best, early, sets), best.clocks, nil
 }
 
 // fitOffsets finds the offsets for clocks with their drifts. The graph gains the edges that turn out to matter.

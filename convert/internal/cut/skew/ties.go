@@ -29,8 +29,9 @@ type Ties struct {
 	spool *scratch.Spool
 	batch model.Batch
 	// anchors has, by rank, the time of its first tie. All other times count from there.
-	anchors []uint64
-	isTied  []bool
+	anchors     []uint64
+	isTied      []bool
+	hasDoubtful bool
 }
 
 // NewTies makes an empty scratch file in the folder.
@@ -59,6 +60,7 @@ const (
 // Add takes what causal.Waits observes.
 func (t *Ties) Add(comm model.Ref[model.Comm], visits []causal.Visit) error {
 	start := len(t.batch.Events)
+	t.hasDoubtful = t.hasDoubtful || comm == causal.Doubtful
 	for _, v := range visits {
 		if !t.isTied[v.Rank] && v.End < 1<<63 && (v.NeedsOthers || v.IsNeeded) {
 			t.anchors[v.Rank], t.isTied[v.Rank] = v.Begin, true
