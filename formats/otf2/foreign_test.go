@@ -1,6 +1,7 @@
 package otf2
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -210,4 +211,26 @@ func TestHandlersWinOverTheSource(t *testing.T) {
 			t.Errorf("not to location 3: %s", line)
 		}
 	}
+}
+
+func TestAttributesOfEverySizeReadBack(t *testing.T) {
+	trace, random := testkit.NewTrace(1), rand.New(rand.NewPCG(1, 2))
+	for i := range 300 {
+		trace.Defs.Attributes.Add(model.Attribute{Def: model.Def{ID: uint64(i)}, Name: trace.Defs.Intern(fmt.Sprint("key ", i)), Type: model.TypeUint64})
+	}
+	for time := range uint64(2000) {
+		attrs := make([]model.Attr, random.IntN(5))
+		for i, key := range random.Perm(300)[:len(attrs)] {
+			bits := ^uint64(0) >> random.IntN(70) &^ random.Uint64N(2)
+			values := []model.Value{
+				{Type: model.TypeUint64, Bits: bits}, {Type: model.TypeInt64, Bits: bits}, {Type: model.TypeUint32, Bits: bits >> 32},
+				{Type: model.TypeFloat64, Bits: bits >> 2}, {Type: model.TypeUint8, Bits: bits >> 56},
+				trace.Defs.Attributes.At(model.Ref[model.Attribute](key + 1)).Name.Value(), trace.Region("a").Value(),
+			}
+			attrs[i] = model.Attr{Key: model.Ref[model.Attribute](key + 1), Value: values[random.IntN(len(values))]}
+		}
+		trace.SetAttrs(trace.Call(model.Enter+model.Kind(time%2), 1, time, "a"), attrs)
+	}
+	anchor, _ := written(t, trace)
+	same(t, "events", eventsOf(t, mustOpen(t, anchor)), eventsOf(t, trace))
 }

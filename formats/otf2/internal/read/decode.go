@@ -24,7 +24,7 @@ type eventContext struct {
 	at     model.Ref[model.Location]
 	corrections
 	// Indexes by local id, for the fast path; see mappingTables.fold.
-	regions, comms, metrics []uint32
+	regions, comms, metrics, attributes []uint32
 }
 
 // decoder turns the chunks of an event or snapshot file into batches.
@@ -40,6 +40,8 @@ type decoder struct {
 	values     []model.Value
 	private    schema.DanglingIDs
 	isDangling bool
+	// referred has indexes by local id for the kinds that attributes have referred to, in the order of RefKinds.
+	referred [len(schema.RefKinds)][]uint32
 }
 
 // oddities are what a decoder noticed in the events of a batch.
@@ -116,6 +118,7 @@ func (d *decoder) decodeAttributes() error {
 	for ; count > 0 && c.Err == nil; count-- {
 		key := d.resolveLocal(model.DefAttribute, schema.ReadID(c, model.DefAttribute))
 		d.attrs = append(d.attrs, model.Attr{Key: model.Ref[model.Attribute](key.Bits), Value: schema.ReadTyped(c, d.resolve)})
+		d.expect(d.attrs[len(d.attrs)-1].Value)
 	}
 	return c.Err
 }

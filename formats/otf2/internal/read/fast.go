@@ -26,7 +26,7 @@ func indexOf(folded []uint32, id uint64) uint32 {
 }
 
 // decodeFast decodes little-endian events straight from the window. It stops before
-// attributes, anything unusual, and the end of the window.
+// anything unusual and the end of the window.
 func (d *decoder) decodeFast(b *model.Batch, limit int) {
 	window := d.Window
 	pos := d.Pos
@@ -65,6 +65,14 @@ func (d *decoder) decodeFast(b *model.Batch, limit int) {
 // decodeLonger returns the size of the record, or 0 if it is left to the general path.
 func (d *decoder) decodeLonger(b *model.Batch, e *model.Event, rec []byte) int {
 	switch rec[0] {
+	case wire.IDEnter, wire.IDLeave: // after attributes
+		id, size, end := loadPacked(rec, 1)
+		region := indexOf(d.regions, id)
+		if size > 4 || region == 0 {
+			return 0
+		}
+		e.Kind, e.Call().Region = model.Enter+model.Kind(rec[0]-wire.IDEnter), model.Ref[model.Region](region)
+		return end
 	case wire.IDSend:
 		e.Kind = model.Send
 		return d.decodeMessage(e.Message(), rec)
@@ -74,6 +82,8 @@ func (d *decoder) decodeLonger(b *model.Batch, e *model.Event, rec []byte) int {
 	case wire.IDMetricSample:
 		e.Kind = model.MetricSample
 		return d.decodeSample(b, e, rec)
+	case wire.IDAttributes:
+		return d.decodeAttributed(b, e, rec)
 	default:
 		return d.decodePacked(e, rec)
 	}

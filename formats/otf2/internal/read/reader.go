@@ -66,7 +66,7 @@ func (s *source) Open(stream int, options model.ReadOptions) (model.Reader, erro
 	fold := func(in schema.Space) []uint32 { return fix.tables.fold(in, &s.indexes[in]) }
 	shared := &eventContext{
 		source: s, timed: s.events, at: f.location, corrections: fix,
-		regions: fold(model.DefRegion), comms: fold(model.DefComm), metrics: fold(model.DefMetric),
+		regions: fold(model.DefRegion), comms: fold(model.DefComm), metrics: fold(model.DefMetric), attributes: fold(model.DefAttribute),
 	}
 	scan := wire.Scanner{File: file, ChunkSize: s.anchor.EventChunk, ReadAhead: max(options.Buffer, minReadAhead), Bare: bareEvents}
 	if f.snapshots {

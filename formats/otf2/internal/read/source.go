@@ -24,6 +24,7 @@ type source struct {
 	archive    wire.Archive
 	anchor     wire.Anchor
 	salvage    bool
+	isShallow  bool       // see model.Input
 	sion       *sion.View // nil for a plain archive
 	// lacksAnchor says that the anchor is missing or damaged, so that its counts mean nothing.
 	lacksAnchor bool
@@ -52,7 +53,7 @@ func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	if len(in.Parts) != 1 {
 		return nil, errors.New("an OTF2 archive is named by one anchor file")
 	}
-	s := &source{anchorFile: in.Parts[0], archive: wire.ArchiveAt(in.Parts[0].Path), salvage: in.Salvage, defs: &model.Definitions{}, events: schema.EventLayouts}
+	s := &source{anchorFile: in.Parts[0], archive: wire.ArchiveAt(in.Parts[0].Path), salvage: in.Salvage, isShallow: in.Shallow, defs: &model.Definitions{}, events: schema.EventLayouts}
 	if err := s.readAnchor(); err != nil {
 		return nil, err
 	}
