@@ -33,6 +33,8 @@ const merge = "baseline otf2-merge load/traces.otf2"
 var comparisons = []comparison{
 	{"`info` on OTF2", "baseline otf2-count load/traces.otf2", "info load", 4},
 	{"OTF2 to OTF2", "baseline otf2-copy load/traces.otf2 out/copy", "convert load out/t.otf2", 3},
+	{"`info` with attributes", "baseline otf2-count attrs-load/traces.otf2", "info attrs-load", 4},
+	{"`--verify`", "tracecvt convert load out/t.otf2", "convert load out/t.otf2 --verify", 1.0 / 3},
 	{"OTF2 to OTF", "baseline otf2-to-otf load/traces.otf2 out/t.otf", "convert load out/t.otf", 3},
 	{"`info` on OTF", "baseline otf-count otf-load/t.otf", "info otf-load/t.otf", 4},
 

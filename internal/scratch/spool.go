@@ -4,13 +4,10 @@ package scratch
 
 import (
 	"context"
-	"encoding/binary"
 	"io"
 	"slices"
 	"sync"
 	"unsafe"
-
-	"github.com/klauspost/compress/s2"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/model"
@@ -45,14 +42,6 @@ func NewSpool(folder string, lanes int) (*Spool, error) {
 // Close removes the spool.
 func (f *Spool) Close() error { return f.file.Close() }
 
-type coder struct {
-	plain, packed []byte
-	attrs         []model.Attr
-	values        []model.Value
-}
-
-var coders = sync.Pool{New: func() any { return new(coder) }}
-
 // Write appends the events of b to a lane. They are read back as one batch.
 func (f *Spool) Write(index int, b *model.Batch) error { return f.write(&f.lanes[index], b) }
 
@@ -62,18 +51,15 @@ func (f *Spool) write(l *lane, b *model.Batch) error {
 	}
 	s := coders.Get().(*coder)
 	defer coders.Put(s)
-	s.encode(b)
-	room := int(linkSize) + s2.MaxEncodedLen(len(s.plain))
-	s.packed = slices.Grow(s.packed[:0], room)[:room]
-	clear(s.packed[:linkSize])
-	size := linkSize + int64(len(s2.Encode(s.packed[linkSize:], s.plain))) //nolint:staticcheck // its successor would be a further dependency
+	packed := s.encode(b)
+	size := int64(len(packed))
 
 	f.mutex.Lock()
 	added := []block{{f.size, size}}
 	f.size += size
 	f.mutex.Unlock()
 
-	_, err := f.file.WriteAt(s.packed[:size], added[0].Offset)
+	_, err := f.file.WriteAt(packed, added[0].Offset)
 	if l.first.Size == 0 {
 		l.first = added[0]
 	} else if err == nil {
@@ -131,16 +117,15 @@ func (r *reader) Read(b *model.Batch) error {
 	}
 	s := coders.Get().(*coder)
 	defer coders.Put(s)
-	s.packed = slices.Grow(s.packed[:0], int(at.Size))[:at.Size]
+	s.packed = slices.Grow(s.packed[:0], int(at.Size)+wordSize)[:at.Size]
 	_, err := r.spool.file.ReadAt(s.packed, at.Offset)
 	if err == nil {
-		s.plain, err = s2.Decode(s.plain[:cap(s.plain)], s.packed[linkSize:])
+		err = s.decode(b)
 	}
 	if err != nil {
 		return fileio.ScratchError(err)
 	}
 	copy(memory(r.next[:]), s.packed)
-	s.decode(b)
 	return nil
 }
 
@@ -151,64 +136,4 @@ func (*reader) Close() error { return nil }
 func memory[T any](items []T) []byte {
 	var item T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(item)))
-}
-
-func put[T any](to []byte, items []T) []byte {
-	return append(binary.AppendUvarint(to, uint64(len(items))), memory(items)...)
-}
-
-// take appends to items what put wrote.
-func take[T any](from *[]byte, items []T) []T {
-	count, width := binary.Uvarint(*from)
-	start := len(items)
-	items = slices.Grow(items, int(count))[:start+int(count)]
-	*from = (*from)[width+copy(memory(items[start:]), (*from)[width:]):]
-	return items
-}
-
-func (s *coder) encode(b *model.Batch) {
-	s.plain = put(s.plain[:0], b.Events)
-	for i := range b.Events {
-		if e := &b.Events[i]; e.HasPayload() {
-			s.plain = put(put(put(put(s.plain, b.Values(e)), b.Data(e)), b.Private(e)), b.Attrs(e))
-			for _, attr := range b.Attrs(e) {
-				if attr.Type == model.TypeBytes {
-					s.plain = put(s.plain, b.Bytes(attr.Value))
-				}
-			}
-		}
-	}
-}
-
-func (s *coder) decode(b *model.Batch) {
-	rest, start := s.plain, len(b.Events)
-	bytes := func() []byte {
-		s.packed = take(&rest, s.packed[:0])
-		return s.packed
-	}
-	b.Events = take(&rest, b.Events)
-	for i := start; i < len(b.Events); i++ {
-		e := &b.Events[i]
-		if !e.HasPayload() {
-			continue
-		}
-		*e = e.Bare()
-		s.values = take(&rest, s.values[:0])
-		b.SetValues(e, s.values)
-		if data := bytes(); len(data) > 0 {
-			b.SetData(e, data)
-		}
-		if private := bytes(); len(private) > 0 {
-			b.SetPrivate(e, private)
-		}
-		s.attrs = take(&rest, s.attrs[:0])
-		if len(s.attrs) > 0 {
-			for j := range s.attrs {
-				if s.attrs[j].Type == model.TypeBytes {
-					s.attrs[j].Value = b.AddBytes(bytes())
-				}
-			}
-			b.SetAttrs(e, s.attrs)
-		}
-	}
 }

@@ -3,6 +3,8 @@ package scratch
 import (
 	"errors"
 	"io"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/tracecvt/tracecvt/model"
@@ -39,5 +41,35 @@ func TestLanesGiveBackTheirBatchesWithEveryPayload(t *testing.T) {
 	}
 	if err := reader.Read(new(model.Batch)); !errors.Is(err, io.EOF) {
 		t.Errorf("got %v at the end", err)
+	}
+}
+
+func TestEveryBitOfAnEventSurvives(t *testing.T) {
+	f, err := NewSpool(t.TempDir(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	random := rand.New(rand.NewPCG(1, 2))
+	number := func() uint64 { return random.Uint64() >> random.IntN(100) }
+	var given, got model.Batch
+	for range 5000 {
+		e := given.Add(model.Kind(number()), model.Ref[model.Location](number()), number())
+		e.Origin = model.Kind(number())
+		for i := range argsOf(e) {
+			argsOf(e)[i] = number()
+		}
+		v := model.Value{Bits: number(), Type: model.TypeRef, Target: model.Kind(number())}
+		given.SetValues(e, slices.Repeat([]model.Value{v}, random.IntN(3)))
+		given.SetAttrs(e, slices.Repeat([]model.Attr{{Key: model.Ref[model.Attribute](number()), Value: v}}, random.IntN(3)))
+	}
+	if err := errors.Join(f.Write(0, &given), f.Reader(0).Read(&got)); err != nil || len(got.Events) != len(given.Events) {
+		t.Fatalf("%d events: %v", len(got.Events), err)
+	}
+	for i := range given.Events {
+		a, b := &given.Events[i], &got.Events[i]
+		if a.Bare() != b.Bare() || !slices.Equal(given.Values(a), got.Values(b)) || !slices.Equal(given.Attrs(a), got.Attrs(b)) {
+			t.Fatalf("%+v became %+v", *a, *b)
+		}
 	}
 }

@@ -73,6 +73,9 @@ func (v *Verifier) Close() error {
 // Verify compares the finished output with the record. If they differ by more than the encoder
 // has declared, the error is a *Mismatch.
 func (v *Verifier) Verify(ctx context.Context, output model.Source, jobs int) error {
+	if v.given.isRepeatedBy(ctx, output, jobs) {
+		return nil
+	}
 	s := newScope(Options{Jobs: jobs, Portable: v.given.defs.Header.Format != output.Definitions().Header.Format})
 	s.verifies = true
 	s.narrow(Trace{output, v.takes})

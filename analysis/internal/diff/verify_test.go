@@ -2,6 +2,7 @@ package diff_test
 
 import (
 	"errors"
+	"maps"
 	"strings"
 	"testing"
 
@@ -119,6 +120,27 @@ func TestVerifyAllowsWhatIsDeclaredAndNoMore(t *testing.T) {
 		ledger, err := verify(t, test.spoil, test.declare)
 		if (err == nil) != test.passes || !ledger.HasLoss() {
 			t.Errorf("%s: %v, with the ledger %+v", name, err, ledger.Notes())
+		}
+	}
+}
+
+// Within one format, an output that is the very same trace is spared the comparison.
+func TestVerifyOfACopyFailsForEveryFault(t *testing.T) {
+	all := maps.Clone(faults)
+	all[""] = func(*testkit.Trace) {}
+	all["the last event"] = func(m *testkit.Trace) { m.Events = m.Events[:len(m.Events)-1] }
+	all["a further event"] = func(m *testkit.Trace) { m.Call(model.Point, 1, 1<<40, "main") }
+	all["a name"] = func(m *testkit.Trace) { m.Defs.Strings.At(m.Defs.Regions.At(1).Name).Text = "other" }
+	all["the clock"] = func(m *testkit.Trace) { m.Defs.Clock.Resolution *= 2 }
+	all["an attribute"] = func(m *testkit.Trace) { m.SetAttrs(&m.Events[3], []model.Attr{{}}) }
+	all["a text"] = func(m *testkit.Trace) { m.SetData(&m.Events[3], []byte("new")) }
+	for name, fault := range all {
+		_, err := verify(t, func(m *testkit.Trace) {
+			m.Defs.Header.Format = sample().Defs.Header.Format
+			fault(m)
+		}, func(*model.Ledger) {})
+		if (err == nil) != (name == "") {
+			t.Errorf("with the fault %q: %v", name, err)
 		}
 	}
 }
