@@ -5,16 +5,24 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/decimal"
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // painter writes one event a line. Each starts with the comma that ends the one before.
 type painter struct {
 	*timeline.Trace
-	tracks   timeline.Cache[timeline.Loc, string] // an event's start, up to its time
-	counters timeline.Cache[uint32, string]       // a sample's part between its time and its value
-	// descriptions has what is still to be said of each series, with its first sample.
+	*declared
+}
+
+// declared is what the painters of one trace share.
+type declared struct {
+	hasEvents bool
+	tracks    slab.Table[timeline.Loc, string] // an event's start, up to its time
+	counters  slab.Table[uint32, string]       // a sample's part between its time and its value
+	// descriptions has what is said of each series with its first sample, and described those that have had it.
 	descriptions timeline.Cache[uint32, string]
+	described    slab.Table[uint32, bool]
 }
 
 // phases has an event's part after its time. None is a complete event ("X"): one of those makes
@@ -37,9 +45,11 @@ var flows = [...]string{
 }
 
 func (p *painter) Begin(t *timeline.Trace) {
-	p.Trace = t
+	p.Trace, p.declared = t, new(declared)
 	p.Out = append(p.Out, `{"displayTimeUnit":"ns","traceEvents":[`...)
 }
+
+func (p *painter) Fork(t *timeline.Trace) timeline.Painter { return &painter{t, p.declared} }
 
 func (p *painter) End() {
 	p.Out = append(p.Out, "\n]"...)
@@ -50,15 +60,16 @@ func (p *painter) End() {
 func (p *painter) DeclareTrack(track timeline.Track) {
 	ids := fmt.Sprintf("\n"+`{"pid":%d,"tid":%d`, track.PID, track.TID)
 	describe := func(what, key string, value any) {
-		if len(p.tracks) > 0 {
+		if p.hasEvents {
 			p.Out = append(p.Out, ',')
 		}
 		p.Out = fmt.Appendf(p.Out, `%s,"ph":"M","name":"%s","args":{"%s":%v}}`, ids, what, key, value)
-		*p.tracks.At(track.At) = "," + ids + `,"ts":`
+		p.hasEvents = true
 	}
+	p.tracks.Set(track.At, ","+ids+`,"ts":`)
 	if track.IsMain() {
 		name := timeline.Quote(p.ProcessTitle(track)) + `,"recorded":` + p.Quoted(track.Process)
-		if len(p.tracks) == 0 && track.PID != 1 { // the decoder knows our files by their first event
+		if !p.hasEvents && track.PID != 1 { // the decoder knows our files by their first event
 			name += fmt.Sprintf(`,"first_rank":%d`, track.PID-1)
 		}
 		describe("process_name", "name", name)
@@ -76,12 +87,12 @@ func (p *painter) DeclareCounter(s *timeline.Series, title string) {
 	if s.Unit != 0 {
 		key = timeline.Quote("[" + p.Text(s.Unit) + "]")
 	}
-	*p.counters.At(s.Index) = `,"ph":"C","name":` + timeline.Quote(title) + `,"args":{` + key + ":"
+	p.counters.Set(s.Index, `,"ph":"C","name":`+timeline.Quote(title)+`,"args":{`+key+":")
 	*p.descriptions.At(s.Index) = p.describeCounter(s)
 }
 
 func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
-	out := append(p.start(s.At, now), p.counters[s.Index]...)
+	out := append(p.start(s.At, now), *p.counters.Get(s.Index)...)
 	out = append(timeline.AppendNumber(out, value), '}')
 	p.Out = append(p.appendRecorded(out, s, now, value), '}')
 }
@@ -113,5 +124,5 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 
 // start begins an event. Its time is in microseconds.
 func (p *painter) start(at timeline.Loc, now int64) []byte {
-	return decimal.AppendMicroseconds(append(p.Out, p.tracks[at]...), now)
+	return decimal.AppendMicroseconds(append(p.Out, *p.tracks.Get(at)...), now)
 }

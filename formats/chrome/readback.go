@@ -17,11 +17,11 @@ import (
 // listCommunicators gives the ranks of those that the events name.
 func (p *painter) listCommunicators() {
 	start, end := ",\n"+`"communicators":[`, ""
-	for ref, name := range p.ShownComms {
-		if name == 0 {
+	for ref, comm := range p.Defs.Comms.All() {
+		name := p.ShownComms.Get(ref)
+		if name == nil {
 			continue
 		}
-		comm := p.Defs.Comms.At(model.Ref[model.Comm](ref))
 		ranks, seen := []int{}, map[int]bool{-1: true}
 		for _, member := range slices.Concat(p.Defs.Groups.At(comm.Group).Locations, p.Defs.Groups.At(comm.Remote).Locations) {
 			if rank := p.Topology.Rank(member); !seen[rank] {
@@ -29,7 +29,7 @@ func (p *painter) listCommunicators() {
 			}
 		}
 		list, _ := json.Marshal(ranks) // numbers cannot fail
-		p.Out = fmt.Appendf(p.Out, "%s\n"+`{"name":%s,"ranks":%s}`, start, p.Quoted(name), list)
+		p.Out = fmt.Appendf(p.Out, "%s\n"+`{"name":%s,"ranks":%s}`, start, p.Quoted(*name), list)
 		start, end = ",", "\n]"
 		p.Spill()
 	}
@@ -66,17 +66,19 @@ func (p *painter) describeCounter(s *timeline.Series) string {
 
 // appendRecorded says how a sample differs from the point that is drawn for it.
 func (p *painter) appendRecorded(out []byte, s *timeline.Series, now int64, drawn model.Value) []byte {
-	if s.Recorded.Value.Type == model.TypeNone {
+	if p.Recorded.Value.Type == model.TypeNone {
 		return append(out, `,"repeat":true`...)
 	}
-	if s.Recorded.Time != now {
-		out = decimal.AppendMicroseconds(append(out, `,"at":`...), s.Recorded.Time)
+	if p.Recorded.Time != now {
+		out = decimal.AppendMicroseconds(append(out, `,"at":`...), p.Recorded.Time)
 	}
-	if s.Recorded.Value != drawn {
-		out = timeline.AppendNumber(append(out, `,"raw":`...), s.Recorded.Value)
+	if p.Recorded.Value != drawn {
+		out = timeline.AppendNumber(append(out, `,"raw":`...), p.Recorded.Value)
 	}
-	out = append(out, p.descriptions[s.Index]...)
-	p.descriptions[s.Index] = ""
+	p.described.At(p.Slab, s.Index, func() bool {
+		out = append(out, p.descriptions[s.Index]...)
+		return true
+	})
 	return out
 }
 

@@ -13,5 +13,5 @@ var Format = model.Format{
 }
 
 func create(out model.Output) (model.Sink, error) {
-	return timeline.NewSink(out, timeline.Viewer, new(encoder)), nil
+	return timeline.NewPlainSink(out, new(encoder)), nil
 }

@@ -35,16 +35,12 @@ func (w *encoder) escape(kind model.Kind, s string) string {
 }
 
 func (w *encoder) name(name timeline.Name) string {
-	safe := w.names.At(name)
-	if *safe == "" {
-		*safe = w.escape(model.DefString, w.Text(name))
-	}
-	return *safe
+	return w.names.At(w.Slab, name, func() string { return w.escape(model.DefString, w.Text(name)) })
 }
 
 func (w *encoder) text(t timeline.Text) string {
 	if t.Name == 0 {
-		return w.escape(w.kind, t.Literal)
+		return w.escape(w.Kind, t.Literal)
 	}
 	return w.name(t.Name)
 }

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -16,16 +17,22 @@ const sequence = 1
 
 type painter struct {
 	*timeline.Trace
-	isFlat    bool
+	*declared
+	isFlat bool
+	news   message // the names that the current packet is the first to use
+}
+
+// declared is what the painters of one trace share.
+type declared struct {
 	owners    timeline.Cache[timeline.Loc, timeline.Name] // of the rows of a flat trace: their processes
-	tracks    uint64                                      // how many are declared; their uuids count up from 1
+	tracks    uint64                                      // how many there are; their uuids count up from 1
+	process   uint64                                      // the latest one
 	processes timeline.Cache[timeline.Loc, uint64]
-	threads   timeline.Cache[timeline.Loc, uint64]
-	counters  timeline.Cache[uint32, uint64]
-	process   uint64 // the latest one declared
-	// interned has a bit for each of Perfetto's tables that holds a name. The name is its id in all.
-	interned timeline.Cache[timeline.Name, uint32]
-	news     message // the names that the current packet is the first to use
+	// Unlike those above, these are read outside a slab's turn.
+	threads  slab.Table[timeline.Loc, uint64]
+	counters slab.Table[uint32, uint64]
+	// interned has the names that each of Perfetto's tables holds. The name is its id in all.
+	interned [internedArgumentValue + 1]slab.Table[timeline.Name, struct{}]
 }
 
 var eventTypes = [...]uint64{
@@ -34,10 +41,14 @@ var eventTypes = [...]uint64{
 }
 
 func (p *painter) Begin(t *timeline.Trace) {
-	p.Trace = t
+	p.Trace, p.declared = t, new(declared)
 	p.packet(message{}.uint(packetFlags, stateCleared))
 	root := message{}.uint(trackUUID, 0).uint(trackProcessOrder, orderExplicit).uint(trackThreadOrder, orderExplicit)
 	p.packet(message{}.nested(packetTrack, root))
+}
+
+func (p *painter) Fork(t *timeline.Trace) timeline.Painter {
+	return &painter{Trace: t, declared: p.declared, isFlat: p.isFlat}
 }
 
 func (p *painter) End() {}
@@ -70,7 +81,7 @@ func (p *painter) DeclareTrack(track timeline.Track) {
 	thread := message{}.uint(threadPID, pid).uint(threadTID, uint64(track.TID)).
 		uint(threadSortIndex, place).text(threadName, p.Text(track.Name))
 	// With a name of its own, the track is not labelled with its tid.
-	*p.threads.At(track.At) = p.declare(message{}.nested(trackThread, thread).uint(trackOrder, place).text(trackName, p.Text(track.Name)))
+	p.threads.Set(track.At, p.declare(message{}.nested(trackThread, thread).uint(trackOrder, place).text(trackName, p.Text(track.Name))))
 	*p.processes.At(track.At) = p.process
 }
 
@@ -82,7 +93,7 @@ func (p *painter) declareRow(track timeline.Track) {
 		width := len(strconv.Itoa(len(p.Topology.Processes[p.Topology.Rank(track.Of)].Locations) - 1))
 		name = fmt.Sprintf("%s.%0*d %s", p.Text(track.Ordered), width, track.Thread, p.Text(track.Name))
 	}
-	*p.threads.At(track.At) = p.declare(message{}.text(trackName, name))
+	p.threads.Set(track.At, p.declare(message{}.text(trackName, name)))
 	*p.owners.At(track.At) = track.Ordered
 }
 
@@ -100,7 +111,7 @@ func (p *painter) DeclareCounter(s *timeline.Series, title string) {
 	} else {
 		track = track.uint(trackParent, p.processes[s.At])
 	}
-	*p.counters.At(s.Index) = p.declare(track.text(trackName, title))
+	p.counters.Set(s.Index, p.declare(track.text(trackName, title)))
 }
 
 // openEvent starts a packet and the event in it.
@@ -111,7 +122,7 @@ func (p *painter) openEvent(now int64, eventKind, track uint64) (m message, pack
 }
 
 func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
-	m, packet, event := p.openEvent(now, typeCounter, p.counters[s.Index])
+	m, packet, event := p.openEvent(now, typeCounter, *p.counters.Get(s.Index))
 	if timeline.FitsInt64(value) {
 		m = m.uint(eventInt, value.Bits)
 	} else {
@@ -124,7 +135,7 @@ func (p *painter) Paint(phase timeline.Phase, item *timeline.Item, arrow uint64)
 	if phase == timeline.Hidden {
 		return
 	}
-	m, packet, event := p.openEvent(item.Time, eventTypes[phase], p.threads[item.At])
+	m, packet, event := p.openEvent(item.Time, eventTypes[phase], *p.threads.Get(item.At))
 	if phase == timeline.SliceEnd && len(item.Args) == 0 {
 		p.Out = m.close(event).close(packet)
 		return
@@ -175,10 +186,11 @@ func (p *painter) appendArgument(m message, arg *timeline.Arg) message {
 
 // intern returns the id of a name in one of Perfetto's tables.
 func (p *painter) intern(table protowire.Number, name timeline.Name) uint64 {
-	tables := p.interned.At(name)
-	if *tables&(1<<table) == 0 {
-		*tables |= 1 << table
-		p.news = p.news.nested(table, message{}.uint(entryID, uint64(name)).text(entryText, p.Text(name)))
+	if p.interned[table].Get(name) == nil {
+		p.interned[table].At(p.Slab, name, func() struct{} {
+			p.news = p.news.nested(table, message{}.uint(entryID, uint64(name)).text(entryText, p.Text(name)))
+			return struct{}{}
+		})
 	}
 	return uint64(name)
 }

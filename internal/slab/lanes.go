@@ -17,6 +17,7 @@ var runs = sync.Pool{New: func() any { return new(Run) }}
 func newRun() *Run {
 	r := runs.Get().(*Run)
 	r.Reset()
+	clear(r.attached)
 	r.IsLast, r.keys, r.cut, r.err = false, r.keys[:0], 0, nil
 	return r
 }

@@ -33,6 +33,9 @@ func (s *Slab) Event(k *Key) (*model.Batch, *model.Event) {
 // Run returns the run that a key is of.
 func (s *Slab) Run(k *Key) *Run { return s.runs[k.run] }
 
+// Attached returns what [Run.Attach] has stored with the event of a key, or nil.
+func (s *Slab) Attached(k *Key) any { return s.runs[k.run].attached[k.index] }
+
 // Turn waits until all earlier slabs are spelled. From then to the end of Spell, the speller may
 // change what all spellers share, and sees it as if it had spelled every event itself. That is for
 // rare things such as the first use of a name: slabs that all ask for their turn use one core.

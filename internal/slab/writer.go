@@ -58,16 +58,25 @@ type Run struct {
 	// Findings is for what a decider has to say beyond marks. It holds anything until it is set.
 	Findings any
 
-	keys   []Key
-	latest uint64
-	cut    int   // so many keys are in slabs
-	err    error // that ends the lane after these events
+	keys     []Key
+	attached map[uint32]any
+	latest   uint64
+	cut      int   // so many keys are in slabs
+	err      error // that ends the lane after these events
 }
 
 // Keep has the event with this index spelled, after those that were kept before.
 func (r *Run) Keep(index int, mark Mark) {
 	r.latest = max(r.latest, r.Events[index].Time)
 	r.keys = append(r.keys, Key{time: r.latest, index: uint32(index), Mark: mark})
+}
+
+// Attach stores a rare decision of any size with an event, for [Slab.Attached].
+func (r *Run) Attach(index int, decision any) {
+	if r.attached == nil {
+		r.attached = map[uint32]any{}
+	}
+	r.attached[uint32(index)] = decision
 }
 
 // KeepAll is the decider of an encoder that has nothing to decide.
@@ -96,6 +105,8 @@ type Writer struct {
 	// Latest is the time of the last event, and Size the number of bytes that have been written.
 	Latest uint64
 	Size   int64
+	// IsOneLane asks for all locations in one lane, if decisions reach from one to another. Merging and deciding are then serial.
+	IsOneLane bool
 	// Explain, if set, rewords the errors of the methods.
 	Explain func(error) error
 

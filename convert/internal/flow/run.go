@@ -195,6 +195,9 @@ func (r *run) runPart(p *plan, index int, out *outlet, share budget) error {
 		inputs.readers[i] = &admission{Reader: reader, outlet: out, routes: p.routes, part: int32(index), ascends: slabs != nil && out.needs.Monotonic}
 	}
 	if slabs != nil {
+		if slabs.IsOneLane {
+			inputs = lanes{readers: []model.Reader{inputs.merged(share)}}
+		}
 		defer inputs.Close()
 		err = slabs.Copy(r.ctx, inputs.readers, jobs)
 	} else {

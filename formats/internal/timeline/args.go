@@ -119,11 +119,10 @@ func (t *Trace) addRank(key Name, of Loc) {
 
 // shownComm names a communicator such that no other one has that name.
 func (t *Trace) shownComm(comm model.Ref[model.Comm]) Name {
-	name := t.ShownComms.At(comm)
-	if *name == 0 && comm != 0 {
-		*name = t.Intern(t.commNames.take(struct{}{}, t.Text(t.Comm(comm))))
+	if comm == 0 {
+		return 0
 	}
-	return *name
+	return t.ShownComms.At(t.Slab, comm, func() Name { return t.Intern(t.commNames.take(struct{}{}, t.Text(t.Comm(comm)))) })
 }
 
 // describeCollective leaves the operation's full name to an argument: as a title it would
@@ -140,13 +139,14 @@ func (t *Trace) describeCollective(e *model.Event, now int64) Label {
 }
 
 func (t *Trace) describeFields(b *model.Batch, e *model.Event) Label {
-	names, fields := &t.kinds[e.Kind], e.Kind.Fields()
-	if names.Name == 0 {
-		names.Label = Label{t.Intern(e.Kind.String()), t.Intern(e.Kind.Class())}
+	fields := e.Kind.Fields()
+	names := t.kinds.At(t.Slab, uint32(e.Kind), func() *kindNames {
+		made := &kindNames{Label: Label{t.Intern(e.Kind.String()), t.Intern(e.Kind.Class())}}
 		for _, field := range fields {
-			names.fields = append(names.fields, t.Intern(field.Name))
+			made.fields = append(made.fields, t.Intern(field.Name))
 		}
-	}
+		return made
+	})
 	for i, key := range names.fields {
 		v := fields[i].Get(e)
 		switch label := fields[i].Label(v.Bits); {

@@ -15,28 +15,22 @@ type arrowEnd struct {
 }
 
 type waitingEnd struct {
-	half    *Half
+	half    half
 	arrival uint64
 }
 
 var halfArrow = model.Cause{Code: "unmatched-arrow", Reason: "ends of arrows whose other end was not found"}
 
-// AddArrow takes an ArrowTail or an ArrowHead. Either may come first.
-func (m *Messages) AddArrow(b *model.Batch, e *model.Event, now int64) {
-	this, args := m.newHalf(e.Location, now), e.Link()
-	this.IsSend = e.Kind == model.ArrowTail
-	if args.Region != 0 {
-		this.Name = m.trace.Region(args.Region).Name
-	} else {
-		this.Name = m.trace.Intern(arrowCategory)
-	}
-	m.keepAttributes(this, b, e)
-	other, found := m.arrows.End(arrowEnd{args.Link, !this.IsSend}, 0)
+// matchArrow takes an ArrowTail or an ArrowHead. Either may come first.
+func (m *Messages) matchArrow(e *model.Event) {
+	this, other := m.addHalf(e, e.Kind == model.ArrowTail, false)
+	this.named = new(named)
+	earlier, found := m.arrows.End(arrowEnd{e.Link().Link, !this.IsSend}, 0)
 	if !found {
 		m.ends++
-		m.arrows.Begin(arrowEnd{args.Link, this.IsSend}, 0, waitingEnd{this, m.ends})
+		m.arrows.Begin(arrowEnd{e.Link().Link, this.IsSend}, 0, waitingEnd{*this, m.ends})
 	}
-	m.show(this, other.half)
+	*other = earlier.half
 }
 
 func (m *Messages) endArrows() {
@@ -45,7 +39,6 @@ func (m *Messages) endArrows() {
 		return cmp.Compare(a.Value.arrival, b.Value.arrival)
 	}
 	for _, end := range slices.SortedFunc(m.arrows.All(), byArrival) {
-		m.pairs.Unmatched(end.Value.half)
-		m.trace.Spill()
+		m.giveUp(end.Value.half)
 	}
 }

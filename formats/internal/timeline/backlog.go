@@ -46,7 +46,7 @@ func (l *backlog) count(channel relate.Channel, isSend bool) {
 }
 
 func (m *Messages) postpone(b *model.Batch, e *model.Event) {
-	if m.trace.err != nil {
+	if m.backlog.Lanes == nil || m.trace.Err() != nil {
 		return
 	}
 	if e.Kind != model.IrecvRequest {
@@ -61,10 +61,12 @@ func (m *Messages) replayBacklog() {
 	t.Fail(m.backlog.Replay(t.ending, 0, func(b *model.Batch) error {
 		for i := range b.Events {
 			e := &b.Events[i]
-			m.match(b, e, t.Nanoseconds(e.Time), e.Message().Peer == 0 || m.staysAlone(e))
+			if m.match(e, e.Message().Peer == 0 || m.staysAlone(e)) {
+				m.Show(b, e)
+			}
 			t.Spill()
 		}
-		return t.err
+		return t.Err()
 	}))
 }
 

@@ -4,13 +4,13 @@ import "github.com/tracecvt/tracecvt/model"
 
 const arrowCategory = "arrow"
 
-// Describe fills item from a half.
-func (m *Messages) Describe(item *Item, h *Half) {
+// DescribeHalf fills item from a half.
+func (t *Trace) DescribeHalf(item *Item, h *Half) {
 	item.At, item.Time = h.At, h.Time
-	item.Args, item.IsPoint, item.IsRepeat = m.args(h), false, false
+	item.Args, item.IsPoint, item.IsRepeat = t.halfArgs(h), false, false
 	switch {
 	case h.Name != 0:
-		item.Title, item.Category = Text{Name: h.Name}, m.trace.Intern(arrowCategory)
+		item.Title, item.Category = Text{Name: h.Name}, t.Intern(arrowCategory)
 	case h.IsSend:
 		item.Title, item.Category = Text{Name: nameSend}, nameMessage
 	default:
@@ -18,17 +18,16 @@ func (m *Messages) Describe(item *Item, h *Half) {
 	}
 }
 
-// DescribeUnmatched is Describe for a half that has waited in vain.
-func (m *Messages) DescribeUnmatched(item *Item, h *Half) {
-	m.Describe(item, h)
+// DescribeUnmatched is DescribeHalf for a half that has waited in vain.
+func (t *Trace) DescribeUnmatched(item *Item, h *Half) {
+	t.DescribeHalf(item, h)
 	item.Category = nameUnmatched
 	if h.Name != 0 {
-		item.Category = m.trace.Intern("unmatched " + arrowCategory)
+		item.Category = t.Intern("unmatched " + arrowCategory)
 	}
 }
 
-func (m *Messages) args(h *Half) []Arg {
-	t := m.trace
+func (t *Trace) halfArgs(h *Half) []Arg {
 	t.args = t.args[:0]
 	if h.Name == 0 {
 		t.addRank(namePeer, h.Peer)
@@ -36,18 +35,17 @@ func (m *Messages) args(h *Half) []Arg {
 		t.addNumber(nameBytes, Uint(h.Bytes))
 		t.addName(nameComm, t.shownComm(h.Comm))
 	}
-	return m.withAttributes(h)
+	return t.withHalf(h)
 }
 
-func (m *Messages) withAttributes(h *Half) []Arg {
-	m.trace.args = append(m.trace.args, h.Attributes...)
-	return m.trace.args
+func (t *Trace) withHalf(h *Half) []Arg {
+	t.args = append(t.args, h.Attributes...)
+	return t.args
 }
 
 // Beyond fills item with what an arrow that is labelled with the tag and size of send does not
 // show of one of its halves.
-func (m *Messages) Beyond(item *Item, h, send *Half) {
-	t := m.trace
+func (t *Trace) Beyond(item *Item, h, send *Half) {
 	t.args = t.args[:0]
 	if h.IsSend {
 		t.addName(nameComm, t.shownComm(h.Comm))
@@ -55,7 +53,7 @@ func (m *Messages) Beyond(item *Item, h, send *Half) {
 		t.addNumber(nameBytes, Uint(h.Bytes))
 	}
 	item.At, item.Time = h.At, h.Time
-	item.Args = m.withAttributes(h)
+	item.Args = t.withHalf(h)
 }
 
 var (
@@ -71,11 +69,10 @@ var (
 
 // Forward moves a receive that is stamped before its send to the time of the send, because no
 // viewer draws an arrow back in time. An argument says how much earlier it was recorded.
-func (m *Messages) Forward(recv *Item, send *Half) {
+func (t *Trace) Forward(recv *Item, send *Half) {
 	if recv.Time >= send.Time {
 		return
 	}
-	t := m.trace
 	t.addNumber(nameEarly, Int(send.Time-recv.Time))
 	recv.Time, recv.Args = send.Time, t.args
 	if send.Name == 0 {

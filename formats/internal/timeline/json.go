@@ -7,14 +7,14 @@ import (
 )
 
 // AppendObject appends arguments, at least one, as a JSON object.
-func (n *Names) AppendObject(out []byte, args []Arg) []byte {
+func (t *Trace) AppendObject(out []byte, args []Arg) []byte {
 	out = append(out, '{')
 	for i := range args {
 		arg := &args[i]
-		out = append(append(out, n.Quoted(arg.Key)...), ':')
+		out = append(append(out, t.Quoted(arg.Key)...), ':')
 		switch {
 		case arg.Number.Type == model.TypeNone:
-			out = append(out, n.QuotedText(arg.Text)...)
+			out = append(out, t.QuotedText(arg.Text)...)
 		case IsPlain(arg.Number):
 			out = AppendNumber(out, arg.Number)
 		default:
@@ -27,20 +27,16 @@ func (n *Names) AppendObject(out []byte, args []Arg) []byte {
 }
 
 // QuotedText returns a text as a JSON string.
-func (n *Names) QuotedText(t Text) string {
-	if t.Name == 0 {
-		return Quote(t.Literal)
+func (t *Trace) QuotedText(text Text) string {
+	if text.Name == 0 {
+		return Quote(text.Literal)
 	}
-	return n.Quoted(t.Name)
+	return t.Quoted(text.Name)
 }
 
 // Quoted returns a name as a JSON string.
-func (n *Names) Quoted(name Name) string {
-	quoted := n.quoted.At(name)
-	if *quoted == "" {
-		*quoted = Quote(n.Text(name))
-	}
-	return *quoted
+func (t *Trace) Quoted(name Name) string {
+	return t.quoted.At(t.Slab, name, func() string { return Quote(t.Text(name)) })
 }
 
 // Quote returns s as a JSON string.

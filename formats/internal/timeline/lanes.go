@@ -1,38 +1,32 @@
 package timeline
 
 import (
-	"fmt"
-
-	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Lanes chooses a track for each call, such that the calls on any one track nest. A call that
-// does not fit on its location's own track gets the first free further track.
-type Lanes struct {
-	trace    *Trace
-	declare  func(Track)
-	maxDepth int
-	lanes    []lane // by location
-	further  int    // how many further tracks there are
-	detached relate.Detached[int]
+// place is a track before it has a number: a location's own, or one of its further tracks.
+type place struct {
+	of         Loc
+	index      int32 // from 1 within a pool; 0 for the location's own track
+	isDetached bool  // the pool is that for the detached calls of the process
 }
 
-// lane is the state of one location.
+// lane chooses a track for each slice of one location, such that those on any one track nest. A call
+// that does not fit on the location's own track gets the first free further track.
 type lane struct {
-	track Track             // its PID is 0 until it is declared
-	calls relate.Stack[int] // with the further track of a call that overlaps, or else nested
-	depth int               // of the calls that nest
+	calls relate.Stack[int32] // with the further track of a call that overlaps, or else 0
+	depth int                 // of the calls that nest
 	// changed is when a slice last began or ended on the location's own track.
 	changed int64
-	// deeper lists the further tracks that continue those calls, each for maxDepth levels.
-	deeper   []int
-	further  pool
-	detached pool // of a main thread, for its process
+	// collective is the end of the latest collective there.
+	collective   int64
+	inCollective bool
+	// deeper lists the further tracks that continue the nested calls, each for maxDepth levels.
+	deeper  []int32
+	further pool
+	_       [64]byte // keeps the goroutines of two locations off one cache line
 }
-
-const nested = -1
 
 // pool is a list of further tracks.
 type pool struct {
@@ -41,162 +35,106 @@ type pool struct {
 }
 
 type furtherTrack struct {
-	at     Loc
 	isHeld bool  // by a call whose end is not known yet
 	freeAt int64 // the end of its latest slice
 }
 
-var furtherTracks = model.Cause{Code: "further-tracks", Reason: "further tracks, for calls, collectives and transfers that overlap or nest too deeply for one"}
-
-// NewLanes declares the track of each location, and any other track just before its first use.
-func NewLanes(t *Trace, maxDepth int, declare func(Track)) *Lanes {
-	l := &Lanes{trace: t, declare: declare, maxDepth: maxDepth, lanes: make([]lane, t.Defs.Locations.Len()+1)}
-	for _, track := range t.tracks() {
-		l.lanes[track.At].track = track
-		declare(track)
-		t.Spill()
-	}
-	return l
-}
-
-// Visit takes the location of each event, so that only a trace which needs the track of location 0 has it.
-func (l *Lanes) Visit(at Loc) {
-	if at == 0 && l.lanes[0].track.PID == 0 {
-		l.declareWholeTrace()
-	}
-}
-
-func (l *Lanes) declareWholeTrace() {
-	l.lanes[0].track = l.trace.wholeTrace()
-	l.declare(l.lanes[0].track)
-}
-
-// Enter returns the track for an Enter.
-func (l *Lanes) Enter(e *model.Event, now int64) Loc {
-	lane, call := &l.lanes[e.Location], e.Call()
+// enter returns the track for an Enter.
+func (l *lane) enter(call *model.CallArgs, now int64, maxDepth int) int32 {
 	if call.Outlasts {
-		index := l.hold(lane, &lane.further, now)
-		lane.calls.Enter(call.Region, index)
-		return lane.further.tracks[index].at
+		index := l.further.hold(now)
+		l.calls.Enter(call.Region, index)
+		return index
 	}
-	lane.calls.Enter(call.Region, nested)
-	if lane.depth == l.maxDepth*(len(lane.deeper)+1) {
-		lane.deeper = append(lane.deeper, l.hold(lane, &lane.further, now))
+	l.calls.Enter(call.Region, 0)
+	if l.depth == maxDepth*(len(l.deeper)+1) {
+		l.deeper = append(l.deeper, l.further.hold(now))
 	}
-	lane.depth++
-	lane.changed = now
-	return lane.innermostTrack()
+	l.depth++
+	l.changed = now
+	return l.innermostTrack()
 }
 
-// Leave returns the track for a Leave, which is that of its Enter.
-func (l *Lanes) Leave(e *model.Event) Loc {
-	lane := &l.lanes[e.Location]
-	frame, found := lane.calls.LeaveCall(e.Call())
-	if found && frame.Value != nested {
-		lane.further.tracks[frame.Value].freeAt = l.trace.Now
-		return lane.further.release(frame.Value)
+// leave returns the track for a Leave, which is that of its Enter.
+func (l *lane) leave(call *model.CallArgs, now int64, maxDepth int) int32 {
+	frame, _ := l.calls.LeaveCall(call)
+	if frame.Value != 0 {
+		return l.further.release(frame.Value, now)
 	}
-	lane.changed = l.trace.Now
-	at := lane.innermostTrack()
-	lane.depth--
-	if n := len(lane.deeper); n > 0 && lane.depth == l.maxDepth*n {
-		lane.further.tracks[lane.deeper[n-1]].freeAt = l.trace.Now
-		lane.further.release(lane.deeper[n-1])
-		lane.deeper = lane.deeper[:n-1]
+	l.changed = now
+	index := l.innermostTrack()
+	l.depth--
+	if n := len(l.deeper); n > 0 && l.depth == maxDepth*n {
+		l.further.release(index, now)
+		l.deeper = l.deeper[:n-1]
 	}
-	return at
-}
-
-func (l *lane) innermostTrack() Loc {
-	if n := len(l.deeper); n > 0 {
-		return l.further.tracks[l.deeper[n-1]].at
-	}
-	return l.track.At
-}
-
-// Reserve returns a further track of a location for a slice whose end is known.
-func (l *Lanes) Reserve(at Loc, start, end int64) Loc {
-	lane := &l.lanes[at]
-	index := l.hold(lane, &lane.further, start)
-	lane.further.tracks[index].freeAt = end
-	return lane.further.release(index)
-}
-
-// Past returns the track for a slice that has begun earlier: the location's own, if nothing else
-// has begun or ended there since, and if it is over, so that nothing can.
-func (l *Lanes) Past(at Loc, start, end int64) Loc {
-	lane := &l.lanes[at]
-	if lane.changed > start || end > l.trace.Now {
-		return l.Reserve(at, start, end)
-	}
-	lane.changed = end
-	return lane.innermostTrack()
-}
-
-// EnterDetached returns the track for a DetachedEnter.
-func (l *Lanes) EnterDetached(e *model.Event, now int64) Loc {
-	main := l.mainLane(e.Location)
-	index := l.hold(main, &main.detached, now)
-	l.detached.Enter(l.trace.Topology, e, index)
-	return main.detached.tracks[index].at
-}
-
-// LeaveDetached returns the track for a DetachedLeave. If it ends no call, it is counted as dropped.
-func (l *Lanes) LeaveDetached(e *model.Event) (at Loc, found bool) {
-	call, found := l.detached.Leave(l.trace.Topology, e)
-	if !found {
-		l.trace.Ledger.Refuse(e, relate.DetachedStray)
-		return 0, false
-	}
-	return l.mainLane(call.At).detached.release(call.Value), true
-}
-
-// End returns the tracks whose detached calls are still open, and have to end with the trace.
-func (l *Lanes) End() []Loc {
-	var open []Loc
-	for _, call := range l.detached.Open() {
-		l.trace.Ledger.Add(model.Repaired, model.DetachedLeave, relate.DetachedOpen)
-		open = append(open, l.mainLane(call.At).detached.release(call.Value))
-	}
-	return open
-}
-
-func (l *Lanes) mainLane(at Loc) *lane { return &l.lanes[l.trace.Topology.Main(at)] }
-
-// hold takes the first free track of one of a lane's pools, and returns its index.
-func (l *Lanes) hold(lane *lane, p *pool, now int64) int {
-	for p.held < len(p.tracks) && p.tracks[p.held].isHeld {
-		p.held++
-	}
-	index := p.held
-	for index < len(p.tracks) && (p.tracks[index].isHeld || p.tracks[index].freeAt > now) {
-		index++
-	}
-	if index == len(p.tracks) {
-		suffix := fmt.Sprintf(" (detached %d)", index+1)
-		if p == &lane.further {
-			suffix = fmt.Sprintf(" (track %d)", index+2)
-			fault.Warn(l.trace.Ledger, furtherTracks, 1, "")
-		}
-		p.tracks = append(p.tracks, furtherTrack{at: l.addTrack(lane.track, suffix)})
-	}
-	p.tracks[index].isHeld = true
 	return index
 }
 
-func (p *pool) release(index int) Loc {
-	p.tracks[index].isHeld = false
-	p.held = min(p.held, index)
-	return p.tracks[index].at
+func (l *lane) innermostTrack() int32 {
+	if n := len(l.deeper); n > 0 {
+		return l.deeper[n-1]
+	}
+	return 0
 }
 
-// addTrack declares a track that passes for a further thread, at a location and with an id beyond the real ones.
-func (l *Lanes) addTrack(track Track, suffix string) Loc {
-	track.At = Loc(len(l.lanes) + l.further)
-	track.TID = int(track.At) + 1
-	track.Name = l.trace.Intern(l.trace.Text(track.Name) + suffix)
-	track.Suffix = suffix
-	l.further++
-	l.declare(track)
-	return track.At
+// reserve returns a further track for a slice whose end is known.
+func (l *lane) reserve(start, end int64) int32 { return l.further.release(l.further.hold(start), end) }
+
+// past returns the track for a slice that has begun earlier: the location's own, if nothing else
+// has begun or ended there since, and if it is over, so that nothing can.
+func (l *lane) past(start, end, now int64) int32 {
+	if l.collective > start || l.changed > start || end > now {
+		return l.reserve(start, end)
+	}
+	l.changed = end
+	return l.innermostTrack()
+}
+
+// hold takes the first free track.
+func (p *pool) hold(now int64) int32 {
+	for p.held < len(p.tracks) && p.tracks[p.held].isHeld {
+		p.held++
+	}
+	i := p.held
+	for i < len(p.tracks) && (p.tracks[i].isHeld || p.tracks[i].freeAt > now) {
+		i++
+	}
+	if i == len(p.tracks) {
+		p.tracks = append(p.tracks, furtherTrack{})
+	}
+	p.tracks[i].isHeld = true
+	return int32(i + 1)
+}
+
+func (p *pool) release(index int32, freeAt int64) int32 {
+	p.tracks[index-1] = furtherTrack{freeAt: freeAt}
+	p.held = min(p.held, int(index-1))
+	return index
+}
+
+// detachedCalls chooses the tracks of calls that any thread of a process may begin and end.
+type detachedCalls struct {
+	open  relate.Detached[place]
+	pools map[Loc]*pool // by main thread
+}
+
+// take returns the track for a DetachedEnter or a DetachedLeave. One that ends no call is counted as dropped.
+func (d *detachedCalls) take(t *Trace, e *model.Event) (at place, found bool) {
+	if e.Kind == model.DetachedEnter {
+		main := t.Topology.Main(e.Location)
+		if d.pools[main] == nil {
+			d.pools[main] = new(pool)
+		}
+		at = place{main, d.pools[main].hold(0), true}
+		d.open.Enter(t.Topology, e, at)
+		return at, true
+	}
+	call, found := d.open.Leave(t.Topology, e)
+	if found {
+		d.pools[call.Value.of].release(call.Value.index, 0)
+	} else {
+		t.Ledger.Refuse(e, relate.DetachedStray)
+	}
+	return call.Value, found
 }

@@ -1,6 +1,9 @@
 package timeline
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
@@ -8,17 +11,30 @@ import (
 
 // Half is one end of an arrow: a send or a receive, or else the tail or head of a named arrow.
 type Half struct {
+	half
+	Name       Name  // 0 for a message
+	Attributes []Arg // if the target takes them
+}
+
+// half is what matching knows of a [Half].
+type half struct {
 	Time     int64
 	Bytes    uint64
 	Arrow    uint64 // numbers the tails from 1
 	At, Peer Loc
 	Comm     model.Ref[model.Comm]
 	Tag      uint32
-	Name     Name // 0 for a message
 	IsSend   bool // or a tail
 	IsAlone  bool // it is already known that it will not be paired
+	isKnown  bool
+	named    *named // nil for a message without attributes
+}
 
-	Attributes []Arg // if the target takes them
+// named is the rest of a half. It is filled when the half is shown, since Settle can make no names.
+type named struct {
+	isFilled   atomic.Bool
+	name       Name
+	attributes []Arg
 }
 
 // Pairs is an encoder's side of [Messages]. A half is valid only during the call.
@@ -29,16 +45,23 @@ type Pairs interface {
 	Unmatched(half *Half)
 }
 
-// Messages pairs sends with receives, and tails with heads.
+// Messages pairs sends with receives, and tails with heads, for one speller.
 type Messages struct {
-	trace   *Trace
-	pairs   Pairs
-	matcher *relate.Matcher[*Half]
+	*matching
+	trace       *Trace
+	pairs       Pairs
+	settled     [][2]half // this one and the other, for each event
+	shown       int       // so many of those
+	this, other Half
+}
+
+// matching is what the spellers share, for Settle.
+type matching struct {
+	matcher *relate.Matcher[half]
 	backlog *backlog // nil until too many halves wait
 	arrows  relate.Pending[arrowEnd, waitingEnd]
 	ends    uint64 // counts the ends of arrows that have waited
 	tails   uint64
-	spare   []*Half
 }
 
 var (
@@ -49,77 +72,122 @@ var (
 
 // NewMessages returns a pairing for the events of t.
 func NewMessages(t *Trace, pairs Pairs) *Messages {
-	return &Messages{trace: t, pairs: pairs, matcher: relate.NewMatcher[*Half](t.Topology)}
+	return &Messages{matching: &matching{matcher: relate.NewMatcher[half](t.Topology)}, trace: t, pairs: pairs}
 }
 
-// Add takes a Send, a Recv, an Irecv or an IrecvRequest.
-func (m *Messages) Add(b *model.Batch, e *model.Event, now int64) {
+// Fork returns the same pairing for another speller.
+func (m *Messages) Fork(t *Trace, pairs Pairs) *Messages {
+	return &Messages{matching: m.matching, trace: t, pairs: pairs}
+}
+
+// Add is Settle and Show at once.
+func (m *Messages) Add(b *model.Batch, e *model.Event, _ int64) {
+	if m.Settle(b, e) {
+		m.Show(b, e)
+	}
+}
+
+// Settle matches a Send, a Recv, an Irecv, an IrecvRequest or the end of an arrow. It reports whether
+// the event has to be given to Show.
+func (m *Messages) Settle(b *model.Batch, e *model.Event) bool {
 	switch {
+	case e.Kind == model.ArrowTail || e.Kind == model.ArrowHead:
+		m.matchArrow(e)
+		return true
 	case e.Kind == model.IrecvRequest:
 		m.trace.Ledger.Refuse(e, postingLeftOut)
 	case !relate.IsHalf(e):
 		m.trace.Ledger.Refuse(e, cancelledSend)
-		return
+		return false
 	}
 	if m.backlog == nil && m.matcher.Waiting() > mostWaiting {
 		m.startBacklog()
 	}
 	if m.backlog != nil {
 		m.postpone(b, e)
-	} else {
-		m.match(b, e, now, e.Message().Peer == 0)
+		return false
 	}
+	return m.match(e, e.Message().Peer == 0)
 }
 
-func (m *Messages) match(b *model.Batch, e *model.Event, now int64, isAlone bool) {
+func (m *Messages) match(e *model.Event, isAlone bool) (isShown bool) {
 	if e.Kind == model.IrecvRequest {
 		if !isAlone {
 			m.matcher.Post(e)
 		}
-		return
+		return false
 	}
-	this, args := m.newHalf(e.Location, now), e.Message()
+	this, other := m.addHalf(e, relate.IsSend(e.Kind), isAlone)
+	args := e.Message()
 	this.Bytes, this.Peer, this.Comm, this.Tag = args.Bytes, args.Peer, args.Comm, args.Tag
-	this.IsSend, this.IsAlone = relate.IsSend(e.Kind), isAlone
-	m.keepAttributes(this, b, e)
+	if e.HasPayload() && m.trace.target.Attributes.Has(e.Kind) {
+		this.named = new(named)
+	}
 	if isAlone {
 		fault.Warn(m.trace.Ledger, halfMessage, 1, "")
-		m.pairs.Pair(this, nil)
-		m.spare = append(m.spare, this)
-		return
+	} else {
+		*other, _ = m.matcher.Pair(e, *this)
 	}
-	other, _ := m.matcher.Pair(e, this)
-	m.show(this, other)
+	return true
 }
 
-func (m *Messages) show(this, other *Half) {
-	if this.IsSend {
+func (m *Messages) addHalf(e *model.Event, isSend, isAlone bool) (this, other *half) {
+	if m.shown == len(m.settled) {
+		m.settled, m.shown = m.settled[:0], 0
+	}
+	m.settled = append(m.settled, [2]half{})
+	both := &m.settled[len(m.settled)-1]
+	this = &both[0]
+	this.Time, this.At, this.IsSend, this.IsAlone, this.isKnown = m.trace.Nanoseconds(e.Time), e.Location, isSend, isAlone, true
+	if isSend && !isAlone {
 		m.tails++
 		this.Arrow = m.tails
 	}
-	m.pairs.Pair(this, other)
-	if other != nil {
-		m.spare = append(m.spare, this, other)
+	return this, &both[1]
+}
+
+// Show gives the encoder the next half that Settle has asked to be shown.
+func (m *Messages) Show(b *model.Batch, e *model.Event) {
+	both := &m.settled[m.shown]
+	m.shown++
+	if both[0].named != nil {
+		m.fill(both[0], b, e)
+	}
+	this := m.complete(&m.this, &both[0])
+	if both[1].isKnown {
+		m.pairs.Pair(this, m.complete(&m.other, &both[1]))
+	} else {
+		m.pairs.Pair(this, nil)
 	}
 }
 
-func (m *Messages) newHalf(at Loc, now int64) *Half {
-	if len(m.spare) == 0 {
-		return &Half{At: at, Time: now}
+// fill copies an event's attributes, since a half may wait longer than its batch lives.
+func (m *Messages) fill(h half, b *model.Batch, e *model.Event) {
+	t, n := m.trace, h.named
+	switch {
+	case e.Kind != model.ArrowTail && e.Kind != model.ArrowHead:
+	case e.Link().Region != 0:
+		n.name = t.Region(e.Link().Region).Name
+	default:
+		n.name = t.Intern(arrowCategory)
 	}
-	h := m.spare[len(m.spare)-1]
-	m.spare = m.spare[:len(m.spare)-1]
-	*h = Half{At: at, Time: now, Attributes: h.Attributes[:0]}
-	return h
-}
-
-// keepAttributes copies an event's attributes, since a half may wait longer than its batch lives.
-func (m *Messages) keepAttributes(h *Half, b *model.Batch, e *model.Event) {
-	if t := m.trace; e.HasPayload() && t.target.Attributes.Has(e.Kind) {
-		fields := len(m.args(h))
+	if e.HasPayload() && t.target.Attributes.Has(e.Kind) {
+		fields := len(t.halfArgs(&Half{half: h, Name: n.name}))
 		t.addAttributes(b, e)
-		h.Attributes = append(h.Attributes, t.args[fields:]...)
+		n.attributes = slices.Clone(t.args[fields:])
 	}
+	n.isFilled.Store(true)
+}
+
+func (m *Messages) complete(whole *Half, h *half) *Half {
+	*whole = Half{half: *h}
+	if h.named != nil {
+		if !h.named.isFilled.Load() { // it is in an earlier slab
+			m.trace.Turn()
+		}
+		whole.Name, whole.Attributes = h.named.name, h.named.attributes
+	}
+	return whole
 }
 
 // End matches what was postponed, and gives up the halves that still wait.
@@ -128,9 +196,13 @@ func (m *Messages) End() {
 		m.replayBacklog()
 	}
 	fault.Warn(m.trace.Ledger, halfMessage, int64(m.matcher.Waiting()), "")
-	for _, half := range m.matcher.Unmatched() {
-		m.pairs.Unmatched(half.Value)
-		m.trace.Spill()
+	for _, waiting := range m.matcher.Unmatched() {
+		m.giveUp(waiting.Value)
 	}
 	m.endArrows()
+}
+
+func (m *Messages) giveUp(h half) {
+	m.pairs.Unmatched(m.complete(&m.this, &h))
+	m.trace.Spill()
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tracecvt/tracecvt/internal/relate"
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -21,19 +22,10 @@ type Series struct {
 	Title Name
 	// IsRate marks a curve that a viewer gets beside that of an accumulated counter. It shows no samples.
 	IsRate bool
-	// Recorded is the sample that the latest point shows. It has no value if the point only ends the curve.
-	Recorded reading
 
 	Definition model.Ref[model.Counter]
 	counter    *model.Counter
-	// For a counter that describes the past: the time of its latest sample, and the point at which
-	// its curve would end now.
-	sampled int64
-	closing model.Value
-	// For an accumulated counter in a viewer: its rate, and the sample at which that has ended so far.
-	rate       *Series
-	rated      reading
-	isDeclared bool
+	key        relate.Series
 }
 
 type reading struct {
@@ -52,15 +44,15 @@ type sampleKey struct {
 type seriesTable struct {
 	all      []*Series
 	byKey    map[relate.Series]*Series
-	bySample map[sampleKey][]*Series
+	bySample slab.Map[sampleKey, []*Series]
 	scopes   map[model.Value]string
 	counters uniqueTexts[relate.Series] // within a recorder and a scope
 	titles   uniqueTexts[Loc]
 }
 
-func newSeriesTable(t *Trace) seriesTable {
-	return seriesTable{
-		byKey: map[relate.Series]*Series{}, bySample: map[sampleKey][]*Series{},
+func (t *Trace) prepareSeries() {
+	t.series = seriesTable{
+		byKey:  map[relate.Series]*Series{},
 		scopes: relate.ScopeNames(t.Defs, t.Topology), counters: uniqueTexts[relate.Series]{}, titles: uniqueTexts[Loc]{},
 	}
 }
@@ -71,15 +63,24 @@ var (
 	notFinite     = model.Cause{Code: "value-not-finite", Fields: "values", Reason: "values that are infinite or not a number are left out"}
 )
 
+// mostKnownSamples bounds what each speller remembers.
+const mostKnownSamples = 1 << 14
+
 // Samples returns the values of a MetricSample, and the series of each.
 func (t *Trace) Samples(b *model.Batch, e *model.Event) ([]model.Value, []*Series) {
 	key := sampleKey{e.Location, e.Metric().Metric}
-	series, known := t.series.bySample[key]
+	series, known := t.samples[key] // spares the lock
 	if !known {
-		for _, one := range relate.SeriesOf(t.Defs, key.at, key.metric) {
-			series = append(series, t.seriesOf(one))
+		series = t.series.bySample.At(t.Slab, key, func() (all []*Series) {
+			for _, one := range relate.SeriesOf(t.Defs, key.at, key.metric) {
+				all = append(all, t.seriesOf(one))
+			}
+			return all
+		})
+		if t.samples == nil || len(t.samples) == mostKnownSamples {
+			t.samples = map[sampleKey][]*Series{}
 		}
-		t.series.bySample[key] = series
+		t.samples[key] = series
 	}
 	values := b.Values(e)
 	switch {
@@ -96,7 +97,7 @@ func (t *Trace) seriesOf(key relate.Series) *Series {
 	if s := table.byKey[key]; s != nil {
 		return s
 	}
-	s := &Series{Index: uint32(len(table.all)), At: key.Recorder, Definition: key.Counter, counter: t.Defs.Counters.At(key.Counter)}
+	s := &Series{Index: uint32(len(table.all)), At: key.Recorder, Definition: key.Counter, counter: t.Defs.Counters.At(key.Counter), key: key}
 	title := cmp.Or(t.Text(t.Of(model.DefCounter, uint32(key.Counter))), "undefined counter")
 	if !t.target.IsViewer {
 		s.Counter = t.Intern(table.counters.take(relate.Series{Recorder: key.Recorder, Scope: key.Scope}, title))
@@ -125,35 +126,5 @@ func (t *Trace) unitOf(c *model.Counter) string {
 		return strings.TrimSpace(relate.RecordedUnit(t.Defs, c) + increase)
 	default:
 		return relate.RecordedUnit(t.Defs, c)
-	}
-}
-
-// Point returns what a viewer draws for a sample, or false if it can draw nothing. A viewer holds
-// each value until the next, so one that describes the past starts at the sample before it, and
-// the first such value at the start of the trace.
-func (t *Trace) Point(s *Series, now int64, recorded model.Value) (from int64, value model.Value, ok bool) {
-	from, value = now, relate.Scaled(s.counter, recorded)
-	s.Recorded.Time, s.Recorded.Value = now, recorded
-	ok = IsFinite(value)
-	if !ok {
-		t.Ledger.Add(model.FieldLost, model.MetricSample, notFinite)
-		value = model.Value{}
-	}
-	if relate.DescribesPast(s.counter) {
-		from = s.sampled
-		s.sampled, s.closing = now, value
-	}
-	return from, value, ok
-}
-
-// CloseCurves repeats the last value of each series that describes the past at its own time.
-// Without that point, a value at the end of the trace would have no width.
-func (t *Trace) CloseCurves(plot func(s *Series, now int64, value model.Value)) {
-	for _, s := range t.series.all {
-		if s.closing.Type != model.TypeNone {
-			s.Recorded.Value = model.Value{}
-			plot(s, s.sampled, s.closing)
-			t.Spill()
-		}
 	}
 }

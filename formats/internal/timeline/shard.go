@@ -19,7 +19,7 @@ func (s *sink) Save(_ context.Context, _ []int, to *gob.Encoder) error {
 		}
 	}
 	var names []string
-	for name := range t.byText {
+	for name := range t.byText.Entries {
 		if !utf8.ValidString(name) {
 			names = append(names, name)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -19,11 +20,11 @@ import (
 // Loc refers to a location.
 type Loc = topology.Loc
 
-// Encoder appends a trace to [Trace.Out]. Events come in time order.
-type Encoder interface {
+// SlabEncoder is a [slab.Encoder] whose spellers have a [Trace] each. Begin and End append to the trace that Begin is given.
+type SlabEncoder interface {
 	Begin(t *Trace)
-	// Event takes an event of the batch b, which happened now nanoseconds after the origin.
-	Event(b *model.Batch, e *model.Event, now int64)
+	NewDecider() func(*slab.Run) error
+	NewSpeller(t *Trace) slab.Speller
 	End()
 }
 
@@ -54,82 +55,67 @@ var (
 	}
 )
 
-const blockSize = 256 << 10
-
 // viewerLimit is about the size of file at which viewers run out of memory.
 var viewerLimit int64 = 1e9
 
-// Trace is the state that a sink shares with its encoder.
+// Trace is the state that a sink shares with one speller of its encoder.
 type Trace struct {
+	*slab.Slab
+	*common
+	// Now and Kind are those of the event at hand. At the end, Now is the time of the last.
+	Now  int64
+	Kind model.Kind
+	// Recorded is the sample that the point at hand shows. It has no value for a rate, or if the point only ends the curve.
+	Recorded reading
+
+	args    []Arg
+	samples map[sampleKey][]*Series
+}
+
+// common is what all spellers share.
+type common struct {
 	Defs     *model.Definitions
 	Topology *topology.Topology
 	Ledger   *model.Ledger
-	// Out is the output that has not been written yet.
-	Out []byte
-	// Now is the time of the latest event.
-	Now int64
-	Names
 	// ShownComms has the name of each communicator that an argument has named so far.
-	ShownComms Cache[model.Ref[model.Comm], Name]
+	ShownComms slab.Table[model.Ref[model.Comm], Name]
+	names
 
+	file      *slab.Writer
 	target    Target
 	origin    uint64
-	started   bool
-	stream    io.Writer
 	folder    string // for scratch files
-	written   int64
-	err       error
 	series    seriesTable
-	args      []Arg
 	commNames uniqueTexts[struct{}]
 	scratch   io.Closer       // of a backlog, or nil
-	ending    context.Context // set for Encoder.End, which may replay a backlog
+	ending    context.Context // set for End, which may replay a backlog
 }
 
 // Nanoseconds converts a time of the trace. Durations are differences of its results, so that
 // they add up exactly.
-func (t *Trace) Nanoseconds(time uint64) int64 { return t.Defs.Clock.Nanoseconds(time - t.origin) }
+func (t *common) Nanoseconds(time uint64) int64 { return t.Defs.Clock.Nanoseconds(time - t.origin) }
 
 // EndOf returns the time at which an event with a duration ends.
-func (t *Trace) EndOf(e *model.Event) int64 { return t.Nanoseconds(relate.End(e)) }
-
-// Fail ends the conversion with err, unless it is nil or an earlier error has done so.
-func (t *Trace) Fail(err error) {
-	if t.err == nil {
-		t.err = err
-	}
-}
-
-// Spill writes Out if it has grown to a block. The sink calls it after every event.
-func (t *Trace) Spill() {
-	if len(t.Out) >= blockSize {
-		t.flush()
-	}
-}
-
-func (t *Trace) flush() {
-	if t.err == nil {
-		_, t.err = t.stream.Write(t.Out)
-	}
-	t.written += int64(len(t.Out))
-	t.Out = t.Out[:0]
-}
+func (t *common) EndOf(e *model.Event) int64 { return t.Nanoseconds(relate.End(e)) }
 
 // Write appends to the output, for an encoder that works through a library.
 func (t *Trace) Write(p []byte) (int, error) {
 	t.Out = append(t.Out, p...)
 	t.Spill()
-	return len(p), t.err
+	return len(p), t.Err()
 }
 
 type sink struct {
-	encoder Encoder
+	encoder SlabEncoder
 	trace   Trace
 }
 
-// NewSink returns a sink that writes to out.Stream through an encoder.
-func NewSink(out model.Output, target Target, encoder Encoder) model.Sink {
-	return &sink{encoder, Trace{target: target, stream: out.Stream, folder: out.Scratch}}
+// NewSlabSink returns a sink that writes to out.Stream through an encoder.
+func NewSlabSink(out model.Output, target Target, encoder SlabEncoder) model.Sink {
+	s := &sink{encoder: encoder}
+	file := slab.NewWriter(out.Stream, s)
+	s.trace = Trace{Slab: &file.Edge, common: &common{file: file, target: target, folder: out.Scratch}}
+	return s
 }
 
 func (s *sink) Needs(*model.Definitions) model.Needs { return s.trace.target.Needs }
@@ -137,30 +123,30 @@ func (s *sink) Needs(*model.Definitions) model.Needs { return s.trace.target.Nee
 func (s *sink) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
 	t := &s.trace
 	t.Defs, t.Ledger, t.Topology = defs, ledger, topology.New(defs)
-	t.Out = make([]byte, 0, 2*blockSize)
-	t.Names = newNames(defs, t.Topology, ledger)
-	t.series, t.commNames = newSeriesTable(t), uniqueTexts[struct{}]{}
+	t.prepareNames()
+	t.prepareSeries()
+	t.commNames = uniqueTexts[struct{}]{}
 	for _, region := range defs.Regions.All() {
 		if defs.Text(region.File) != "" && region.BeginLine != 0 && !t.target.HasSource {
 			ledger.Add(model.FieldLost, model.DefRegion, sourceLeftOut)
 		}
 	}
 	s.encoder.Begin(t)
-	return topology.OneStream(defs), t.err
+	return topology.OneStream(defs), t.Err()
 }
 
-func (s *sink) Open(int, int) (model.Writer, error) { return consume.Writer(s.write), nil }
+func (s *sink) Open(int, int) (model.Writer, error) { return s.trace.file, nil }
 
 func (s *sink) End(ctx context.Context) error {
 	t := &s.trace
-	t.ending = ctx
+	t.ending, t.Now = ctx, t.Nanoseconds(t.file.Latest)
 	s.encoder.End()
-	t.flush()
-	if t.target.IsViewer && t.written > viewerLimit {
-		fault.Warn(t.Ledger, tooLarge, 1, humanize.Bytes(uint64(t.written)))
+	t.Fail(t.file.Flush())
+	if t.target.IsViewer && t.file.Size > viewerLimit {
+		fault.Warn(t.Ledger, tooLarge, 1, humanize.Bytes(uint64(t.file.Size)))
 	}
 	t.Fail(s.Close())
-	return t.err
+	return t.Err()
 }
 
 // Close removes the scratch file, if there is one.
@@ -176,20 +162,26 @@ func (s *sink) Close() error {
 // hasEnd marks the kinds that are shown with a duration.
 var hasEnd = [256]bool{model.Collective: true, model.FileOperation: true, model.BufferFlush: true}
 
-func (s *sink) write(b *model.Batch) error {
-	t := &s.trace
-	if !t.started && len(b.Events) > 0 {
-		t.started = true
-		t.origin = t.Defs.Clock.Origin(b.Events[0].Time)
+func (s *sink) Start(first *model.Event) {
+	if first != nil {
+		s.trace.origin = s.trace.Defs.Clock.Origin(first.Time)
 	}
-	for i := range b.Events {
-		e := &b.Events[i]
-		t.Now = t.Nanoseconds(e.Time)
-		if t.Now == math.MaxInt64 || hasEnd[e.Kind] && t.EndOf(e) == math.MaxInt64 {
-			t.Ledger.Add(model.FieldLost, e.ReadAs(), consume.TimeClamped)
+}
+
+func (s *sink) NewDecider() func(*slab.Run) error {
+	t, decide := s.trace.common, s.encoder.NewDecider()
+	return func(r *slab.Run) error {
+		mayBeLate := len(r.Events) > 0 && t.Nanoseconds(r.Events[len(r.Events)-1].Time) == math.MaxInt64
+		for i := range r.Events {
+			e := &r.Events[i]
+			if mayBeLate && t.Nanoseconds(e.Time) == math.MaxInt64 || hasEnd[e.Kind] && t.EndOf(e) == math.MaxInt64 {
+				t.Ledger.Add(model.FieldLost, e.ReadAs(), consume.TimeClamped)
+			}
 		}
-		s.encoder.Event(b, e, t.Now)
-		t.Spill()
+		return decide(r)
 	}
-	return t.err
+}
+
+func (s *sink) NewSpeller(to *slab.Slab) slab.Speller {
+	return s.encoder.NewSpeller(&Trace{Slab: to, common: s.trace.common})
 }

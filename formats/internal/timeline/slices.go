@@ -1,8 +1,12 @@
 package timeline
 
 import (
-	"github.com/tracecvt/tracecvt/internal/naming"
+	"fmt"
+	"math"
+
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -21,9 +25,11 @@ const (
 )
 
 // Painter writes the format of a viewer that shows nested slices, arrows and counters. It is
-// told of each track and counter before their first use.
+// told of each track and counter before their first use, in the slab's turn.
 type Painter interface {
 	Begin(t *Trace)
+	// Fork returns a painter for another goroutine.
+	Fork(t *Trace) Painter
 	DeclareTrack(track Track)
 	// DeclareCounter is given a title that is unique within the process of the series.
 	DeclareCounter(s *Series, title string)
@@ -35,77 +41,137 @@ type Painter interface {
 
 // NewViewerSink returns a sink that writes to out.Stream through a painter.
 func NewViewerSink(out model.Output, painter Painter) model.Sink {
-	return NewSink(out, Viewer, &slicer{painter: painter})
+	// This leaves room for a collective and an instant within the 255 slices that Perfetto stacks
+	// on a track. It would skip the begin of a deeper slice, and give its end to the wrong one.
+	const maxDepth = 253
+	return NewSlabSink(out, Viewer, &viewer{first: painter, maxDepth: maxDepth})
 }
 
-// maxDepth leaves room for a collective and an instant within the 255 slices that Perfetto stacks
-// on a track. It would skip the begin of a deeper slice, and give its end to the wrong one.
-const maxDepth = 253
+// NewPlainSink is NewViewerSink for a format whose slices are only calls, which nest to any depth,
+// and which gets no rates. Its painters write the arrows themselves, as [Pairs].
+func NewPlainSink(out model.Output, painter Painter) model.Sink {
+	return NewSlabSink(out, Viewer, &viewer{first: painter, maxDepth: math.MaxInt32, isPlain: true})
+}
 
-// slicer turns events into slices and instants.
+// viewer is what the deciders and slicers of one output share.
+type viewer struct {
+	first    Painter
+	edge     *slicer // for what precedes and follows the events
+	maxDepth int
+	isPlain  bool
+
+	lanes    []lane // by location; each belongs to one decider
+	deciders []*decider
+	detached detachedCalls // for Settle
+
+	// These change in a slab's turn.
+	own      slab.Table[Loc, Track]
+	further  slab.Map[place, Loc]
+	declared slab.Table[uint32, bool]    // by series
+	rates    slab.Table[uint32, *Series] // by the series of the total
+	titles   uniqueTexts[int]
+}
+
+// slicer turns the events of slabs into slices and instants.
 type slicer struct {
 	*Trace
-	painter     Painter
-	messages    *Messages
-	lanes       *Lanes
-	collectives []openCollective         // by location
-	transfers   *relate.Transfers[[]Arg] // with the attributes of their begins
-	// The arguments of the latest event of a transfer, and the attributes among them.
-	recordArgs, ending []Arg
-	titles             uniqueTexts[int]
-	item               Item
+	*viewer
+	painter  Painter
+	messages *Messages
+	item     Item
 }
 
-// openCollective is a collective on its location's own track.
-type openCollective struct {
-	isOpen bool
-	end    int64
-}
-
-func (s *slicer) Begin(t *Trace) {
-	s.Trace = t
-	s.messages = NewMessages(t, s)
-	s.transfers = relate.NewTransfers(t.Defs, t.Topology, s.paintTransfer)
-	s.titles = uniqueTexts[int]{}
-	s.collectives = make([]openCollective, t.Defs.Locations.Len()+1)
-	s.painter.Begin(t)
-	s.lanes = NewLanes(t, maxDepth, s.painter.DeclareTrack)
-}
-
-func (s *slicer) Event(b *model.Batch, e *model.Event, now int64) {
-	s.lanes.Visit(e.Location)
-	if c := &s.collectives[e.Location]; c.isOpen && (now >= c.end || e.Kind == model.Enter || e.Kind == model.Leave) {
-		s.endCollective(e.Location, now)
+func (v *viewer) Begin(t *Trace) {
+	v.lanes, v.titles = make([]lane, t.Defs.Locations.Len()+1), uniqueTexts[int]{}
+	v.detached.pools = map[Loc]*pool{}
+	v.edge = &slicer{Trace: t, viewer: v, painter: v.first}
+	v.edge.messages = NewMessages(t, v.edge.pairs())
+	// The end of a transfer decides the track of its begin, which may be on another thread, or even another rank.
+	hasThreads := t.Defs.Locations.Len() > len(t.Topology.Processes)
+	t.file.IsOneLane = !v.isPlain && (t.Defs.Windows.Len() > 0 || t.Defs.Handles.Len() > 0 && hasThreads)
+	v.first.Begin(t)
+	for _, track := range t.tracks() {
+		v.own.Set(track.At, track)
+		v.first.DeclareTrack(track)
+		t.Spill()
 	}
-	switch e.Kind {
-	case model.Enter:
-		s.paint(SliceBegin, s.lanes.Enter(e, now), b, e, now)
-	case model.Leave:
-		s.paint(SliceEnd, s.lanes.Leave(e), b, e, now)
-	case model.MetricSample:
-		s.sample(b, e, now)
-	case model.Send, model.Recv, model.Irecv, model.IrecvRequest:
-		s.messages.Add(b, e, now)
-	case model.ArrowTail, model.ArrowHead:
-		s.messages.AddArrow(b, e, now)
-	case model.Collective:
-		s.collective(b, e, now)
-	case model.DetachedEnter:
-		s.paint(SliceBegin, s.lanes.EnterDetached(e, now), b, e, now)
-	case model.DetachedLeave:
-		at, found := s.lanes.LeaveDetached(e)
-		if found {
-			s.paint(SliceEnd, at, b, e, now)
+}
+
+func (v *viewer) NewSpeller(t *Trace) slab.Speller {
+	s := &slicer{Trace: t, viewer: v, painter: v.first.Fork(t)}
+	s.messages = v.edge.messages.Fork(t, s.pairs())
+	return s
+}
+
+func (s *slicer) pairs() Pairs {
+	if s.isPlain {
+		return s.painter.(Pairs)
+	}
+	return s
+}
+
+func (s *slicer) Settle(k *slab.Key) {
+	b, e := s.Event(k)
+	if e.Kind != model.DetachedEnter && e.Kind != model.DetachedLeave {
+		if !s.messages.Settle(b, e) {
+			k.Mark = notShown
 		}
-	default:
-		s.other(b, e, now)
+		return
+	}
+	at, found := s.detached.take(s.Trace, e)
+	*slab.Decision[place](e), k.Mark = at, detachedPlace
+	if !found {
+		k.Mark = notShown
 	}
 }
 
-func (s *slicer) paint(phase Phase, track Loc, b *model.Batch, e *model.Event, now int64) {
-	s.Describe(&s.item, b, e, now)
+func (s *slicer) Spell(keys []slab.Key) {
+	for i := range keys {
+		k := &keys[i]
+		b, e := s.Event(k)
+		s.Now, s.Kind = s.Nanoseconds(e.Time), e.Kind
+		if e.Location == 0 {
+			s.declareWholeTrace()
+		}
+		switch k.Mark {
+		case ownTrack:
+			s.show(b, e, e.Location)
+		case slab.InOrder:
+			s.messages.Show(b, e)
+		case furtherPlace:
+			s.show(b, e, s.track(s.Attached(k).(place)))
+		case detachedPlace:
+			s.show(b, e, s.track(*slab.Decision[place](e)))
+		case collectiveEnd:
+			s.endCollective(e.Location, s.Now, *slab.Decision[collectiveRest](e))
+		case transferPart:
+			s.showTransfers(b, e, s.Attached(k).(transferRecord))
+		}
+		s.Spill()
+	}
+}
+
+func (s *slicer) show(b *model.Batch, e *model.Event, track Loc) {
+	phase := Instant
+	switch e.Kind {
+	case model.Enter, model.DetachedEnter:
+		phase = SliceBegin
+	case model.Leave, model.DetachedLeave:
+		phase = SliceEnd
+	case model.Collective:
+		if !s.isPlain {
+			phase = SliceBegin
+		}
+	case model.MetricSample:
+		s.sample(b, e)
+		return
+	}
+	s.Describe(&s.item, b, e, s.Now)
 	s.item.At = track
 	s.painter.Paint(phase, &s.item, 0)
+	if e.Kind == model.Collective && track != e.Location {
+		s.endSlice(track, s.EndOf(e))
+	}
 }
 
 func (s *slicer) endSlice(track Loc, end int64) {
@@ -113,37 +179,48 @@ func (s *slicer) endSlice(track Loc, end int64) {
 	s.painter.Paint(SliceEnd, &s.item, 0)
 }
 
-// collective puts a non-blocking operation on a further track, since it outlasts its call.
-func (s *slicer) collective(b *model.Batch, e *model.Event, now int64) {
-	end, open := s.EndOf(e), &s.collectives[e.Location]
-	if open.isOpen || end > now && s.isNonBlocking(e) {
-		track := s.lanes.Reserve(e.Location, now, end)
-		s.paint(SliceBegin, track, b, e, now)
-		s.endSlice(track, end)
-		return
-	}
-	*open = openCollective{true, end}
-	s.paint(SliceBegin, e.Location, b, e, now)
-}
-
-// isNonBlocking also asks the open call's name, which is all that OTF and VTF3 have to say so.
-func (s *slicer) isNonBlocking(e *model.Event) bool {
-	call := s.Defs.Regions.At(s.lanes.lanes[e.Location].calls.Region(0))
-	return e.ReadAs() == model.CollectiveRequest || naming.IsNonBlockingCollective(s.Defs.Text(call.Name))
-}
-
-// endCollective ends the slice on a location's own track. If a call begins or ends before the
-// collective does, the two would not nest, so the rest of it goes on a further track.
-func (s *slicer) endCollective(at Loc, now int64) {
-	open := &s.collectives[at]
-	open.isOpen = false
-	s.endSlice(at, min(now, open.end))
-	if now < open.end {
-		track := s.lanes.Reserve(at, now, open.end)
+func (s *slicer) endCollective(at Loc, now int64, rest collectiveRest) {
+	s.endSlice(at, min(now, rest.end))
+	if rest.track != 0 {
+		track := s.track(place{of: at, index: rest.track})
 		s.item = Item{At: track, Time: now, Title: Text{Name: nameCollective}, Category: nameCollective}
 		s.painter.Paint(SliceBegin, &s.item, 0)
-		s.endSlice(track, open.end)
+		s.endSlice(track, rest.end)
 	}
+}
+
+// declareWholeTrace is called for each event of location 0, so that only a trace which needs that track has it.
+func (s *slicer) declareWholeTrace() {
+	s.own.At(s.Slab, 0, func() Track {
+		track := s.wholeTrace()
+		s.painter.DeclareTrack(track)
+		return track
+	})
+}
+
+var furtherTracks = model.Cause{Code: "further-tracks", Reason: "further tracks, for calls, collectives and transfers that overlap or nest too deeply for one"}
+
+// track declares a further track at its first use. It passes for a thread, at a location and with an id beyond the real ones.
+func (s *slicer) track(p place) Loc {
+	if p.index == 0 {
+		return p.of
+	}
+	return s.further.At(s.Slab, p, func() Loc {
+		var track Track
+		if own := s.own.Get(p.of); own != nil {
+			track = *own
+		}
+		track.Suffix = fmt.Sprintf(" (detached %d)", p.index)
+		if !p.isDetached {
+			track.Suffix = fmt.Sprintf(" (track %d)", p.index+1)
+			fault.Warn(s.Ledger, furtherTracks, 1, "")
+		}
+		track.At = Loc(len(s.lanes) + len(s.further.Entries))
+		track.TID = int(track.At) + 1
+		track.Name = s.Intern(s.Text(track.Name) + track.Suffix)
+		s.painter.DeclareTrack(track)
+		return track.At
+	})
 }
 
 // Pair paints a send at once, and a receive when its send is known: viewers lose or reverse
@@ -151,10 +228,10 @@ func (s *slicer) endCollective(at Loc, now int64) {
 func (s *slicer) Pair(this, other *Half) {
 	switch {
 	case this.IsAlone:
-		s.messages.Describe(&s.item, this)
+		s.DescribeHalf(&s.item, this)
 		s.painter.Paint(Instant, &s.item, 0)
 	case this.IsSend:
-		s.messages.Describe(&s.item, this)
+		s.DescribeHalf(&s.item, this)
 		s.painter.Paint(ArrowTail, &s.item, this.Arrow)
 		if other != nil {
 			s.arrowHead(other, this)
@@ -165,57 +242,32 @@ func (s *slicer) Pair(this, other *Half) {
 }
 
 func (s *slicer) arrowHead(recv, send *Half) {
-	s.messages.Describe(&s.item, recv)
-	s.messages.Forward(&s.item, send)
+	s.DescribeHalf(&s.item, recv)
+	s.Forward(&s.item, send)
 	s.painter.Paint(ArrowHead, &s.item, send.Arrow)
 }
 
 // Unmatched has only the receives left to paint.
 func (s *slicer) Unmatched(half *Half) {
 	if !half.IsSend {
-		s.messages.DescribeUnmatched(&s.item, half)
+		s.DescribeUnmatched(&s.item, half)
 		s.painter.Paint(Instant, &s.item, 0)
 	}
 }
 
-func (s *slicer) sample(b *model.Batch, e *model.Event, now int64) {
-	values, series := s.Samples(b, e)
-	for i, one := range series {
-		if !one.isDeclared {
-			s.declareCounter(one)
-		}
-		if i >= len(values) {
-			continue
-		}
-		from, value, ok := s.Point(one, now, values[i])
-		if ok {
-			s.painter.Plot(one, from, value)
-			s.plotRate(one, now, values[i])
+func (v *viewer) End() {
+	s := v.edge
+	for at := range v.lanes {
+		if l := &v.lanes[at]; l.inCollective {
+			s.endSlice(Loc(at), l.collective)
 		}
 	}
-}
-
-func (s *slicer) declareCounter(series *Series) {
-	title := s.Text(series.Title)
-	if s.Topology.Thread(series.At) > 0 {
-		title += " (" + s.Text(s.Intern(s.Topology.ThreadName(series.At))) + ")"
+	s.endTransfers()
+	for _, call := range v.detached.open.Open() {
+		s.Ledger.Add(model.Repaired, model.DetachedLeave, relate.DetachedOpen)
+		s.endSlice(s.track(call.Value), s.Now)
 	}
-	s.painter.DeclareCounter(series, s.titles.take(s.Topology.Rank(series.At), title))
-	series.isDeclared = true
-}
-
-func (s *slicer) End() {
-	for at, open := range s.collectives {
-		if open.isOpen {
-			s.endCollective(Loc(at), open.end)
-		}
-	}
-	s.ending = nil
-	s.transfers.Finish()
-	for _, track := range s.lanes.End() {
-		s.endSlice(track, s.Now)
-	}
-	s.CloseCurves(s.painter.Plot)
+	s.closeCurves()
 	s.messages.End()
 	s.painter.End()
 }

@@ -1,58 +1,105 @@
 package timeline
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/relate"
+	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 var fileFlags = relate.Field(model.FileEnd, "flags")
 
-// other takes an event that is an instant, unless it is part of a file operation or of a device's
+// placedTransfer is a transfer that has ended. Only its end tells the bytes, and in OTF even the operation.
+type placedTransfer struct {
+	relate.Transfer
+	begin *model.Batch // has its first event, if that has attributes
+	track int32
+}
+
+// transferRecord is a record that a slice stands for, with the transfers that it ends.
+type transferRecord []placedTransfer
+
+// followTransfers takes an event that is an instant, unless it is part of a file operation or of a device's
 // copy. One-sided accesses stay instants: thousands may be under way at once, each on a track.
-func (s *slicer) other(b *model.Batch, e *model.Event, now int64) {
-	s.Describe(&s.item, b, e, now)
-	if !relate.TimedFileKinds.Has(e.Kind) && (!relate.AccessKinds.Has(e.Kind) || s.transfers.IsOneSided(e)) {
-		s.painter.Paint(Instant, &s.item, 0)
-		return
+func (d *decider) followTransfers(index int, now int64) slab.Mark {
+	b, e := &d.run.Batch, &d.run.Events[index]
+	if d.isPlain || !relate.TimedFileKinds.Has(e.Kind) && (!relate.AccessKinds.Has(e.Kind) || d.transfers.IsOneSided(e)) {
+		return ownTrack
 	}
-	record := s.item
-	record.Args = append(s.recordArgs[:0], record.Args...)
-	s.recordArgs, s.ending = record.Args, record.Args[record.fields:]
-	var begun []Arg
-	if relate.BeginsOperation(e.Kind) && len(s.ending) > 0 {
-		begun = slices.Clone(s.ending)
+	var begin *model.Batch
+	if relate.BeginsOperation(e.Kind) && len(b.Attrs(e)) > 0 {
+		begin = new(model.Batch)
+		begin.Append(b, e)
 	}
-	if s.transfers.Add(e, begun) {
-		s.painter.Paint(Hidden, &record, 0)
-	} else {
-		s.painter.Paint(Instant, &record, 0)
+	d.now, d.at, d.ended = now, e.Location, nil
+	if !d.transfers.Add(e, begin) {
+		return ownTrack
+	}
+	d.run.Attach(index, d.ended)
+	return transferPart
+}
+
+func (d *decider) placeTransfer(t *relate.Transfer, begin *model.Batch) {
+	placed := placedTransfer{Transfer: *t, begin: begin}
+	if !t.LacksEnd {
+		if d.Defs.Windows.Len()+d.Defs.Handles.Len() == 0 { // another location may then be in another lane
+			placed.At = d.at
+		}
+		placed.track = d.lanes[placed.At].past(d.Nanoseconds(t.Start), d.Nanoseconds(t.End), d.now)
+	}
+	d.ended = append(d.ended, placed)
+}
+
+func (s *slicer) showTransfers(b *model.Batch, e *model.Event, ended transferRecord) {
+	var record Item
+	s.Describe(&record, b, e, s.Now)
+	record.Args = slices.Clone(record.Args)
+	for i := range ended {
+		s.paintTransfer(&ended[i], record.Args[record.fields:])
+	}
+	s.painter.Paint(Hidden, &record, 0)
+}
+
+// endTransfers shows those that have not ended, in the order of their begins.
+func (s *slicer) endTransfers() {
+	var open []placedTransfer
+	for _, d := range s.deciders {
+		d.ended = nil
+		d.transfers.Finish()
+		open = append(open, d.ended...)
+	}
+	slices.SortStableFunc(open, func(a, b placedTransfer) int { return cmp.Compare(a.Start, b.Start) })
+	for i := range open {
+		s.paintTransfer(&open[i], nil)
+		s.Spill()
 	}
 }
 
-// paintTransfer waits for the end, since only that tells the bytes, and in OTF even the operation.
-func (s *slicer) paintTransfer(t *relate.Transfer, begun []Arg) {
-	start, end := s.Nanoseconds(t.Start), s.Nanoseconds(t.End)
-	s.describeTransfer(t, begun)
-	s.item.At, s.item.Time = t.At, start
-	s.lanes.Visit(t.At)
-	switch {
-	case t.LacksEnd:
+func (s *slicer) paintTransfer(t *placedTransfer, ending []Arg) {
+	var begun []Arg
+	if t.begin != nil {
+		s.Describe(&s.item, t.begin, &t.begin.Events[0], 0)
+		begun = slices.Clone(s.item.Args[s.item.fields:])
+	}
+	s.describeTransfer(&t.Transfer, begun, ending)
+	s.item.At, s.item.Time = t.At, s.Nanoseconds(t.Start)
+	if t.At == 0 {
+		s.declareWholeTrace()
+	}
+	if t.LacksEnd {
 		s.item.Title.Name = s.Intern(s.Text(s.item.Title.Name) + " (unfinished)")
 		s.painter.Paint(Instant, &s.item, 0)
 		return
-	case s.collectives[t.At].end > start:
-		s.item.At = s.lanes.Reserve(t.At, start, end)
-	default:
-		s.item.At = s.lanes.Past(t.At, start, end)
 	}
+	s.item.At = s.track(place{of: t.At, index: t.track})
 	s.painter.Paint(SliceBegin, &s.item, 0)
-	s.endSlice(s.item.At, end)
+	s.endSlice(s.item.At, s.Nanoseconds(t.End))
 }
 
 // describeTransfer does not call a slice "write", which would double that call's time in every sum by name.
-func (s *slicer) describeTransfer(t *relate.Transfer, begun []Arg) {
+func (s *slicer) describeTransfer(t *relate.Transfer, begun, ending []Arg) {
 	s.args = s.args[:0]
 	title, category := "copy "+t.Operation, model.RmaPut.Class()
 	if t.Class == relate.FileIO {
@@ -67,7 +114,7 @@ func (s *slicer) describeTransfer(t *relate.Transfer, begun []Arg) {
 	if t.Flags != 0 {
 		s.addLiteral(nameFlags, fileFlags.Label(uint64(t.Flags)))
 	}
-	for _, attributes := range [][]Arg{begun, s.ending} {
+	for _, attributes := range [][]Arg{begun, ending} {
 		for _, arg := range attributes {
 			arg.Key = s.keyBeside(s.args, arg.Key)
 			s.args = append(s.args, arg)
@@ -77,9 +124,9 @@ func (s *slicer) describeTransfer(t *relate.Transfer, begun []Arg) {
 }
 
 // File returns the name of a transfer's file, or 0 if it has none.
-func (n *Names) File(t *relate.Transfer) Name {
-	if t.Handle != 0 {
-		return n.Of(model.DefHandle, uint32(t.Handle))
+func (t *Trace) File(transfer *relate.Transfer) Name {
+	if transfer.Handle != 0 {
+		return t.Of(model.DefHandle, uint32(transfer.Handle))
 	}
-	return n.Of(model.DefFile, uint32(t.File))
+	return t.Of(model.DefFile, uint32(transfer.File))
 }
