@@ -19,7 +19,8 @@ type painter struct {
 	*timeline.Trace
 	*declared
 	isFlat bool
-	news   message // the names that the current packet is the first to use
+	prepared
+	news message // the names that the current packet is the first to use
 }
 
 // declared is what the painters of one trace share.
@@ -117,14 +118,14 @@ func (p *painter) DeclareCounter(s *timeline.Series, title string) {
 // openEvent starts a packet and the event in it.
 func (p *painter) openEvent(now int64, eventKind, track uint64) (m message, packet, event int) {
 	m, packet = message(p.Out).open(tracePacket)
-	m, event = m.uint(packetTimestamp, uint64(now)).uint(packetSequence, sequence).open(packetEvent)
+	m, event = m.tag(packetTimestamp, protowire.VarintType).long(uint64(now)).uint(packetSequence, sequence).open(packetEvent)
 	return m.uint(eventType, eventKind).uint(eventTrack, track), packet, event
 }
 
 func (p *painter) Plot(s *timeline.Series, now int64, value model.Value) {
 	m, packet, event := p.openEvent(now, typeCounter, *p.counters.Get(s.Index))
 	if timeline.FitsInt64(value) {
-		m = m.uint(eventInt, value.Bits)
+		m = m.tag(eventInt, protowire.VarintType).long(value.Bits)
 	} else {
 		m = m.fixed(eventDouble, math.Float64bits(p.Double(value)))
 	}
@@ -174,7 +175,7 @@ func (p *painter) appendArgument(m message, arg *timeline.Arg) message {
 	case number.Type == model.TypeNone:
 		m = m.text(argumentString, arg.Text.Literal)
 	case timeline.FitsInt64(number):
-		m = m.uint(argumentInt, number.Bits)
+		m = m.tag(argumentInt, protowire.VarintType).long(number.Bits)
 	case timeline.IsPlain(number):
 		m = m.fixed(argumentDouble, math.Float64bits(number.Float()))
 	default:

@@ -2,6 +2,7 @@ package perfetto
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -91,8 +92,26 @@ func (m message) uint(field protowire.Number, n uint64) message {
 	return binary.AppendUvarint(m.tag(field, protowire.VarintType), n)
 }
 
-func (m message) fixed(field protowire.Number, bits uint64) message {
-	return binary.LittleEndian.AppendUint64(m.tag(field, protowire.Fixed64Type), bits)
+// long appends a varint that is likely to have several bytes, without a branch for each.
+func (m message) long(n uint64) message {
+	if n >= 1<<56 {
+		return binary.AppendUvarint(m, n)
+	}
+	word, size := varint(n)
+	return binary.LittleEndian.AppendUint64(m, word)[:len(m)+size]
+}
+
+// varint returns the bytes of n < 2^56 as a word, the first in the lowest.
+func varint(n uint64) (word uint64, size int) {
+	n = n&0xfffffff | n>>28<<32
+	n = n&0x3fff_00003fff | n&0xfffc000_0fffc000<<2
+	n = n&0x007f007f_007f007f | n&0x3f803f80_3f803f80<<1
+	last := (bits.Len64(n|1) - 1) &^ 7
+	return n | 0x80808080_80808080&(1<<(last&63)-1), last/8 + 1
+}
+
+func (m message) fixed(field protowire.Number, word uint64) message {
+	return binary.LittleEndian.AppendUint64(m.tag(field, protowire.Fixed64Type), word)
 }
 
 func (m message) text(field protowire.Number, s string) message {

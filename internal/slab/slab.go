@@ -86,6 +86,10 @@ func (s *Slab) settle(speller Speller) {
 			s.inOrder = append(s.inOrder, k)
 		}
 	}
+	for _, k := range s.inOrder { // the wait for the cache need not be serial
+		_, e := s.Event(k)
+		s.fetched += e.Time + uint64(e.Message().Tag)
+	}
 	if s.worker != nil {
 		defer s.worker.settleAlone()()
 	}

@@ -15,6 +15,8 @@ const (
 	transferPart                   // a transferRecord is attached
 	detachedPlace                  // its place is its decision
 	notShown
+	plainEnter // a call without attributes, on the own track of a location other than 0
+	plainLeave
 )
 
 // collectiveRest ends the collective on a location's own track. If it lasts longer, the rest goes on a further track.
@@ -61,9 +63,9 @@ func (d *decider) decide(r *slab.Run) error {
 		mark, track := ownTrack, int32(0)
 		switch e.Kind {
 		case model.Enter:
-			track = l.enter(e.Call(), now, d.maxDepth)
+			mark, track = plainEnter, l.enter(e.Call(), now, d.maxDepth)
 		case model.Leave:
-			track = l.leave(e.Call(), now, d.maxDepth)
+			mark, track = plainLeave, l.leave(e.Call(), now, d.maxDepth)
 		case model.Send, model.Recv, model.Irecv, model.IrecvRequest, model.ArrowTail, model.ArrowHead, model.DetachedEnter, model.DetachedLeave:
 			mark = slab.InOrder
 		case model.MetricSample:
@@ -76,6 +78,8 @@ func (d *decider) decide(r *slab.Run) error {
 		if track != 0 {
 			mark = furtherPlace
 			r.Attach(i, place{of: e.Location, index: track})
+		} else if (e.HasPayload() || e.Location == 0) && (mark == plainEnter || mark == plainLeave) {
+			mark = ownTrack
 		}
 		r.Keep(i, mark)
 	}

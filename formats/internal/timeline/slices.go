@@ -39,6 +39,12 @@ type Painter interface {
 	End()
 }
 
+// CallPainter is a painter with a faster way for most calls, which gives a few bytes each.
+type CallPainter interface {
+	// PaintCall takes a SliceBegin or a SliceEnd without arguments. It returns false to leave that to Paint.
+	PaintCall(phase Phase, track Loc, now int64, region relate.Region) bool
+}
+
 // NewViewerSink returns a sink that writes to out.Stream through a painter.
 func NewViewerSink(out model.Output, painter Painter) model.Sink {
 	// This leaves room for a collective and an instant within the 255 slices that Perfetto stacks
@@ -77,6 +83,7 @@ type slicer struct {
 	*Trace
 	*viewer
 	painter  Painter
+	calls    CallPainter // the same painter, or nil
 	messages *Messages
 	item     Item
 }
@@ -99,6 +106,7 @@ func (v *viewer) Begin(t *Trace) {
 
 func (v *viewer) NewSpeller(t *Trace) slab.Speller {
 	s := &slicer{Trace: t, viewer: v, painter: v.first.Fork(t)}
+	s.calls, _ = s.painter.(CallPainter)
 	s.messages = v.edge.messages.Fork(t, s.pairs())
 	return s
 }
@@ -129,12 +137,15 @@ func (s *slicer) Spell(keys []slab.Key) {
 	for i := range keys {
 		k := &keys[i]
 		b, e := s.Event(k)
+		if s.calls != nil && k.Mark-plainEnter <= 1 && s.calls.PaintCall(Phase(k.Mark-plainEnter), e.Location, s.Nanoseconds(e.Time), e.Call().Region) {
+			continue
+		}
 		s.Now, s.Kind = s.Nanoseconds(e.Time), e.Kind
 		if e.Location == 0 {
 			s.declareWholeTrace()
 		}
 		switch k.Mark {
-		case ownTrack:
+		case ownTrack, plainEnter, plainLeave:
 			s.show(b, e, e.Location)
 		case slab.InOrder:
 			s.messages.Show(b, e)
