@@ -3,7 +3,7 @@
 // Command bench measures tracecvt against the C libraries and prints the tables of
 // docs/performance.md. Run it from the top of the repository, after .ci/install:
 //
-//	go run ./bench [-runs N] [-dir DIR] [ratios] [directions] [long] [wide] [single] [shapes] [extremes] [readers] [chrome] [shards] [million]
+//	go run ./bench [-runs N] [-dir DIR] [ratios] [serial] [directions] [long] [wide] [single] [shapes] [extremes] [readers] [chrome] [shards] [million]
 package main
 
 import (
@@ -17,7 +17,7 @@ import (
 )
 
 var tables = map[string]func(*bench){
-	"ratios": ratios, "directions": directions, "long": long, "wide": wide, "single": single,
+	"ratios": ratios, "serial": serial, "directions": directions, "long": long, "wide": wide, "single": single,
 	"shapes": shapes, "extremes": extremes, "readers": readers, "chrome": chrome,
 	"shards": shards, "million": million,
 }
@@ -36,7 +36,7 @@ func main() {
 	}
 	for _, name := range chosen {
 		if tables[name] == nil {
-			log.Fatalf("no table %q: choose ratios, directions, long, wide, single, shapes, extremes, readers, chrome, shards or million", name)
+			log.Fatalf("no table %q: choose ratios, serial, directions, long, wide, single, shapes, extremes, readers, chrome, shards or million", name)
 		}
 	}
 

@@ -10,11 +10,12 @@ import (
 
 // inputs has the script that makes each load or program. A command gets those that it names.
 var inputs = map[string]string{
-	"load":      "gen-load load 64 320000",
-	"otf-load":  "mkdir otf-load && baseline otf2-to-otf load/traces.otf2 otf-load/t.otf",
-	"vtf-load":  "tracecvt convert load vtf-load/t.vtf",
-	"ping-pong": `cd "$REPO" && go run ./formats/eztrace/internal/pingpong -dir "$OLDPWD/ping-pong" -events 3000000`,
-	"shapes":    `cc -O2 "$REPO/bench/c/shapes.c" -o shapes -lotf2`,
+	"load":       "gen-load load 64 320000",
+	"empty-load": "gen-load empty-load 64 1",
+	"otf-load":   "mkdir otf-load && baseline otf2-to-otf load/traces.otf2 otf-load/t.otf",
+	"vtf-load":   "tracecvt convert load vtf-load/t.vtf",
+	"ping-pong":  `cd "$REPO" && go run ./formats/eztrace/internal/pingpong -dir "$OLDPWD/ping-pong" -events 3000000`,
+	"shapes":     `cc -O2 "$REPO/bench/c/shapes.c" -o shapes -lotf2`,
 	// 64 ranks with eight counters beside each call, with four attributes on each, and with sampled stacks.
 	"papi-load":     "shapes papi 20000 papi-load 64",
 	"attrs-load":    "shapes attrs 40000 attrs-load 64",

@@ -15,7 +15,7 @@ import (
 
 // serial reports the share of a conversion that more processors cannot shorten. It converts with one
 // job, so that nothing waits and times are CPU times, and clocks the steps that slabs take one at a
-// time. All that a trace without events takes counts as serial too.
+// time. All that a trace of one step takes counts as serial too.
 func serial(b *bench) {
 	heading("Load", "Output", "CPU time", "Of that, the write", "Serial, of the rest", "Target")
 	for _, job := range []struct{ load, output, target string }{
