@@ -7,8 +7,12 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// mostOut is how many bytes a slab collects before it waits to write them. Only long names get that far.
-const mostOut = 4 << 20
+const (
+	// mostOut is how many bytes a slab collects before it waits to write them. Only long names get that far.
+	mostOut = 4 << 20
+	// blockSize is the same for the edge, which never waits.
+	blockSize = 256 << 10
+)
 
 // Slab is the events of all lanes within a stretch of time, and their bytes.
 type Slab struct {
@@ -58,7 +62,7 @@ func (s *Slab) Err() error { return s.err }
 
 // Spill writes Out if it has grown large. Spell calls it between events.
 func (s *Slab) Spill() {
-	if len(s.Out) >= mostOut {
+	if len(s.Out) >= blockSize && (s.worker == nil || len(s.Out) >= mostOut) {
 		s.write()
 	}
 }

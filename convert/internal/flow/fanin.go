@@ -18,6 +18,8 @@ const (
 	// through a scratch file.
 	directCost = 64 << 20
 	groupCost  = 8 << 20
+	// spilledEvents make a batch of that file. Each group has a few in memory when they are read back.
+	spilledEvents = 256
 )
 
 // lanes are open streams that are to be read as one: at most [slab.MostLanes], since neighbours are merged beforehand.
@@ -102,7 +104,7 @@ func (r *run) openInStages(groups [][]flow, b budget) (lanes, error) {
 			if err != nil {
 				return err
 			}
-			reader := scratch.Merge(readers, b.split(len(groups)).events())
+			reader := scratch.Merge(readers, spilledEvents)
 			defer reader.Close()
 			return scratch.Drain(reader, func(batch *model.Batch) error { return spilled.Write(lane, batch) })
 		})
