@@ -133,7 +133,7 @@ func (m *mapFile) commit(rows []byte, commitOutput func() error, outputFiles fun
 		return commitOutput()
 	}
 	staged, err := m.stage(rows)
-	defer os.Remove(staged)
+	defer func() { _ = os.Remove(staged) }() // fails, as it should, once it has been moved
 	if err != nil {
 		return err
 	}

@@ -328,7 +328,7 @@ func TestReplacedStringsReachNoOutput(t *testing.T) {
 		if leaks := filesWith(t, folder, marker); leaks != nil {
 			t.Errorf("from %s, the old names are in %v", from, leaks)
 		}
-		if kept := filesWith(t, folder, "kept"); from == "t.otf2" && !(slices.Contains(kept, "t.def") && slices.Contains(kept, "t.litl")) {
+		if kept := filesWith(t, folder, "kept"); from == "t.otf2" && (!slices.Contains(kept, "t.def") || !slices.Contains(kept, "t.litl")) {
 			t.Errorf("the string that an event uses is only in %v", kept)
 		}
 	}
