@@ -15,6 +15,9 @@ type unchangedReader struct {
 	trace *Trace
 }
 
+// Unwrap is for seek.Of.
+func (r unchangedReader) Unwrap() model.Reader { return r.Reader }
+
 func (r unchangedReader) Read(b *model.Batch) error {
 	err := r.Reader.Read(b)
 	parts := r.trace.parts

@@ -71,6 +71,11 @@ type run struct {
 // Copy is convert.Copy.
 func Copy(ctx context.Context, sink model.Sink, source model.Source, options Options, lower Lower) (*model.Ledger, error) {
 	source = options.Retimed(source)
+	for _, table := range options.Tables {
+		if table.Abridge != nil {
+			source = table.Abridge(source, table.cause())
+		}
+	}
 	r := &run{Options: options, ctx: ctx, source: source, defs: source.Definitions().Clone(), ledger: new(model.Ledger)}
 	if r.Jobs < 1 {
 		r.Jobs = runtime.GOMAXPROCS(0)

@@ -92,6 +92,11 @@ func (s *stage) handleBatch(b *model.Batch) error {
 		s.table.mutex.Lock()
 		defer s.table.mutex.Unlock()
 	}
+	if s.table.Sift != nil {
+		if err := s.table.Sift(b); err != nil {
+			return err
+		}
+	}
 	r := records.Get().(*Record)
 	defer records.Put(r)
 	r.Defs, r.Ledger, r.Batch, r.table, r.stage = s.run.defs, s.run.ledger, b, s.table.Table, s

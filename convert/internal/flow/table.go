@@ -28,6 +28,9 @@ type Table struct {
 	// Skim, if set, takes the leading events that need no handler and returns their number.
 	// It spares the common case a call for each event.
 	Skim func(r *Record, events []model.Event) int
+	// Sift, if set, sees each batch first, and may take events out of it. That leaves no trace in
+	// the ledger, so it is for a first pass.
+	Sift func(b *model.Batch) error
 	// Reorders says that the handlers move locations against each other in time, so that a stream
 	// with several locations has to be sorted again.
 	Reorders bool
@@ -41,6 +44,9 @@ type Table struct {
 	EndsEarly bool
 	// Adopts lists locations that are removed, but are read all the same, since the handlers move their events.
 	Adopts []Location
+	// Abridge, if set, returns the source without events that the table would drop for a cause. No
+	// table before it may look at events.
+	Abridge func(model.Source, model.Cause) model.Source
 	// IsForeign says that the handlers are not ours, so that what they make has to be checked.
 	IsForeign bool
 }
@@ -52,13 +58,16 @@ func (t *Table) OnEvents(handler Handler) {
 	}
 }
 
+// LeavesEvents reports whether events come out of the table just as they go in.
+func (t *Table) LeavesEvents() bool { return !t.IsForeign && !t.handlesEvents() }
+
 func (t *Table) handlesEvents() bool {
 	for k := model.Enter; k < model.DefString; k++ {
 		if t.On[k] != nil {
 			return true
 		}
 	}
-	return t.Finish != nil
+	return t.Finish != nil || t.Sift != nil
 }
 
 func (t *Table) cause() model.Cause {

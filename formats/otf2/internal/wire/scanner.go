@@ -114,6 +114,13 @@ func (s *Scanner) Enter(chunk int64) error {
 	return nil
 }
 
+// EnterAt moves to an offset that an earlier scan has reached within a chunk.
+func (s *Scanner) EnterAt(offset int64) error {
+	err := s.Enter(offset / s.ChunkSize)
+	s.base, s.Pos, s.Window = offset, 0, s.Window[:0]
+	return err
+}
+
 // Next moves to the next record and returns its id. After the last record of a chunk it returns
 // ErrEndOfChunk if another follows, and otherwise io.EOF.
 func (s *Scanner) Next() (uint8, error) {
