@@ -144,6 +144,11 @@ func (o *Options) copy(ctx context.Context, out *formats.Output, in model.Source
 		return nil, err
 	}
 	run.Tables = slices.Concat(cut, o.Tables)
+	return o.write(ctx, out, in, run, last)
+}
+
+// write copies and verifies what the tables of a run leave.
+func (o *Options) write(ctx context.Context, out *formats.Output, in model.Source, run convert.Options, last []*convert.Table) (*model.Ledger, error) {
 	if o.ForReplay {
 		replay, err := convert.ForReplay(ctx, in, run)
 		if err != nil {

@@ -31,6 +31,8 @@ type comparison struct {
 
 const merge = "baseline otf2-merge load/traces.otf2"
 
+const fullCopy = "tracecvt convert load out/whole.otf2"
+
 var comparisons = []comparison{
 	{"`info` on OTF2", "baseline otf2-count load/traces.otf2", "info load", 4},
 	{"OTF2 to OTF2", "baseline otf2-copy load/traces.otf2 out/copy", "convert load out/t.otf2", 3},
@@ -48,6 +50,14 @@ var comparisons = []comparison{
 
 	{"`overview`", merge, "overview load out/t.html", 1},
 	{"`waits`", merge, "waits load", 1},
+
+	{"`--time 49%..51%`", fullCopy, "convert load out/t.otf2 --time 49%..51%", 1.5},
+	{"`--time 98%..`", fullCopy, "convert load out/t.otf2 --time 98%..", 1},
+	{"Split to OTF2, 10 pieces", fullCopy, "split load out/t.otf2 --every 250ms", 0.33},
+	{"Split to OTF2, by ranks", fullCopy, "split load out/t.otf2 --ranks-per 8", 0.33},
+	{"Split to Perfetto, by size", "tracecvt convert load out/whole.pftrace", "split load out/t.pftrace --size 50MB", 0.33},
+	{"Split to Perfetto, 100 pieces", "tracecvt convert load out/whole.pftrace", "split load out/t.pftrace --every 25ms", 0.33},
+
 	{"`dump`", "otf2-print load/traces.otf2", "dump load", 8},
 	{"EZTrace to Paje", `"$REPO/tools/eztrace1" eztrace_convert -o out/t ping-pong/*`, "convert ping-pong out/t.trace", 10},
 

@@ -137,6 +137,11 @@ func (o *Output) earlierFiles() ([]string, error) {
 	if o.stream == nil {
 		files = filesOf(o.Format, o.Path)
 	}
+	return replaceable(files, o.Path, o.keep, o.force)
+}
+
+// replaceable returns those of the files that exist, or says why they have to stay.
+func replaceable(files []string, anchor string, keep []string, force bool) ([]string, error) {
 	files = slices.DeleteFunc(files, func(path string) bool {
 		info, err := os.Lstat(path)
 		return err != nil || info.IsDir()
@@ -144,12 +149,12 @@ func (o *Output) earlierFiles() ([]string, error) {
 	if len(files) == 0 {
 		return nil, nil
 	}
-	if shared := fileio.Shared(o.keep, files); shared != "" {
+	if shared := fileio.Shared(keep, files); shared != "" {
 		return nil, fmt.Errorf("%s: belongs to the input, which is never overwritten (choose another output)", shared)
 	}
-	if !o.force {
-		if slices.Contains(files, o.Path) {
-			files[0] = o.Path
+	if !force {
+		if slices.Contains(files, anchor) {
+			files[0] = anchor
 		}
 		return nil, fmt.Errorf("%s: %w (--force replaces it)", files[0], fs.ErrExist)
 	}

@@ -37,7 +37,7 @@ func printReport(w io.Writer, r *tracecvt.Report) {
 	if r.Status == tracecvt.Converted {
 		fmt.Fprintln(w, headline(r))
 	}
-	printNotes(w, brief(r.Ledger.Notes))
+	printNotes(w, brief(withSplitCommand(r.Ledger.Notes, r, os.Args[1:])))
 }
 
 // brief keeps the summary to a few lines, by folding the reasons that matter least into one. That

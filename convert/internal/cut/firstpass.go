@@ -19,6 +19,8 @@ type firstPass struct {
 	start func(defs *model.Definitions) error
 	// follow sees each event, several streams at the same time. It discards those that visit does not need.
 	follow flow.Handler
+	// sift, if set, does the same for a whole batch, before follow.
+	sift func(b *model.Batch) error
 	// skim, if set, spares follow the leading events of a batch, as in [flow.Table].
 	skim func(r *flow.Record, events []model.Event) int
 	// visit, if set, takes the rest in time order. Each request and begin says how it is going to end.
@@ -40,7 +42,7 @@ func (p *firstPass) run(ctx context.Context, source model.Source, options flow.O
 }
 
 func (p *firstPass) read(ctx context.Context, source model.Source, options flow.Options, byProcess bool) error {
-	follow := &flow.Table{Concurrent: true, NeedsTimes: true, NeedsCalls: p.needsCalls, Start: p.start, Skim: p.skim}
+	follow := &flow.Table{Concurrent: true, NeedsTimes: true, NeedsCalls: p.needsCalls, Start: p.start, Sift: p.sift, Skim: p.skim}
 	follow.OnEvents(p.follow)
 	follow.On[model.Snapshot], follow.On[model.Summary] = discard, discard
 	options.Tables, options.Progress = append(slices.Clip(options.Tables), follow), nil

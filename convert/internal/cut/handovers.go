@@ -51,6 +51,9 @@ func (h *handovers) counting(change int, next flow.Handler) flow.Handler {
 				return errOtherThread
 			}
 		}
+		if next == nil {
+			return nil
+		}
 		return next(r)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"time"
 
+	"github.com/tracecvt/tracecvt/convert/internal/cut/prefix"
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
@@ -76,6 +77,12 @@ func (x *extent) add(other extent) {
 // span returns the extent of the trace after the tables. Unless whole is set, it looks only at the first
 // event of each stream. It passes over damage, which may lie outside the cut.
 func span(ctx context.Context, source model.Source, options flow.Options, whole bool) (extent, error) {
+	if whole && len(options.Tables) == 0 {
+		first, last, isKnown := prefix.Span(ctx, source, options.Jobs)
+		if isKnown {
+			return extent{first, last, true}, nil
+		}
+	}
 	// A time that has wrapped around below zero counts only in a trace that has no others.
 	type extents struct{ sound, wrapped extent }
 	var locations flow.PerLocation[extents]

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/convert/internal/cut/halves"
+	"github.com/tracecvt/tracecvt/convert/internal/cut/prefix"
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
@@ -20,13 +21,21 @@ func KeepTime(ctx context.Context, source model.Source, options flow.Options, fr
 	if err != nil {
 		return nil, err
 	}
-	err = w.read(ctx, source, options)
+	var passed *prefix.Prefix
+	if w.from > 0 && !slices.ContainsFunc(options.Tables, func(t *flow.Table) bool { return !t.LeavesEvents() }) {
+		passed = prefix.Skip(ctx, source, options.Jobs, w.from)
+	}
+	abridged := source
+	if passed != nil {
+		w.abridge, abridged = passed.Abridge, passed.Abridge(source, outsideWindow)
+	}
+	err = w.read(ctx, abridged, options)
 	var damage error
 	if _, isDamage := errors.AsType[*model.DamageError](err); isDamage {
 		// The search for the end of a request may have gone beyond the window. If the damage is
 		// not there, the run proper meets it.
 		damage, options.Salvage = err, true
-		err = w.read(ctx, source, options)
+		err = w.read(ctx, abridged, options)
 	}
 	switch {
 	case err != nil:
@@ -46,7 +55,7 @@ type windowCursor struct {
 }
 
 func (w *window) table() *flow.Table {
-	t := &flow.Table{Cause: outsideWindow, Concurrent: true, NeedsCalls: true, Finish: w.close, EndsEarly: w.to != math.MaxUint64}
+	t := &flow.Table{Cause: outsideWindow, Concurrent: true, NeedsCalls: true, Abridge: w.abridge, Finish: w.close, EndsEarly: w.to != math.MaxUint64}
 	var gate windowGate
 	var cursors flow.PerLocation[windowCursor]
 	t.Start = func(defs *model.Definitions) error {
@@ -75,24 +84,45 @@ func (w *window) table() *flow.Table {
 }
 
 func (w *window) apply(r *flow.Record, c *windowCursor) {
-	e := r.Event
-	verdict := c.Next(w.verdicts, e)
+	switch w.judge(r.Defs, r.Event, c) {
+	case isRestated:
+		r.Note(model.Repaired, r.Event.ReadAs(), restated)
+	case isOutside:
+		r.Drop()
+	case isOrphan:
+		r.Remove(model.Filtered, halfFiltered)
+	}
+}
+
+// fate is what a window does with an event.
+type fate uint8
+
+const (
+	isKept fate = iota
+	isRestated
+	isOutside
+	isOrphan
+)
+
+// judge takes the next event of a location, and fits it into the window if it stays.
+func (w *window) judge(defs *model.Definitions, e *model.Event, c *windowCursor) fate {
+	verdict, result := c.Next(w.verdicts, e), isKept
 	c.phase = w.phase(e, c.phase)
 	switch {
 	case verdict == halves.Restate:
-		r.Note(model.Repaired, e.ReadAs(), restated)
+		result = isRestated
 	case c.phase != halves.Inside || !w.fits(e):
 		c.path.skip(e)
-		r.Drop()
-		return
+		return isOutside
 	case verdict == halves.Orphan:
-		r.Remove(model.Filtered, halfFiltered)
+		return isOrphan
 	}
 	e.Time = max(e.Time, w.from)
-	c.path.keep(r.Defs, e)
+	c.path.keep(defs, e)
 	if stop := relate.FieldFor(e.Kind, model.UseTime); stop != nil {
 		stop.Set(e, min(stop.Get(e).Bits, w.to))
 	}
+	return result
 }
 
 func (w *window) clamp(time uint64) uint64 { return min(max(time, w.from), w.to) }

@@ -19,6 +19,7 @@ type window struct {
 	seen             progress
 	verdicts         *halves.Verdicts
 	endings          halves.Endings
+	abridge          func(model.Source, model.Cause) model.Source // as in [flow.Table]
 }
 
 // progress is what a first pass has seen in each phase, of one location or of all.
@@ -67,19 +68,27 @@ type windowPass struct {
 
 func (w *window) read(ctx context.Context, source model.Source, options flow.Options) error {
 	p := &windowPass{window: w, streams: source.Streams()}
-	pass := firstPass{needsCalls: true, start: p.start, follow: p.follow, limit: p.limit, visit: p.visit}
+	pass := firstPass{needsCalls: true, start: p.start, sift: p.sift, limit: p.limit}
+	pass.visit = func(e *model.Event) error {
+		p.take(e)
+		return nil
+	}
 	if err := pass.run(ctx, source, options); err != nil {
 		return err
 	}
+	p.finish()
+	return nil
+}
+
+func (p *windowPass) finish() {
 	for _, at := range p.locations {
 		if at != nil {
-			w.seen.add(at)
+			p.seen.add(at)
 		}
 	}
 	reach := p.states.Reach()
-	w.endings = p.operations.Finish(reach)
-	p.states.Finish(reach, w.endings)
-	return nil
+	p.endings = p.operations.Finish(reach)
+	p.states.Finish(reach, p.endings)
 }
 
 func (p *windowPass) start(defs *model.Definitions) error {
@@ -91,20 +100,34 @@ func (p *windowPass) start(defs *model.Definitions) error {
 	return nil
 }
 
-func (p *windowPass) follow(r *flow.Record) error {
-	e, at := r.Event, p.locations.At(r.Event.Location)
-	at.phase = p.phase(e, at.phase)
-	opensGate := at.phase == halves.After && !at.reached[halves.After]
-	at.reached[at.phase], at.latest[at.phase] = true, max(at.latest[at.phase], e.Time)
-	switch {
-	case !halves.IsShared(e.Kind) && !opensGate:
-		r.Discard()
-	case at.phase == halves.Inside: // from here on, the time alone has to tell the phase
-		e.Time = max(e.Time, p.from)
-	case at.phase == halves.After:
-		e.Time = max(e.Time, p.to+1)
+// sift follows the next events of a stream, and leaves those in the batch that have to be seen in time order.
+func (p *windowPass) sift(b *model.Batch) error {
+	kept := 0
+	for i := range b.Events {
+		e := &b.Events[i]
+		if e.Kind.IsDerived() {
+			continue
+		}
+		at := p.locations.At(e.Location)
+		at.phase = p.phase(e, at.phase)
+		opensGate := at.phase == halves.After && !at.reached[halves.After]
+		at.reached[at.phase], at.latest[at.phase] = true, max(at.latest[at.phase], e.Time)
+		if err := p.states.Follow(e, at.phase); err != nil {
+			return err
+		}
+		switch {
+		case !halves.IsShared(e.Kind) && !opensGate:
+			continue
+		case at.phase == halves.Inside: // from here on, the time alone has to tell the phase
+			e.Time = max(e.Time, p.from)
+		case at.phase == halves.After:
+			e.Time = max(e.Time, p.to+1)
+		}
+		b.Events[kept] = *e
+		kept++
 	}
-	return p.states.Follow(e, at.phase)
+	b.Events = b.Events[:kept]
+	return nil
 }
 
 func (p *windowPass) limit(r *flow.Record) error {
@@ -115,14 +138,13 @@ func (p *windowPass) limit(r *flow.Record) error {
 	return nil
 }
 
-func (p *windowPass) visit(e *model.Event) error {
+func (p *windowPass) take(e *model.Event) {
 	place, phase := p.places.Next(e.Location), p.phase(e, halves.Before)
 	p.states.Take(e, place, phase)
 	if phase == halves.Inside && !p.fits(e) {
 		phase = halves.After
 	}
 	p.operations.Take(e, place, phase)
-	return nil
 }
 
 func (w *window) isEmpty() bool {

@@ -50,8 +50,8 @@ var Viewer = Target{IsViewer: true, Needs: model.Needs{
 var (
 	sourceLeftOut = model.Cause{Code: "source-line-left-out", Fields: "file begin_line end_line", Reason: "a region's place in the source code is left out"}
 	tooLarge      = model.Cause{
-		Code: "too-large-for-viewers", Reason: "viewers fail at about 1 GB, and this output is larger: cut it with " +
-			"--time, --ranks, --regions, --exclude-regions or --drop",
+		Code: "too-large-for-viewers", Reason: "viewers fail at about 1 GB, and this output is larger: " +
+			"`tracecvt split IN OUT --size 500MB` makes pieces that they load, or cut it with --time, --ranks, --regions, --exclude-regions or --drop",
 	}
 )
 

@@ -47,7 +47,9 @@ func (s *States) Follow(e *model.Event, phase Phase) error {
 		return t.enter(e, model.Leave, uint32(e.Call().Region))
 	case e.Kind == model.ContextEnter:
 		return t.enter(e, model.ContextLeave, uint32(e.Context().Context))
-	case e.Kind == model.Leave || e.Kind == model.ContextLeave:
+	case e.Kind == model.Leave:
+		t.LeaveCall(e.Call())
+	case e.Kind == model.ContextLeave:
 		t.Leave(relate.Subject(e))
 	case shared[e.Kind]:
 		t.shared++

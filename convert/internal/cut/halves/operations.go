@@ -23,6 +23,11 @@ type Operations struct {
 	lostRemote  map[matchKey]uint64
 	spare       []*unit
 	completions []ending
+
+	// Of a window in a series:
+	sequel  *Sequel
+	outlook Outlook
+	end     uint64
 }
 
 // unit gathers the events that stay or go together.
@@ -31,8 +36,12 @@ type unit struct {
 	restated    []run    // requests from before the window
 	completions []ending // of the requests that outlast it
 	isLost      bool
-	holds       int    // how many still have a say: each open operation, and the wait for a partner
-	room        [2]run // for inside: enough for most messages
+	// Of a window in a series: the events that make the unit, whether one of its operations begins
+	// inside, and whether the next window has to know it.
+	parts            []run
+	isNew, isCarried bool
+	holds            int    // how many still have a say: each open operation, and the wait for a partner
+	room             [2]run // for inside: enough for most messages
 }
 
 // begun is an operation that is open.
@@ -97,6 +106,7 @@ func (o *Operations) Take(e *model.Event, p Place, phase Phase) {
 // takeAlone takes an event that is all there is of its operation at its location.
 func (o *Operations) takeAlone(e *model.Event, p Place, phase Phase) {
 	u := o.unitOf(e)
+	o.addPart(u, p, phase == Inside)
 	u.add(p, phase)
 	u.isLost = u.isLost || phase != Inside
 	o.release(u)
@@ -113,6 +123,7 @@ func (o *Operations) start(part *relate.Part, e *model.Event, p Place, phase Pha
 	case part.Repeats: // the end stays if any start does
 		open.Value.isLost = open.Value.isLost && phase != Inside
 		open.Value.add(p, phase)
+		o.addPart(open.Value.unit, p, phase == Inside)
 		return
 	default: // the source never ended it
 		stale := o.open.Remove(open)
@@ -120,6 +131,7 @@ func (o *Operations) start(part *relate.Part, e *model.Event, p Place, phase Pha
 		o.release(stale.unit)
 	}
 	u := o.unitOf(e)
+	o.addPart(u, p, phase == Inside)
 	switch {
 	case phase == Before && isRequest(e.Kind):
 		u.restated = addPlace(u.restated, p)
@@ -144,6 +156,7 @@ func (o *Operations) advance(part *relate.Part, e *model.Event, p Place, phase P
 	if part.Step == relate.During {
 		return
 	}
+	o.addPart(u, p, false)
 	u.isLost = u.isLost || phase != Inside
 	if part.Afterwards != nil {
 		o.rememberRemote(e, u.isLost)
@@ -203,8 +216,18 @@ func (o *Operations) newUnit() *unit {
 	u := o.spare[n-1]
 	o.spare = o.spare[:n-1]
 	u.inside, u.restated, u.isLost, u.holds = u.inside[:0], u.restated[:0], false, 1
+	u.parts, u.isNew, u.isCarried = u.parts[:0], false, false
 	return u
 }
+
+func (o *Operations) addPart(u *unit, p Place, beginsInside bool) {
+	if o.sequel != nil {
+		u.parts, u.isNew = addPlace(u.parts, p), u.isNew || beginsInside
+	}
+}
+
+// wait notes that a part of the unit lies after the cut.
+func (u *unit) wait() { u.isLost, u.isCarried = true, true }
 
 func (u *unit) add(p Place, phase Phase) {
 	if phase == Inside {
@@ -218,7 +241,10 @@ func (o *Operations) release(u *unit) {
 	if u.holds > 0 {
 		return
 	}
-	if u.isLost {
+	if o.sequel != nil && u.isCarried {
+		o.sequel.Carried.set(Restate, u.parts...)
+	}
+	if u.isLost || o.sequel != nil && !u.isNew {
 		o.verdicts.set(Orphan, u.inside...)
 	} else {
 		o.verdicts.set(Restate, u.restated...)
@@ -246,6 +272,10 @@ func (o *Operations) Finish(reach Reach) Endings {
 	for open := range o.open.All() {
 		b := &open.Value
 		at, phase := reach(open.At)
+		if phase == After && isRequest(b.start.Kind) && !o.awaits(reach, at, completes) {
+			phase = Inside
+		}
+		b.isCarried = b.isCarried || phase == After
 		if completion, isKnown := completionOf(&b.start, at); phase == After && isKnown {
 			b.completions = append(b.completions, ending{Event: completion, start: Place{open.At, b.number}})
 		} else if phase != Inside {

@@ -79,14 +79,20 @@ func (o *Operations) joinLate(own *unit, end *model.Event) {
 	u := o.unitOf(end)
 	u.inside, u.restated = append(u.inside, own.inside...), append(u.restated, own.restated...)
 	u.isLost = u.isLost || own.isLost
+	u.parts, u.isNew = append(u.parts, own.parts...), u.isNew || own.isNew
 	own.inside, own.restated = own.inside[:0], own.restated[:0]
 	o.release(u)
 }
 
 func (o *Operations) finishPartners(reach Reach) {
 	for _, waiting := range o.messages.Unmatched() {
-		h := waiting.Value
-		h.isLost = h.isLost || reach.goesOn(h.peer)
+		h, other := waiting.Value, sends
+		if waiting.IsSend {
+			other = receives
+		}
+		if o.awaits(reach, h.peer, other) {
+			h.wait()
+		}
 		o.release(h.unit)
 	}
 	if o.instances == nil {
@@ -94,8 +100,8 @@ func (o *Operations) finishPartners(reach Reach) {
 	}
 	for in := range o.instances.Incomplete() {
 		for member := range in.Absent() {
-			if reach.goesOn(member.At) {
-				in.Value.isLost = true
+			if o.awaits(reach, member.At, meets) {
+				in.Value.wait()
 				break
 			}
 		}
@@ -131,6 +137,7 @@ func (o *Operations) takeLink(part *relate.Part, e *model.Event, p Place, phase 
 	} else {
 		u = o.links.Remove(other).unit
 	}
+	o.addPart(u, p, phase == Inside)
 	u.add(p, phase)
 	u.isLost = u.isLost || phase != Inside
 	o.release(u)
@@ -145,7 +152,9 @@ func (o *Operations) finishLinks(reach Reach) {
 	}
 	arrows := relate.OperationPart(model.ArrowTail).Family
 	for alone := range o.links.All() {
-		alone.Value.isLost = alone.Value.isLost || isCut && alone.Key.Family == arrows
+		if isCut && alone.Key.Family == arrows {
+			alone.Value.isLost, alone.Value.isCarried = true, alone.Key.step == relate.Starts
+		}
 		o.release(alone.Value.unit)
 	}
 }
