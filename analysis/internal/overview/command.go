@@ -1,8 +1,6 @@
 package overview
 
 import (
-	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/tracecvt/tracecvt/internal/text"
@@ -19,7 +17,7 @@ type command struct {
 func newCommand(inputs, flags []string) command {
 	c := command{Command: "tracecvt convert", Flags: "--keep-origin", Ranks: []string{}}
 	for _, input := range inputs {
-		c.Command += " " + quote(input)
+		c.Command += " " + text.Shell(input)
 	}
 	for _, flag := range flags {
 		switch name, value, _ := strings.Cut(flag, "="); name {
@@ -27,32 +25,10 @@ func newCommand(inputs, flags []string) command {
 		case "--ranks":
 			c.Ranks = append(c.Ranks, strings.Fields(strings.ReplaceAll(value, ",", " "))...)
 		case "--locations":
-			c.Locations += " " + quote(flag)
+			c.Locations += " " + text.Shell(flag)
 		default:
-			c.Flags += " " + quote(flag)
+			c.Flags += " " + text.Shell(flag)
 		}
 	}
 	return c
-}
-
-var plainWord = regexp.MustCompile(`^[\w./-][\w./,:=+@%-]*$`)
-
-// quote makes any text one word of a shell.
-func quote(word string) string {
-	switch {
-	case plainWord.MatchString(word):
-		return word
-	case text.Printable(word) == word:
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	// What a page cannot show would not survive being copied from it.
-	var escaped strings.Builder
-	for _, b := range []byte(word) {
-		if plainWord.Match([]byte{b}) {
-			escaped.WriteByte(b)
-		} else {
-			fmt.Fprintf(&escaped, `\%03o`, b)
-		}
-	}
-	return "$'" + escaped.String() + "'"
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/testkit"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -203,9 +204,9 @@ func TestTheTimelineAddsUpToTheProfile(t *testing.T) {
 
 func TestAShellTakesEachWordAsItIs(t *testing.T) {
 	for _, word := range []string{"plain/path.otf2", "", "two words", `it's "$HOME" \ * ~ !1 ; #`, "=ls", "größe", "line\nbreak'1", "\xff\u202e"} {
-		got := testkit.Must(exec.Command(testkit.Tool(t, "bash"), "-c", "printf '[%s]' "+quote(word)).Output())
+		got := testkit.Must(exec.Command(testkit.Tool(t, "bash"), "-c", "printf '[%s]' "+text.Shell(word)).Output())
 		if string(got) != "["+word+"]" {
-			t.Errorf("%s gives %q, want %q", quote(word), got, word)
+			t.Errorf("%s gives %q, want %q", text.Shell(word), got, word)
 		}
 	}
 }
