@@ -156,10 +156,14 @@ func (c *locationCut) read(ctx context.Context, source model.Source, options flo
 		gone.Prune(after)
 		return nil
 	}}
-	pass.follow = func(r *flow.Record) error {
-		if !halves.IsOperation(r.Event.Kind) || c.isUnread(r.Event.Location) {
-			r.Discard()
+	pass.sift = func(b *model.Batch) error {
+		kept := b.Events[:0]
+		for i := range b.Events {
+			if e := &b.Events[i]; halves.IsOperation(e.Kind) && !c.isUnread(e.Location) {
+				kept = append(kept, *e)
+			}
 		}
+		b.Events = kept
 		return nil
 	}
 	pass.visit = func(e *model.Event) error {

@@ -197,7 +197,7 @@ func (p *Piece) open(loc location, ledger *model.Ledger) readFunc {
 		err := read(b)
 		r.filter(b)
 		if !isBegun {
-			isBegun = true
+			isBegun, r.cursor.phase = true, halves.Inside
 			r.resumePath(b, before.path)
 		}
 		if errors.Is(err, io.EOF) {
@@ -211,18 +211,12 @@ func (r *pieceReader) filter(b *model.Batch) {
 	kept := 0
 	for i := range b.Events {
 		e := &b.Events[i]
-		if r.carriedCursor.Next(&r.sequel.Carried, e) == halves.Restate {
+		if e.Kind != model.Leave && r.carriedCursor.Next(&r.sequel.Carried, e) == halves.Restate {
 			r.left.carried.Append(b, e)
 		}
-		if e.Kind == model.ContextSample {
-			r.left.sampler = e.Context().Sampler
-		}
-		switch r.window.judge(r.rest.store.Defs, e, &r.cursor) {
-		case isOutside, isOrphan:
+		isPlainCall := e.Kind <= model.Leave && e.Time >= r.window.from // and so has no verdict
+		if !isPlainCall && !r.keeps(e) {
 			continue
-		case isRestated:
-			r.added(e, restated)
-			r.cursor.path.stale = true
 		}
 		if kept != i {
 			b.Events[kept] = *e
@@ -230,6 +224,18 @@ func (r *pieceReader) filter(b *model.Batch) {
 		kept++
 	}
 	b.Events = b.Events[:kept]
+}
+
+func (r *pieceReader) keeps(e *model.Event) bool {
+	if e.Kind == model.ContextSample {
+		r.left.sampler = e.Context().Sampler
+	}
+	fate := r.window.judge(r.rest.store.Defs, e, &r.cursor)
+	if fate == isRestated {
+		r.added(e, restated)
+		r.cursor.path.stale = true
+	}
+	return fate == isKept || fate == isRestated
 }
 
 // added accounts for an event at an edge. A request is in one piece only, so its two ends stand for those that were read.

@@ -85,9 +85,20 @@ func (gone *Removals) pruneFields(def model.Definition) {
 // table returns the handlers that leave no reference to a removed definition among the events.
 func (gone Removals) table(cause model.Cause) *Table {
 	t := &Table{Cause: cause, Concurrent: true}
+	var isSafe [256]bool
+	t.Skim = func(_ *Record, events []model.Event) int {
+		locations := gone[model.DefLocation]
+		for i := range events {
+			if e := &events[i]; !isSafe[e.Kind] || e.HasPayload() || int(e.Location) < len(locations) && locations[e.Location] {
+				return i
+			}
+		}
+		return len(events)
+	}
 	for k := range model.Kinds() {
 		if !k.IsDefinition() {
 			atRisk := slices.DeleteFunc(slices.Clone(k.Fields()), func(f model.Field) bool { return gone[f.Target] == nil })
+			isSafe[k] = len(atRisk) == 0
 			t.On[k] = func(r *Record) error {
 				gone.pruneEvent(r, atRisk)
 				return nil
