@@ -3,6 +3,7 @@ package relate
 import (
 	"slices"
 
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -59,6 +60,12 @@ func (s *steady) Read(b *model.Batch) error {
 	return nil
 }
 
+func (s *steady) Close() error {
+	scratch.Recycle(s.spare...)
+	s.spare = nil
+	return s.Reader.Close()
+}
+
 func lastTime(b *model.Batch) uint64 { return b.Events[len(b.Events)-1].Time }
 
 // isFirstSettled reports whether the last events of the first batch can no longer turn out wild.
@@ -76,7 +83,7 @@ func (s *steady) isFirstSettled() bool {
 func (s *steady) readMore() bool {
 	for s.err == nil {
 		if len(s.spare) == 0 {
-			s.spare = append(s.spare, new(model.Batch))
+			s.spare = append(s.spare, scratch.NewBatch())
 		}
 		b := s.spare[len(s.spare)-1]
 		b.Reset()

@@ -21,7 +21,7 @@ type merger struct {
 
 type cursor struct {
 	reader model.Reader
-	batch  model.Batch
+	batch  *model.Batch // nil before the first and after the last
 	next   int
 	err    error // what ends the stream once the batch is used up
 }
@@ -46,9 +46,12 @@ func Merge(readers []model.Reader, events int) model.Reader {
 // refill returns the first event of the stream's next batch.
 func (m *merger) refill(stream uint64) (contender, error) {
 	c := &m.cursors[stream]
+	if c.batch == nil {
+		c.batch = NewBatch()
+	}
 	for c.next = 0; c.err == nil; {
 		c.batch.Reset()
-		c.err = c.reader.Read(&c.batch)
+		c.err = c.reader.Read(c.batch)
 		if len(c.batch.Events) > 0 {
 			return contender{c.batch.Events[0].Time, stream}, nil
 		}
@@ -57,7 +60,8 @@ func (m *merger) refill(stream uint64) (contender, error) {
 		return contender{}, c.err
 	}
 	err := c.reader.Close()
-	c.reader, c.batch = Empty{}, model.Batch{}
+	Recycle(c.batch)
+	c.reader, c.batch = Empty{}, nil
 	return contender{math.MaxUint64, stream + exhausted}, err
 }
 
@@ -99,7 +103,7 @@ func (m *merger) Read(b *model.Batch) (err error) {
 			return io.EOF
 		}
 		c := &m.cursors[stream]
-		b.Append(&c.batch, &c.batch.Events[c.next])
+		b.Append(c.batch, &c.batch.Events[c.next])
 		c.next++
 		if c.next < len(c.batch.Events) {
 			winner.time = c.batch.Events[c.next].Time

@@ -47,6 +47,7 @@ func New(defs *model.Definitions) *Topology {
 		t.places[i].process = -1
 	}
 	ranks := map[model.Ref[model.Process]]int{}
+	t.Processes = slices.Grow(t.Processes, len(defs.Groups.At(World(defs, model.ParadigmMPI)).Locations))
 	add := func(loc Loc, isMPI bool) {
 		if loc == 0 || t.places[loc].process >= 0 {
 			return

@@ -60,7 +60,7 @@ func NewStore(ctx context.Context, source model.Source, options flow.Options, se
 	sink.Takes.Matchable, sink.Takes.EarlyDetails = true, true
 	sink.Writer = func(loc location) model.Writer {
 		s.lanes[loc].blocks = *spool.NewQueue()
-		return &laneWriter{store: s, lane: &s.lanes[loc], shown: &extents[loc], see: see}
+		return &laneWriter{store: s, lane: &s.lanes[loc], shown: &extents[loc], see: see, pending: scratch.NewBatch()}
 	}
 	asCut := &flow.Table{Concurrent: true, NeedsCalls: true, Start: declareCut}
 	dropDerived(asCut)
@@ -89,7 +89,7 @@ type laneWriter struct {
 	see     func([]model.Event, int64)
 	count   int64
 	latest  uint64
-	pending model.Batch
+	pending *model.Batch
 }
 
 func (w *laneWriter) Write(b *model.Batch) error {
@@ -120,10 +120,11 @@ func (w *laneWriter) Write(b *model.Batch) error {
 
 func (w *laneWriter) flush() error {
 	defer w.pending.Reset()
-	return w.lane.blocks.Push(&w.pending)
+	return w.lane.blocks.Push(w.pending)
 }
 
 func (w *laneWriter) Close() error {
+	defer scratch.Recycle(w.pending)
 	w.shown.last = max(w.shown.last, w.latest)
 	return w.flush()
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -20,7 +21,7 @@ type filledBatch struct {
 func readAhead(source model.Reader, depth int) model.Reader {
 	a := &ahead{source, make(chan *model.Batch, depth), make(chan filledBatch, depth)}
 	for range depth {
-		a.free <- new(model.Batch)
+		a.free <- scratch.NewBatch()
 	}
 	go func() {
 		defer close(a.filled)
@@ -47,6 +48,9 @@ func (a *ahead) Close() error {
 	close(a.free)
 	for open := true; open; {
 		_, open = <-a.filled
+	}
+	for b := range a.free {
+		scratch.Recycle(b)
 	}
 	return a.source.Close()
 }

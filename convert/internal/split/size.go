@@ -93,7 +93,7 @@ func (z *sizer) learn(p *cut.Piece, size int64) {
 }
 
 // mostTimes bounds a sample.
-const mostTimes = 1 << 18
+const mostTimes = 1 << 17
 
 // sample has the times of one in every 2^shift events. Which ones does not depend on the order in which the locations are read.
 type sample struct {
