@@ -130,7 +130,7 @@ func (o *SplitOptions) run(ctx context.Context, report *SplitReport) (err error)
 
 // divide applies the last tables to the whole, so that all pieces have the same pseudonyms.
 func (o *SplitOptions) divide(ctx context.Context, series *formats.Series, in model.Source, last []*convert.Table, report *SplitReport) (*model.Ledger, error) {
-	run := convert.Options{Jobs: o.Jobs, Salvage: o.Salvage, Progress: o.Progress}
+	run := convert.Options{Jobs: o.Jobs, Salvage: o.salvages(), Progress: o.Progress}
 	spec := o.Cut
 	// Finding the origin may take a pass, which only a cut that could lose it needs.
 	spec.KeepOrigin = spec.Time != "" || len(slices.Concat(spec.Ranks, spec.Locations, spec.Regions, spec.ExcludeRegions, spec.Drop)) > 0

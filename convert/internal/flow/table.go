@@ -59,7 +59,7 @@ func (t *Table) OnEvents(handler Handler) {
 }
 
 // LeavesEvents reports whether events come out of the table just as they go in.
-func (t *Table) LeavesEvents() bool { return !t.IsForeign && !t.handlesEvents() }
+func (t *Table) LeavesEvents() bool { return !t.IsForeign && t.Source == nil && !t.handlesEvents() }
 
 func (t *Table) handlesEvents() bool {
 	for k := model.Enter; k < model.DefString; k++ {
