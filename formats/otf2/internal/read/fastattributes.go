@@ -21,7 +21,17 @@ func (d *decoder) decodeAttributed(b *model.Batch, e *model.Event, rec []byte) i
 		start = 10
 		end = start + int(min(le.Uint64(rec[2:]), uint64(len(rec))))
 	}
-	if len(rec) < end+fastReach || rec[end] == wire.IDAttributes || b.PayloadSize() >= d.ReadAhead || !d.decodeList(rec, start, end) {
+	if len(rec) < end+fastReach || rec[end] == wire.IDAttributes || b.PayloadSize() >= d.ReadAhead {
+		return 0
+	}
+	count, countSize, first := loadPacked(rec, start)
+	if countSize > 4 || count == 0 || count > schema.MaxAttributes {
+		return 0
+	}
+	if int(count) != len(d.attrs) {
+		d.attrs = slices.Grow(d.attrs[:0], int(count))[:count]
+	}
+	if d.fillList(d.attrs, rec, first) != end {
 		return 0
 	}
 	size := d.decodeLonger(b, e, rec[end:])
@@ -32,16 +42,6 @@ func (d *decoder) decodeAttributed(b *model.Batch, e *model.Event, rec []byte) i
 		b.SetAttrs(e, d.attrs)
 	}
 	return end + size
-}
-
-// decodeList reports whether rec[i:end] is a sound list of the usual attributes, which are then in d.attrs.
-func (d *decoder) decodeList(rec []byte, i, end int) bool {
-	count, size, i := loadPacked(rec, i)
-	if size > 4 || count == 0 || count > schema.MaxAttributes {
-		return false
-	}
-	d.attrs = slices.Grow(d.attrs[:0], int(count))[:count]
-	return d.fillList(d.attrs, rec, i) == end
 }
 
 // fillList returns where the attributes end, or 0. It makes no call, so that all stays in registers.
