@@ -233,3 +233,16 @@ func TestAlignClocksDistrustsAChannelThatLacksASend(t *testing.T) {
 		t.Errorf("a time is off by %.0f, and the ledger says %+v", worst, ledger.Notes())
 	}
 }
+
+func TestAlignClocksTakesTheDriftOutOfAWanderingClock(t *testing.T) {
+	trace := runOf(patterns["ring"], 4, 200, rand.New(rand.NewPCG(1, 8)))
+	right := plant(trace, func(at location) (uint64, float64) { return 0, float64(at) * 1e-3 })
+	for i := range trace.Events {
+		e := &trace.Events[i]
+		e.Time += uint64(10 * latency * (1 + math.Sin(float64(e.Time)*float64(e.Location)/1e9)))
+	}
+	result, ledger := filtered(t, trace, aligned)
+	if worst := worstError(right, timesOf(result)); worst > 100*latency || codesOf(ledger) != "clock-not-linear clock-aligned" {
+		t.Errorf("a time is off by %.0f, and the ledger says %+v", worst, ledger.Notes())
+	}
+}

@@ -115,5 +115,9 @@ func (s *solver) keepClear(whole *bounds, c clocks, doubts []float64) bool {
 			}
 		}
 	}
+	return c.hasDrift()
+}
+
+func (c clocks) hasDrift() bool {
 	return slices.ContainsFunc(c, func(l line) bool { return l.drift != 0 })
 }

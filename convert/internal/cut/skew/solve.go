@@ -113,7 +113,7 @@ func (t *Ties) solve(ctx context.Context, lives []Life, longGap int64) (*Result,
 	if err != nil {
 		return nil, nil, err
 	}
-	if best.early > early { // as when a lost record has mispaired the rest of the messages
+	if best.early > early && !best.hasDrift() { // as when one wrong time would drag whole clocks along
 		best = &estimate{s.recorded, best.bounds, early, 0}
 	}
 	return s.result(best, early, sets), best.clocks, nil
@@ -158,7 +158,10 @@ func (s *solver) tryDrifts(ctx context.Context, g *graph, plain *estimate) (*est
 	// A trend in the offsets may also be one in how late a receiver comes. So the drifts have to make
 	// room for the messages, unless the ends of collectives vouch for them.
 	gain, noise := drifting.latency-plain.latency, max(plain.latency, -plain.latency)/4
-	if drifting.early <= plain.early && (gain > noise || plain.hasCollectives && plain.latency >= 0 && gain >= -noise) {
+	isBetter := gain > noise || plain.hasCollectives && plain.latency >= 0 && gain >= -noise
+	// If clocks also wander, more messages may be early than before, but by far less.
+	isFarBetter := plain.latency < 0 && drifting.latency > plain.latency/4
+	if isBetter && drifting.early <= plain.early || isFarBetter {
 		return drifting, nil
 	}
 	return plain, nil
