@@ -4,7 +4,6 @@ package waits
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -30,7 +29,8 @@ func RunBeside(ctx context.Context, source model.Source, options convert.Options
 	s := &sums{beside: take}
 	s.Takes = waiting.Needs
 	s.Start = func(defs *model.Definitions, ledger *model.Ledger) error {
-		return errors.Join(s.start(defs, ledger), start(defs, ledger))
+		s.start(defs, ledger)
+		return start(defs, ledger)
 	}
 	if _, err := convert.Copy(ctx, s, source, options); err != nil {
 		return nil, err
@@ -56,11 +56,10 @@ type callSums struct{ waits, ticks uint64 }
 
 type rankSums struct{ waiting, awaited uint64 }
 
-func (s *sums) start(defs *model.Definitions, ledger *model.Ledger) error {
+func (s *sums) start(defs *model.Definitions, ledger *model.Ledger) {
 	s.defs, s.ledger, s.finder = defs, ledger, waiting.New(defs, ledger, true, s.add)
 	s.calls, s.caused = map[callKey]callSums{}, map[waiting.Origin]uint64{}
 	s.ranks = make([]rankSums, len(s.finder.Topology.Processes))
-	return nil
 }
 
 // Open implements model.Sink.
