@@ -32,6 +32,8 @@ func (o *MergeOptions) open(ctx context.Context, paths []string) (*input, error)
 	switch {
 	case o.Align != "" && o.Align != convert.AlignByStart && o.Align != convert.AlignByDate:
 		return in, usagef("--align %s: expected start or date", o.Align)
+	case o.Cut.Resolution != "":
+		return in, usagef("--resolution would apply to the merged clock: convert the trace whose clock is wrong first")
 	case len(paths) < 2:
 		return in, usagef("a merge takes at least two traces")
 	case slices.Contains(paths[slices.Index(paths, "-")+1:], "-"):

@@ -27,9 +27,6 @@ are numbered through all traces, and cuts apply to the merged trace.`,
   tracecvt merge ocean.otf atmosphere.otf2 coupled/traces.otf2`,
 		Args: needs(3, math.MaxInt, "two or more inputs and an output"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("resolution") {
-				return usagef("--resolution would apply to the merged clock: convert the trace whose clock is wrong first")
-			}
 			merge := func(ctx context.Context, inputs []string, output string, options tracecvt.Options) (*tracecvt.Report, error) {
 				return tracecvt.Merge(ctx, inputs, output, tracecvt.MergeOptions{Options: options, Align: convert.Alignment(align)})
 			}
