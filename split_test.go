@@ -19,11 +19,11 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// sums are the figures of stats that have to add up, by name.
-type sums map[string]int64
+// figures are those of stats that have to add up, by name.
+type figures map[string]int64
 
 // add profiles a trace. Only pieces that keep the ranks have the sums of each.
-func (s sums) add(t *testing.T, source model.Source, tables []*convert.Table, byRank bool) {
+func (s figures) add(t *testing.T, source model.Source, tables []*convert.Table, byRank bool) {
 	t.Helper()
 	p := testkit.Must(analysis.Stats(t.Context(), source, convert.Options{Tables: tables}))
 	s["messages"] += int64(p.Messages)
@@ -45,7 +45,7 @@ func (s sums) add(t *testing.T, source model.Source, tables []*convert.Table, by
 }
 
 // addCrossing adds what a ledger says is in no piece, and asserts that it balances.
-func (s sums) addCrossing(t *testing.T, r *SplitReport) {
+func (s figures) addCrossing(t *testing.T, r *SplitReport) {
 	t.Helper()
 	s["messages"] += r.CrossingMessages
 	s["collectives"] += r.CrossingCollectives
@@ -76,7 +76,7 @@ func faultsOf(t *testing.T, source model.Source, tables []*convert.Table) map[st
 // expectPiecesAddUp splits a trace in memory, and asserts that no piece has a fault that the whole has not.
 func expectPiecesAddUp(t *testing.T, trace model.Source, by convert.Division) (pieces int) {
 	t.Helper()
-	whole, parts, allowed := sums{}, sums{}, faultsOf(t, trace, nil)
+	whole, parts, allowed := figures{}, figures{}, faultsOf(t, trace, nil)
 	whole.add(t, trace, nil, true)
 	ledger := testkit.Must(convert.Split(t.Context(), trace, convert.Options{}, by, func(p *convert.Piece) (*model.Ledger, int64, error) {
 		pieces++
@@ -189,13 +189,13 @@ func TestNoPieceExceedsItsSize(t *testing.T) {
 
 func TestWrittenPiecesAddUpAndPassTheReferenceTools(t *testing.T) {
 	input := stored(t, testkit.Random(8, testkit.RandomOptions{Steps: 300}), "t.otf2", Cut{})
-	whole := sums{}
+	whole := figures{}
 	whole.add(t, open(t, input), nil, false)
 	for name, judge := range map[string][]string{"p.otf2": {"otf2-print", "-Werror"}, "p.otf": {"otfprint"}} {
 		for _, options := range []SplitOptions{{Every: lengthOf(t, open(t, input)) / 4}, {RanksPer: 2}, {Size: 8e3}} {
 			options.Verify = true
 			report := testkit.Must(Split(t.Context(), []string{input}, filepath.Join(t.TempDir(), name), options))
-			parts := sums{}
+			parts := figures{}
 			for _, piece := range report.Pieces {
 				parts.add(t, open(t, piece.Output), nil, false)
 				testkit.Run(t, judge[0], append(judge[1:], piece.Output)...)
