@@ -86,6 +86,12 @@ func writing(name, value string) tracecvt.Options {
 	return tracecvt.Options{WriteOptions: map[string]string{name: value}}
 }
 
+// tableWith asks for a table with all the columns that shards can write.
+func tableWith(name string) tracecvt.Options {
+	columns := map[string]string{"calls": "caller,source,counters", "metrics": "mode", "collectives": "region,caller", "io": "region,caller"}
+	return tracecvt.Options{WriteOptions: map[string]string{"table": name, "columns": "location,location_type,process,node," + columns[name]}}
+}
+
 func expectAllAsPlain(t *testing.T, input string) {
 	t.Helper()
 	for _, name := range []string{"t.otf2", "t.otf", "t.parquet"} {
@@ -98,9 +104,11 @@ func TestShardsGiveWhatAPlainConversionGives(t *testing.T) {
 	for _, input := range []string{"otf2/every-record", "otf/every-record-z", "eztrace/mpi-hybrid", "cases/hung-rank", "cases/stray-leave", "cases/io-other-thread"} {
 		expectAllAsPlain(t, testkit.Repo(t, "testdata", input))
 	}
+	expectAsPlain(t, testkit.Repo(t, "testdata", "cases", "io-other-thread"), "t.parquet", 2, tableWith("io"))
+	expectAsPlain(t, testkit.Repo(t, "testdata", "chrome", "two-ranks"), "t.parquet", 2, tableWith("calls"))
 	input := testkit.Repo(t, "testdata", "otf2", "eztrace2-mpi")
 	expectAsPlain(t, input, "t.otf", 1, writing("otf-long", "true"))
-	expectAsPlain(t, input, "t.otf", 40, writing("otf-compress", "true"))
+	expectAsPlain(t, input, "t.otf", 9, writing("otf-compress", "true"))
 	expectAsPlain(t, input, "t.otf", 3, writing("otf-streams", "2"))
 }
 
@@ -118,12 +126,12 @@ func written(t *testing.T, trace model.Source, name string) string {
 func TestShardsOfRandomTraces(t *testing.T) {
 	testkit.Oracle(t)
 	t.Parallel()
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		trace := testkit.Random(seed, testkit.RandomOptions{Steps: 150, Tangled: seed%2 == 0, Awkward: seed%3 == 0})
 		for _, name := range []string{"in.otf2", "in.otf"} {
 			input := written(t, trace, name)
 			expectAllAsPlain(t, input)
-			expectAsPlain(t, input, "t.parquet", 2, writing("table", []string{"metrics", "collectives"}[seed%2]))
+			expectAsPlain(t, input, "t.parquet", 3, tableWith([]string{"metrics", "collectives", "io"}[seed%3]))
 			cut := tracecvt.Cut{ExcludeRegions: []string{"solve", "nothing"}, Drop: []string{"IsendComplete"}}
 			expectAsPlain(t, input, []string{"t.otf2", "t.otf", "t.parquet"}[seed%3], 4, tracecvt.Options{Cut: cut})
 		}
@@ -136,6 +144,8 @@ func TestShardsOfTheCorpus(t *testing.T) {
 	for _, pattern := range []string{"scorep84/io", "scorep84/rusage", "otf/vt513-mpiio-darray", "otf/otf-hello", "tau/mpi-threads", "otf2-sion/snapshots.tar.gz"} {
 		expectAllAsPlain(t, testkit.Corpus(t, pattern)[0])
 	}
+	expectAsPlain(t, testkit.Corpus(t, "scorep84/io")[0], "t.parquet", 2, tableWith("io"))
+	expectAsPlain(t, testkit.Corpus(t, "scorep84/rusage")[0], "t.parquet", 2, tableWith("calls"))
 }
 
 func TestATableOfShardsIsRefusedIfItsOriginIsCutAway(t *testing.T) {

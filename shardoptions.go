@@ -22,7 +22,9 @@ import (
 var divisible = []string{
 	"from", "to", "read-options", "write-options", "salvage", "strict", "force", "keep", "jobs", "progress",
 	"regions", "exclude-regions", "drop", "anonymize", "resolution",
-	"otf-long", "otf-compress", "otf-streams", "table calls", "table collectives", "table metrics",
+	"otf-long", "otf-compress", "otf-streams", "table calls", "table collectives", "table metrics", "table io",
+	"columns location", "columns location_type", "columns process", "columns node", "columns region", "columns caller",
+	"columns source", "columns source_file", "columns source_line", "columns counters", "columns mode",
 }
 
 // whyIndivisible explains the refusals that users are likely to meet.
@@ -37,6 +39,8 @@ var whyIndivisible = map[string]string{
 	"anonymize-map":  "each task meets other texts (a conversion without --shard gives the same pseudonyms)",
 	"verify":         "one task would have to read the whole input and output (run `tracecvt diff` afterwards)",
 	"table messages": "a row joins a send and a receive, which different tasks read",
+	"columns wait":   "a wait follows from the events of other ranks",
+	"columns all":    "some follow from the events of other ranks (name the columns)",
 }
 
 const mostShards = 1 << 20
@@ -47,8 +51,11 @@ func (o *ShardOptions) checkDivisible(inputs []string) error {
 	}
 	flags := flagsSetIn(reflect.ValueOf(o.Options))
 	for _, name := range slices.Sorted(maps.Keys(o.WriteOptions)) {
-		if !slices.Contains(divisible, name) {
-			flags = append(flags, name+" "+o.WriteOptions[name])
+		if slices.Contains(divisible, name) {
+			continue
+		}
+		for value := range strings.SplitSeq(o.WriteOptions[name], ",") {
+			flags = append(flags, name+" "+strings.TrimSpace(value))
 		}
 	}
 	for _, flag := range flags {

@@ -177,6 +177,7 @@ func TestWhatCannotBeDividedIsRefused(t *testing.T) {
 		"--for-replay: ":    {ForReplay: true},
 		"--tables: it may":  {Tables: []*convert.Table{{}}},
 		"--table messages":  writing("table", "messages"),
+		"--columns wait":    writing("columns", "node,wait"),
 		"--future on: it":   writing("future", "on"),
 		"cannot write vtf3": {To: "vtf3"},
 	} {

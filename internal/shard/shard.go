@@ -25,7 +25,7 @@ type Encoder interface {
 type Sink struct {
 	model.Sink
 	Index, Count int
-	// IsDivisible says that each task writes a piece of every stream.
+	// IsDivisible says that each task writes a piece of every stream, with whole processes.
 	IsDivisible bool
 	// Finish is called instead of End, with the streams that were written.
 	Finish func(ctx context.Context, streams []int) error

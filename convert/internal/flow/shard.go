@@ -26,7 +26,8 @@ func (r *run) copyShare(task *shard.Sink, tables []*Table, out *outlet) error {
 	if !task.IsDivisible {
 		together = slices.Concat(together, streams)
 	}
-	if r.mayHandOver() && (out.Table.ByProcess || slices.ContainsFunc(tables, func(t *Table) bool { return t.ByProcess })) {
+	isByProcess := out.Table.ByProcess || slices.ContainsFunc(tables, func(t *Table) bool { return t.ByProcess })
+	if isByProcess && r.mayHandOver() || task.IsDivisible {
 		together = slices.Clip(together)
 		for _, process := range topology.New(r.defs).Processes {
 			together = append(together, model.Stream{Locations: process.Locations})
