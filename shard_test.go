@@ -106,7 +106,10 @@ func TestShardsGiveWhatAPlainConversionGives(t *testing.T) {
 	}
 	expectAsPlain(t, testkit.Repo(t, "testdata", "cases", "io-other-thread"), "t.parquet", 2, tableWith("io"))
 	expectAsPlain(t, testkit.Repo(t, "testdata", "chrome", "two-ranks"), "t.parquet", 2, tableWith("calls"))
+	expectAsPlain(t, testkit.Repo(t, "testdata", "otf", "every-record-short"), "t.otf2", 2, tracecvt.Options{Anonymize: true})
+	expectAsPlain(t, testkit.Repo(t, "testdata", "otf2", "every-record"), "t.otf", 2, tracecvt.Options{Anonymize: true})
 	input := testkit.Repo(t, "testdata", "otf2", "eztrace2-mpi")
+	expectAsPlain(t, input, "t.parquet", 2, tracecvt.Options{Cut: tracecvt.Cut{Resolution: "1000"}})
 	expectAsPlain(t, input, "t.otf", 1, writing("otf-long", "true"))
 	expectAsPlain(t, input, "t.otf", 9, writing("otf-compress", "true"))
 	expectAsPlain(t, input, "t.otf", 3, writing("otf-streams", "2"))

@@ -14,7 +14,6 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/table"
-	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/shard"
@@ -106,10 +105,19 @@ func (p *tablePart) Begin(defs *model.Definitions, ledger *model.Ledger) ([]mode
 
 func (p *tablePart) Open(stream, buffer int) (model.Writer, error) {
 	writer, err := p.Sink.Open(stream, buffer)
-	return consume.Writer(func(b *model.Batch) error {
-		p.first = min(p.first, b.Events[0].Time)
-		return writer.Write(b)
-	}), err
+	return partWriter{writer, p}, err
+}
+
+type partWriter struct {
+	model.Writer
+	part *tablePart
+}
+
+func (w partWriter) Write(b *model.Batch) error {
+	if len(b.Events) > 0 {
+		w.part.first = min(w.part.first, b.Events[0].Time)
+	}
+	return w.Writer.Write(b)
 }
 
 // Save implements shard.Encoder.
