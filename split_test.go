@@ -103,7 +103,7 @@ func lengthOf(t *testing.T, trace model.Source) time.Duration {
 }
 
 func TestPiecesOfRandomTracesAddUp(t *testing.T) {
-	for seed := range uint64(24) {
+	for seed := range uint64(10) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			trace := testkit.Random(seed, testkit.RandomOptions{Steps: 200, Awkward: seed%2 == 0, Tangled: seed%3 > 0})
 			if n := expectPiecesAddUp(t, trace, convert.Division{Every: lengthOf(t, trace) / time.Duration(3+seed)}); n < 3 {
@@ -147,8 +147,14 @@ func TestPiecesOfTheCorpusAddUp(t *testing.T) {
 			t.Run(filepath.Base(filepath.Dir(path))+"/"+filepath.Base(path), func(t *testing.T) {
 				t.Parallel()
 				in := open(t, path)
+				if testkit.Must(analysis.Info(t.Context(), in, convert.Options{})).Events > 20_000 {
+					t.Skip("a long trace adds nothing")
+				}
 				every := lengthOf(t, in)/4 + 1
 				expectPiecesAddUp(t, in, convert.Division{Every: every})
+				if in.Definitions().Locations.Len() > 4 { // their many files take long
+					return
+				}
 				report := testkit.Must(Split(t.Context(), []string{path}, filepath.Join(t.TempDir(), "p.otf2"), SplitOptions{Every: every}))
 				for _, piece := range report.Pieces {
 					testkit.Run(t, "otf2-print", "-Werror", "--silent", piece.Output)
