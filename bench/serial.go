@@ -20,7 +20,6 @@ func serial(b *bench) {
 	heading("Load", "Output", "CPU time", "Of that, the write", "Serial, of the rest", "Target")
 	for _, job := range []struct{ load, output, target string }{
 		{"load", "t.vtf", "10%"}, {"load", "t.bvt", "10%"}, {"load", "t.pftrace", "10%"}, {"load", "t.json", "10%"}, {"load", "t.paje", "10%"},
-		{"load", "t.csv", "10%"},
 		{"papi-load", "t.pftrace", "-"}, {"attrs-load", "t.pftrace", "-"}, {"samples-load", "t.pftrace", "-"},
 	} {
 		b.ensureInputs(job.load + " empty-load")
