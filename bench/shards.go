@@ -39,16 +39,18 @@ func (b *bench) inShards(load, output string, tasks int) {
 	var others errgroup.Group
 	others.SetLimit(atOnce)
 	last := tasks - 1
-	run := func(task int) error {
+	run := func(task int) {
 		m := b.measure(fmt.Sprintf("tracecvt convert %s/traces.otf2 out/%s --jobs 1 --shard %d/%d", load, output, task, tasks))
 		cpu[task], memory[task] = m.cpuSeconds, m.peakMiB
-		return nil
 	}
 	for task := range last {
-		others.Go(func() error { return run(task) })
+		others.Go(func() error {
+			run(task)
+			return nil
+		})
 	}
 	check(others.Wait())
-	check(run(last))
+	run(last)
 	b.measure("test -e out/" + output)
 	row("`"+output+"`", tasks, between("%.2f", cpu[:last], "s"), between("%d", memory[:last], "MiB"),
 		fmt.Sprintf("%.2f s", cpu[last]), fmt.Sprint(memory[last], " MiB"))
