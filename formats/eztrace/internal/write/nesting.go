@@ -2,6 +2,7 @@ package write
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
@@ -16,6 +17,7 @@ type nesting struct {
 	mender    *relate.Mender
 	isRemoved bool          // the event at hand is not for the converter
 	appended  []model.Event // to follow it
+	own       []int32       // scratch space
 }
 
 func newNesting(ctx context.Context, t *translator) (*nesting, error) {
@@ -28,9 +30,7 @@ func newNesting(ctx context.Context, t *translator) (*nesting, error) {
 func (n *nesting) write(b *model.Batch) error {
 	for events := b.Events; len(events) > 0; {
 		sound := n.mender.Skim(events)
-		for i := range events[:sound] {
-			n.trackOf(&events[i]).write(b, &events[i], false)
-		}
+		n.writeSound(b, events[:sound])
 		if sound == len(events) {
 			break
 		}
@@ -39,7 +39,26 @@ func (n *nesting) write(b *model.Batch) error {
 		}
 		events = events[sound+1:]
 	}
-	return n.writeError(b)
+	return n.failure
+}
+
+// writeSound writes the translator's own among events that need no mending.
+func (n *nesting) writeSound(b *model.Batch, events []model.Event) {
+	// They are picked without a branch, since a processor cannot foresee whose event is next.
+	n.own = slices.Grow(n.own[:0], len(events))
+	own, count := n.own[:len(events)], 0
+	for i := range events {
+		own[count] = int32(i)
+		if n.threads[events[i].Location] != nil {
+			count++
+		}
+	}
+	before := n.serial
+	for _, i := range own[:count] {
+		n.serial = before + uint64(i) + 1
+		n.threads[events[i].Location].write(b, &events[i], false)
+	}
+	n.serial = before + uint64(len(events))
 }
 
 func (n *nesting) mend(b *model.Batch, e *model.Event) error {
@@ -48,19 +67,12 @@ func (n *nesting) mend(b *model.Batch, e *model.Event) error {
 	if err := n.mender.Take(&mended, n); err != nil {
 		return err
 	}
-	n.trackOf(e).write(b, e, n.isRemoved)
+	n.serial++
+	if k := n.threads[e.Location]; k != nil {
+		k.write(b, e, n.isRemoved)
+	}
 	for _, added := range n.appended {
 		n.Insert(added)
-	}
-	return nil
-}
-
-// writeError returns the first error of a file that the batch went to.
-func (n *nesting) writeError(b *model.Batch) error {
-	for i := range b.Events {
-		if err := n.trackOf(&b.Events[i]).file.Err(); err != nil {
-			return err
-		}
 	}
 	return nil
 }
@@ -69,8 +81,8 @@ func (n *nesting) writeError(b *model.Batch) error {
 func isCall(kind model.Kind) bool { return kind == model.Enter || kind == model.Leave }
 
 func (n *nesting) Insert(e model.Event) {
-	if isCall(e.Kind) && e.Location != 0 {
-		n.trackOf(&e).showCall(&e)
+	if isCall(e.Kind) && e.Location != 0 && n.threads[e.Location] != nil {
+		n.threads[e.Location].showCall(&e)
 	}
 }
 
@@ -79,7 +91,8 @@ func (n *nesting) Append(e model.Event) { n.appended = append(n.appended, e) }
 func (n *nesting) Remove(model.Effect, model.Cause) { n.isRemoved = true }
 
 func (n *nesting) Note(_ model.Effect, kind model.Kind, _ model.Cause) {
-	if isCall(kind) {
+	isFirst := n.threads[0] != nil // all translators mend all calls
+	if isCall(kind) && isFirst {
 		n.ledger.Add(model.Rewritten, kind, callMended)
 	}
 }

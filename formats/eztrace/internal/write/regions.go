@@ -29,17 +29,18 @@ func showable(name string) string {
 	return strings.ToValidUTF8(name[:min(len(name), litl.MaxPortableData-16)], "")
 }
 
-func (t *translator) nameRegions() {
-	t.regions = make([]namedRegion, t.defs.Regions.Len()+1)
-	for i := range t.regions {
+func (e *encoder) nameRegions() []namedRegion {
+	regions := make([]namedRegion, e.defs.Regions.Len()+1)
+	for i := range regions {
 		ref := model.Ref[model.Region](i)
-		name := naming.Region(t.defs, ref)
-		t.regions[i] = namedRegion{name, cmp.Or(colours[t.defs.Regions.At(ref).Paradigm], wire.CodeGreen)}
+		name := naming.Region(e.defs, ref)
+		regions[i] = namedRegion{name, cmp.Or(colours[e.defs.Regions.At(ref).Paradigm], wire.CodeGreen)}
 		if shown := showable(name); shown != name {
-			t.regions[i].name = shown
-			t.ledger.Add(model.Rewritten, model.DefRegion, nameChanged)
+			regions[i].name = shown
+			e.ledger.Add(model.Rewritten, model.DefRegion, nameChanged)
 		}
 	}
+	return regions
 }
 
 // namedCall is an open user region.

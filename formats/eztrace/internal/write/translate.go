@@ -4,28 +4,33 @@ import (
 	"context"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/litl"
 	"github.com/tracecvt/tracecvt/formats/eztrace/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// translator writes any trace as EZTrace events.
+// mostTranslators is where more would gain little, since each reads all of the spool.
+const mostTranslators = 4
+
+// translator writes some of the ranks of any trace as EZTrace events.
 type translator struct {
 	*encoder
 	plan            *plan
 	scale           timescale
-	files           []*litl.Writer
-	threads         []track    // by location; the first is for a trace without any
+	threads         []*track   // by location; nil for those of other translators
 	ranks           [][]*track // the main thread first
 	regions         []namedRegion
 	sends, postings relate.Pending[requestKey, uint64] // the serials at which pending requests began
-	instances       *relate.Instances[struct{}]
-	totals          map[relate.Series]uint64 // the last values of accumulated counters
+	joined          map[membership]int                 // how many collectives
+	totals          map[relate.Series]uint64           // the last values of accumulated counters
 	serial          uint64
 	rounded         [256]int64
 	unshown         [256]int64
-	isTooDeep       bool // a thread has more open calls than the decoder takes
+	isTooDeep       bool  // a thread has more open calls than the decoder takes
+	failure         error // of a file
 	// Scratch space.
 	encoded, body []byte
 	args          fields
@@ -49,64 +54,83 @@ func (e *encoder) translate(ctx context.Context) ([]*litl.Writer, error) {
 	if err := e.finishPlan(ctx); err != nil {
 		return nil, err
 	}
-	t := &translator{encoder: e, plan: e.planner.plan, scale: e.timescale(), totals: map[relate.Series]uint64{}}
-	t.instances = relate.NewInstances[struct{}](t.plan.comms.defs, t.topology, nil)
-	t.nameRegions()
-	if err := t.startFiles(); err != nil {
-		return nil, err
-	}
-	nested, err := newNesting(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	if err := e.events.Replay(ctx, 0, nested.write); err != nil {
-		return nil, err
-	}
-	if err := nested.mender.Finish(e.latest, nested); err != nil {
-		return nil, err
-	}
-	t.finish()
-	if t.isTooDeep {
-		return nil, relate.ErrTooDeep
-	}
-	return t.files, closeAll(t.files)
-}
-
-func (t *translator) startFiles() error {
-	t.threads = make([]track, t.defs.Locations.Len()+1)
 	processes := [][]location{{0}}
-	if len(t.topology.Processes) > 0 {
+	if len(e.topology.Processes) > 0 {
 		processes = nil
-		for _, p := range t.topology.Processes {
+		for _, p := range e.topology.Processes {
 			processes = append(processes, p.Locations)
 		}
 	}
+	translators := make([]*translator, min(max(e.out.Jobs, 1), mostTranslators, len(processes)))
+	scale, regions := e.timescale(), e.nameRegions()
+	for i := range translators {
+		translators[i] = &translator{
+			encoder: e, plan: e.planner.plan, scale: scale, regions: regions, threads: make([]*track, e.defs.Locations.Len()+1),
+			joined: map[membership]int{}, totals: map[relate.Series]uint64{},
+		}
+	}
+	definitions := translators[0].definitions()
+	checksum := wire.Checksum(definitions)
+	files := make([]*litl.Writer, len(processes))
+	for rank, locations := range processes {
+		file, err := e.newFile(strconv.Itoa(rank), len(locations))
+		if err != nil {
+			return nil, err
+		}
+		files[rank] = file
+		translators[rank*len(translators)/len(processes)].startRank(file, rank, locations, checksum)
+	}
+	first := translators[0].ranks[0][0]
+	first.threads[0] = first
+	for piece := range wire.Pieces(definitions) {
+		first.put(wire.AppendExtension(nil, first.time, wire.TagDefinitions, piece))
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, t := range translators {
+		group.Go(func() error { return t.run(ctx) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return files, closeAll(files)
+}
+
+func (t *translator) definitions() []byte {
 	written := t.defs.Clone()
 	t.plan.strings.EmptyTheRest(written, wire.Held)
 	t.scale.convertDefinitions(written, t.ledger)
-	definitions := wire.AppendDefinitions(nil, written)
-	checksum := wire.Checksum(definitions)
+	return wire.AppendDefinitions(nil, written)
+}
+
+func (t *translator) startRank(file *litl.Writer, rank int, locations []location, checksum uint32) {
+	file.System = "tracecvt localhost" // one host, since all times are on one clock
 	start := t.scale.time(t.earliest)
-	for rank, locations := range processes {
-		file, err := t.newFile(strconv.Itoa(rank), len(locations))
-		if err != nil {
-			return err
-		}
-		file.System = "tracecvt localhost" // one host, since all times are on one clock
-		tracks := make([]*track, len(locations))
-		for number, at := range locations {
-			tracks[number] = &t.threads[at]
-			*tracks[number] = track{translator: t, file: file, rank: rank, number: number, location: at, time: start}
-		}
-		t.files = append(t.files, file)
-		t.ranks = append(t.ranks, tracks)
-		tracks[0].declare()
-		for _, k := range tracks {
-			k.put(wire.AppendExtension(nil, start, wire.TagThread, wire.ThreadBody(checksum, k.location)))
-		}
+	tracks := make([]*track, len(locations))
+	for number, at := range locations {
+		tracks[number] = &track{translator: t, file: file, rank: rank, number: number, location: at, time: start}
+		t.threads[at] = tracks[number]
 	}
-	for piece := range wire.Pieces(definitions) {
-		t.ranks[0][0].put(wire.AppendExtension(nil, start, wire.TagDefinitions, piece))
+	t.ranks = append(t.ranks, tracks)
+	tracks[0].declare()
+	for _, k := range tracks {
+		k.put(wire.AppendExtension(nil, start, wire.TagThread, wire.ThreadBody(checksum, k.location)))
+	}
+}
+
+func (t *translator) run(ctx context.Context) error {
+	nested, err := newNesting(ctx, t)
+	if err != nil {
+		return err
+	}
+	if err := t.events.Replay(ctx, 0, nested.write); err != nil {
+		return err
+	}
+	if err := nested.mender.Finish(t.latest, nested); err != nil {
+		return err
+	}
+	t.finish()
+	if t.isTooDeep {
+		return relate.ErrTooDeep
 	}
 	return nil
 }
@@ -165,16 +189,9 @@ func (t *translator) finish() {
 	}
 }
 
-func (t *translator) trackOf(e *model.Event) *track {
-	if e.Location == 0 {
-		return t.ranks[0][0]
-	}
-	return &t.threads[e.Location]
-}
-
-// write translates the next event of the spool. A leave that isStray ends no region of the converter.
+// write translates the event of the spool that has the translator's serial.
+// A leave that isStray ends no region of the converter.
 func (k *track) write(b *model.Batch, e *model.Event, isStray bool) {
-	k.serial++
 	if e.Kind == model.NativeEvent {
 		k.ledger.Refuse(e, onlyInCopy)
 		return
@@ -284,7 +301,10 @@ func (k *track) event(e *litl.Event) {
 func (k *track) put(events []byte) {
 	if k.call.shape != nil {
 		k.call.inside = append(k.call.inside, events...)
-	} else {
-		k.file.Write(k.number, events)
+		return
+	}
+	k.file.Write(k.number, events)
+	if k.file.Err() != nil {
+		k.failure = k.file.Err()
 	}
 }

@@ -176,13 +176,10 @@ func (k *track) collectivePart(p part, e *model.Event) (_ part, isShown bool) {
 	if comm == nil {
 		return p, false
 	}
-	step := seenOn(comm, e)
-	instance, _ := k.instances.Join(&step)
-	isBroken := k.plan.broken[instanceKey{instance.Comm, instance.Number}]
-	if instance.IsComplete() {
-		k.instances.Recycle(instance)
-	}
-	if isBroken {
+	member := membership{k.rank, comm}
+	instance := instanceKey{comm.ref, k.joined[member]}
+	k.joined[member]++
+	if k.plan.broken[instance] {
 		return p, false
 	}
 	p.collective = collectiveFor(args.Op)
