@@ -88,6 +88,7 @@ type trace struct {
 	machine  *machine
 	ranks    *topology.Ranks
 	files    []gathered
+	workers  int // for the first pass over each file
 
 	threads    registry[Thread, model.Location]
 	regions    registry[Region, model.Region]
@@ -114,7 +115,7 @@ func newTrace(d *Decoder, in model.Input) *trace {
 	t := &trace{
 		defs:     &model.Definitions{Header: model.Header{Format: d.Format}, Clock: model.Clock{Resolution: d.Resolution}},
 		findings: new(model.Ledger), groups: map[string]model.Ref[model.Group]{}, properties: map[string]bool{},
-		paths: map[model.Ref[model.String]]model.Ref[model.File]{},
+		paths: map[model.Ref[model.String]]model.Ref[model.File]{}, workers: in.Jobs / max(len(in.Parts), 1),
 	}
 	t.machine = newMachine(t.defs, t.findings, in.Parts)
 	t.threads = newRegistry("thread", t.machine.location, func(name string) Thread { return Thread{Process: name} })
@@ -142,7 +143,7 @@ func (t *trace) skim(ctx context.Context, names *fileNames) (*facts, error) {
 		gaps:      Gaps{Path: names.Part.Path, Salvage: names.salvage, Findings: t.findings},
 		processes: map[string]Process{}, threads: map[Thread]ThreadInfo{},
 	}
-	f := newFile(ctx, names, passOptions(t.findings))
+	f := newFile(ctx, names, passOptions(t.findings, t.workers))
 	f.facts = x
 	f.handOn = func() { x.observe(f.Batch) }
 	err := f.run()

@@ -80,6 +80,20 @@ func (f *File) Buffer() int { return int(min(int64(f.options.Buffer), f.Part.Siz
 
 // Read reads the file from front to back. The parser must return when it fails.
 func (f *File) Read(buffer []byte) (int, error) {
+	if err := f.Check(); err != nil {
+		return 0, err
+	}
+	return f.in.Read(buffer)
+}
+
+// Workers returns how many goroutines may parse the file.
+func (f *File) Workers() int { return f.options.Workers }
+
+// Shared reads like Read, but on any goroutine. The parser then has to call Check for each block.
+func (f *File) Shared() io.Reader { return f.in }
+
+// Check returns an error if the parser must return.
+func (f *File) Check() error {
 	names := f.Threads.size() + f.Regions.size() + f.Counters.size() + f.Attributes.size() + f.Comms.size() + f.Texts.size() +
 		f.Operations.size() + f.Handles.size()
 	switch {
@@ -88,10 +102,8 @@ func (f *File) Read(buffer []byte) (int, error) {
 		f.err = context.Cause(f.ctx)
 	case names > maxNames || f.facts != nil && len(f.facts.processes)+len(f.facts.threads) > maxNames:
 		f.err = fmt.Errorf("%s: the file has more than the limit of %d names", f.Part.Path, maxNames)
-	default:
-		return f.in.Read(buffer)
 	}
-	return 0, f.err
+	return f.err
 }
 
 // String returns text as a string for a key, and allocates only once for each text.

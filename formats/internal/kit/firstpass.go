@@ -70,15 +70,15 @@ func FirstPass[File, Found any](ctx context.Context, in model.Input, findings *m
 // ReadStream shows visit each batch of a stream, for a first pass that needs decoded events.
 // What the reader notes is discarded, since the reading that follows notes it again.
 func ReadStream(ctx context.Context, source model.Source, stream int, visit func(*model.Batch) error) error {
-	reader, err := source.Open(stream, passOptions(new(model.Ledger)))
+	reader, err := source.Open(stream, passOptions(new(model.Ledger), 1))
 	if err != nil {
 		return err
 	}
 	return drain(ctx, reader, visit)
 }
 
-func passOptions(ledger *model.Ledger) model.ReadOptions {
-	return model.ReadOptions{Events: 1024, Buffer: 256 << 10, Workers: 1, Ledger: ledger, Progress: func(int64) {}}
+func passOptions(ledger *model.Ledger, workers int) model.ReadOptions {
+	return model.ReadOptions{Events: 1024, Buffer: 256 << 10, Workers: max(workers, 1), Ledger: ledger, Progress: func(int64) {}}
 }
 
 // drain shows visit each batch of a reader, and closes it.

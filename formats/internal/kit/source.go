@@ -117,7 +117,7 @@ func (s *source) sort(ctx context.Context, in model.Input, files []Stream) (err 
 	}
 	var mutex sync.Mutex
 	spill := func(ctx context.Context, file Stream) (struct{}, error) {
-		return struct{}{}, drain(ctx, file.Open(passOptions(s.findings)), func(b *model.Batch) error {
+		return struct{}{}, drain(ctx, file.Open(passOptions(s.findings, in.Jobs/len(files))), func(b *model.Batch) error {
 			mutex.Lock()
 			defer mutex.Unlock()
 			events += int64(len(b.Events))
