@@ -45,7 +45,8 @@ const (
 // The marker counts only as the first record, and with the producer after it. No release writes a
 // source's comment before the producer, so such a comment cannot pass for a marker.
 func VersionOf(part model.Part) string {
-	in := wire.NewScanner(part, 4<<10, nil)
+	in := wire.NewScanner(part, wire.ScanOptions{Buffer: 4 << 10})
+	defer in.Close()
 	var r wire.Record
 	if in.Next(&r) != nil || r.Code != wire.CodeComment || r.IsEvent {
 		return ""

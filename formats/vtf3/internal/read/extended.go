@@ -40,8 +40,8 @@ func (c *decoder) recogniseExtension() {
 }
 
 // newScanner returns the scanner of the file, and the same again if the file is extended.
-func (c *decoder) newScanner(buffer int, progress func(int64)) (wire.Scanner, *extension.Scanner) {
-	in := wire.NewScanner(c.part, buffer, progress)
+func (c *decoder) newScanner(options wire.ScanOptions) (wire.Scanner, *extension.Scanner) {
+	in := wire.NewScanner(c.part, options)
 	if !c.isExtended {
 		return in, nil
 	}

@@ -39,7 +39,7 @@ type firstPass struct {
 	gaps            kit.Gaps
 }
 
-func newFirstPass(part model.Part, salvage bool, findings *model.Ledger) *firstPass {
+func newFirstPass(part model.Part, input model.Input, findings *model.Ledger) *firstPass {
 	c := &decoder{
 		part: part, isBinary: wire.ProbeBinary(part), defs: new(model.Definitions), findings: findings,
 		regions: map[wire.State]regionRef{}, lines: map[wire.Place]model.Ref[model.SourceLine]{},
@@ -50,16 +50,17 @@ func newFirstPass(part model.Part, salvage bool, findings *model.Ledger) *firstP
 		c.defs.Header.Format = convention.BinaryName
 	}
 	c.recogniseExtension()
-	in, extensions := c.newScanner(scanBuffer, nil)
+	in, extensions := c.newScanner(wire.ScanOptions{Buffer: scanBuffer, Workers: input.Jobs, Skims: true})
 	return &firstPass{
 		decoder: c, declarations: newDeclarations(), in: in, isThread: map[locationRef]bool{},
 		extended:    extended{scanner: extensions, indexes: map[numbered]uint32{}},
 		layoutCheck: layoutCheck{calls: map[int32]*relate.Regions{}},
-		gaps:        kit.Gaps{Path: part.Path, Salvage: salvage, Findings: findings},
+		gaps:        kit.Gaps{Path: part.Path, Salvage: input.Salvage, Findings: findings},
 	}
 }
 
 func (s *firstPass) run(ctx context.Context) error {
+	defer s.in.Close()
 	var r wire.Record
 	for n := 0; n%4096 != 0 || ctx.Err() == nil; n++ {
 		err := s.in.Next(&r)

@@ -49,7 +49,7 @@ type transferKey struct {
 type transferCount struct{ begun, ended uint32 }
 
 func newReader(c *decoder, options model.ReadOptions) *reader {
-	in, extensions := c.newScanner(options.Buffer, options.Progress)
+	in, extensions := c.newScanner(wire.ScanOptions{Buffer: options.Buffer, Workers: options.Workers, Progress: options.Progress})
 	r := &reader{
 		decoder: c, ReadOptions: options, in: in, extensions: extensions,
 		ranks: topology.NewRanks(topology.New(c.defs)), ops: make([]model.CollectiveOp, c.defs.Operations.Len()+1),
@@ -63,7 +63,10 @@ func newReader(c *decoder, options model.ReadOptions) *reader {
 	return r
 }
 
-func (*reader) Close() error { return nil }
+func (r *reader) Close() error {
+	r.in.Close()
+	return nil
+}
 
 func (r *reader) Read(b *model.Batch) error {
 	r.batch, r.lacksSource = b, false

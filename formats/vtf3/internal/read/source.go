@@ -11,14 +11,14 @@ import (
 )
 
 // scanBuffer is what the first pass reads at a time.
-const scanBuffer = 256 << 10
+const scanBuffer = 128 << 10
 
 // Open reads the definitions of a file in either encoding.
 func Open(ctx context.Context, in model.Input) (model.Source, error) {
 	var s *firstPass
 	findings := new(model.Ledger)
 	skim := func(ctx context.Context, part model.Part) (*firstPass, error) {
-		s := newFirstPass(part, in.Salvage, findings)
+		s := newFirstPass(part, in, findings)
 		return s, s.run(ctx)
 	}
 	finish := func(_ model.Part, skimmed *firstPass) error {

@@ -29,6 +29,8 @@ func newBinaryScanner(part model.Part, buffer int, progress func(int64)) *binary
 	return s
 }
 
+func (*binaryScanner) Close() {}
+
 func (s *binaryScanner) Place() string { return fmt.Sprint("offset ", s.start) }
 
 func (*binaryScanner) ActivityName(int32) string { return "" }

@@ -17,15 +17,26 @@ type Scanner interface {
 	Place() string
 	// ActivityName returns the name for which a line's activity has been given a token, or "".
 	ActivityName(token int32) string
+	// Close ends the goroutines that read ahead.
+	Close()
 }
 
-// NewScanner reads a file in whichever encoding it has. Progress may be nil.
-func NewScanner(part model.Part, buffer int, progress func(int64)) Scanner {
-	buffer = int(min(int64(buffer), part.Size+1))
+// ScanOptions are as in [model.ReadOptions], but only Buffer has to be set.
+type ScanOptions struct {
+	Buffer, Workers int
+	Progress        func(int64)
+	// Skims lets the scanner leave out exchanges that tell nothing new: it has given one on the same
+	// CPU and one with the same further fields, and gives the exchanges around them in time.
+	Skims bool
+}
+
+// NewScanner reads a file in whichever encoding it has.
+func NewScanner(part model.Part, options ScanOptions) Scanner {
+	options.Buffer = int(min(int64(options.Buffer), part.Size+1))
 	if ProbeBinary(part) {
-		return newBinaryScanner(part, buffer, progress)
+		return newBinaryScanner(part, options.Buffer, options.Progress)
 	}
-	return newTextScanner(part, buffer, progress)
+	return newTextScanner(part, options)
 }
 
 // ProbeBinary takes a file that starts like binary VTF3.
@@ -43,7 +54,8 @@ const (
 // which one is unmistakable.
 func ProbeText(part model.Part) bool {
 	part.Size = min(part.Size, probeBytes)
-	in := newTextScanner(part, 4<<10, nil)
+	in := newTextScanner(part, ScanOptions{Buffer: 4 << 10})
+	defer in.Close()
 	r := new(Record)
 	for others := 0; others < probeRecords; {
 		err := in.Next(r)

@@ -6,43 +6,121 @@ import (
 )
 
 // Nearly all lines are calls and messages with single blanks between their fields. The code in
-// this file reads those by hand, and declines anything else.
+// this file reads those by hand, on any goroutine, and declines anything else.
 
-// fastLine reads a line that needs no general parsing.
-func (s *textScanner) fastLine(line []byte, r *Record) bool {
-	time, rest := leadingTime(line)
-	if cpu, ending := exchangeStart(rest); ending != nil {
-		known := s.endings.find(ending)
-		if known != nil {
-			r.Reset(CodeExchange)
-			r.IsEvent = true
-			r.Time.Whole = time
-			r.CPU = cpu
-			r.exchange = *known
+// fastLine is a line that needs no general parsing, or only once for all that end alike.
+type fastLine struct {
+	start, end           int32 // in the block, with the newline
+	time                 uint64
+	ending               *ending // of an exchange
+	size                 int64
+	cpu, peer, tag, comm int32
+	code                 Code
+	// isRepeat says that both the CPU and the ending are those of earlier exchanges.
+	isRepeat bool
+	skipped  int32 // how many lines precede it, from start on
+}
+
+// fastParser is one of the parsers of a file's blocks.
+type fastParser struct {
+	endings  endingTable
+	skims    bool
+	seenCPUs []bool
+}
+
+// mostSeenCPUs bounds what a damaged number can allocate.
+const mostSeenCPUs = 1 << 20
+
+func (p *fastParser) parseBlock(parsed *[]fastLine, text []byte) {
+	lines := (*parsed)[:0]
+	for start := 0; start < len(text); {
+		length := bytes.IndexByte(text[start:], '\n')
+		if length < 0 {
+			break
 		}
-		return known != nil
+		lines = append(lines, fastLine{})
+		l := &lines[len(lines)-1]
+		isRead := p.parseLine(text[start:start+length], l)
+		l.start = int32(start)
+		start += length + 1
+		l.end = int32(start)
+		if !isRead {
+			lines = lines[:len(lines)-1]
+		} else if l.isRepeat && len(lines) >= 3 {
+			lines = withoutRepeat(lines)
+		}
+	}
+	*parsed = lines
+}
+
+// withoutRepeat skips the line before the last if it is between two other repeats, also in time.
+func withoutRepeat(lines []fastLine) []fastLine {
+	three := (*[3]fastLine)(lines[len(lines)-3:])
+	a, b, c := &three[0], &three[1], &three[2]
+	if !a.isRepeat || !b.isRepeat || a.end != b.start || b.end != c.start || a.time > b.time || b.time > c.time {
+		return lines
+	}
+	b.end, b.time, b.cpu, b.ending = c.end, c.time, c.cpu, c.ending
+	b.skipped++
+	return lines[:len(lines)-1]
+}
+
+// repeats reports whether the scanner gives an exchange with this CPU before, and one with this ending.
+func (p *fastParser) repeats(cpu int32, slot *endingSlot) bool {
+	if !slot.wasParsed {
+		slot.wasParsed = slot.isParsed.Load()
+	}
+	if !slot.wasParsed || cpu >= mostSeenCPUs {
+		return false
+	}
+	if missing := int(cpu) + 1 - len(p.seenCPUs); missing > 0 {
+		p.seenCPUs = append(p.seenCPUs, make([]bool, missing)...)
+	}
+	wasSeen := p.seenCPUs[cpu]
+	p.seenCPUs[cpu] = true
+	return wasSeen
+}
+
+func (p *fastParser) parseLine(line []byte, l *fastLine) bool {
+	var rest []byte
+	l.time, rest = leadingTime(line)
+	if cpu, ending := exchangeStart(rest); ending != nil {
+		slot := p.endings.find(ending)
+		if slot == nil {
+			return false
+		}
+		l.cpu, l.ending = cpu, slot.ending
+		l.isRepeat = p.skims && p.repeats(cpu, slot)
+		return true
 	}
 	const keyword = len(" SENDMSG ")
 	switch {
 	case len(rest) < keyword:
 		return false
 	case string(rest[:keyword]) == " SENDMSG ":
-		r.Reset(CodeSend).IsEvent, r.Time.Whole = true, time
-		return fastMessage(rest[keyword:], "FROM ", "TO ", r)
+		l.code = CodeSend
+		return fastMessage(rest[keyword:], "FROM ", "TO ", l)
 	case string(rest[:keyword]) == " RECVMSG ":
-		r.Reset(CodeRecv).IsEvent, r.Time.Whole = true, time
-		return fastMessage(rest[keyword:], "BY ", "FROM ", r)
+		l.code = CodeRecv
+		return fastMessage(rest[keyword:], "BY ", "FROM ", l)
 	default:
 		return false
 	}
 }
 
-// remember lets fastLine read further lines that end like this one, which r was read from.
-func (s *textScanner) remember(line []byte, r *Record) {
-	_, rest := leadingTime(line)
-	if _, ending := exchangeStart(rest); ending != nil && r.Code == CodeExchange {
-		s.endings.add(ending, r.exchange)
+// fill makes r the line's record, unless the line's ending has yet to be parsed.
+func (l *fastLine) fill(r *Record) bool {
+	r.Reset(l.code)
+	r.IsEvent = true
+	r.Time.Whole = l.time
+	r.CPU = l.cpu
+	if l.ending == nil {
+		r.Peer, r.Tag, r.Comm, r.Size = l.peer, l.tag, l.comm, l.size
+		return true
 	}
+	r.Code = CodeExchange
+	r.exchange = l.ending.exchange
+	return l.ending.isParsed.Load()
 }
 
 // leadingTime returns no rest unless the line starts with a whole time.
@@ -116,80 +194,24 @@ func after(text []byte, word string) []byte {
 	return text[len(word):]
 }
 
-func fastMessage(rest []byte, beforeCPU, beforePeer string, r *Record) bool {
+func fastMessage(rest []byte, beforeCPU, beforePeer string, l *fastLine) bool {
 	// Vampirtrace has a second blank here.
 	if len(rest) > 0 && rest[0] == ' ' {
 		rest = rest[1:]
 	}
-	r.Tag, rest = fastNumber(rest)
+	l.comm = NoComm
+	l.tag, rest = fastNumber(rest)
 	if tag, further := fastNumber(rest); further != nil {
-		r.Comm = r.Tag
-		r.Tag = tag
+		l.comm = l.tag
+		l.tag = tag
 		rest = further
 	}
-	r.CPU, rest = fastNumber(after(rest, beforeCPU))
-	r.Peer, rest = fastNumber(after(rest, beforePeer))
+	l.cpu, rest = fastNumber(after(rest, beforeCPU))
+	l.peer, rest = fastNumber(after(rest, beforePeer))
 	rest = after(rest, "LEN ")
 	size, length := leadingDigits(rest)
-	r.CPU--
-	r.Peer--
-	r.Size = int64(size)
-	return length > 0 && length < safeDigits && r.CPU >= 0 && (length == len(rest) || string(rest[length:]) == "\r")
-}
-
-// endingTable remembers exchanges by what follows the CPU in their lines. There are about two
-// for each state. A map would do, at three times the cost.
-type endingTable struct {
-	slots []ending // a power of two of them
-	used  int
-}
-
-type ending struct {
-	text []byte
-	exchange
-}
-
-// What an endingTable remembers at most.
-const (
-	maxEndingSlots  = 1 << 17
-	maxEndingLength = 256
-	maxProbes       = 8
-)
-
-// slot returns the place of text or a free one for it, or nil if there is neither.
-func (t *endingTable) slot(text []byte) *ending {
-	if len(text) < 8 || len(t.slots) == 0 {
-		return nil
-	}
-	const multiplier = 0x9e3779b97f4a7c15
-	hash := littleEndian.Uint64(text[len(text)-8:])
-	for rest := text; len(rest) > 8; rest = rest[8:] {
-		hash = (hash ^ hash>>32 ^ littleEndian.Uint64(rest)) * multiplier
-	}
-	hash = (hash ^ hash>>32) * multiplier >> 40
-	for probe := range uint64(maxProbes) {
-		if e := &t.slots[(hash+probe)&uint64(len(t.slots)-1)]; e.text == nil || bytes.Equal(e.text, text) {
-			return e
-		}
-	}
-	return nil
-}
-
-func (t *endingTable) find(text []byte) *exchange {
-	if e := t.slot(text); e != nil && e.text != nil {
-		return &e.exchange
-	}
-	return nil
-}
-
-func (t *endingTable) add(text []byte, x exchange) {
-	// A table that fills up starts again, larger while it may be. Lines teach it anew.
-	if t.used*4 >= len(t.slots) {
-		t.slots = make([]ending, min(max(len(t.slots)*4, 128), maxEndingSlots))
-		t.used = 0
-	}
-	if e := t.slot(text); e != nil && len(text) <= maxEndingLength {
-		*e = ending{bytes.Clone(text), x}
-		t.used++
-	}
+	l.cpu--
+	l.peer--
+	l.size = int64(size)
+	return length > 0 && length < safeDigits && l.cpu >= 0 && (length == len(rest) || string(rest[length:]) == "\r")
 }

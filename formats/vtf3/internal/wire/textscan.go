@@ -20,20 +20,26 @@ var errNoRecord = errors.New("the line is not a VTF3 record")
 type textScanner struct {
 	lineParser
 	path    string
-	blocks  *bufio.Scanner // nil once it has ended
+	blocks  *fileio.Blocks[[]fastLine]
+	isEnded bool
 	block   []byte
+	at      int        // in the block
+	fast    []fastLine // from there on
 	line    int64
 	header  string // the first line, if it is one of the headers
-	endings endingTable
 }
 
-func newTextScanner(part model.Part, buffer int, progress func(int64)) *textScanner {
+func newTextScanner(part model.Part, options ScanOptions) *textScanner {
+	newParser := func() fileio.BlockParser[[]fastLine] { return (&fastParser{skims: options.Skims}).parseBlock }
+	lines := fileio.LineBlocksExcusing(fileio.Reader(part, options.Progress), options.Buffer, nulInText.Match)
 	return &textScanner{
 		lineParser: lineParser{activities: map[string]int32{}},
 		path:       part.Path,
-		blocks:     fileio.LineBlocksExcusing(fileio.Reader(part, progress), buffer, nulInText.Match),
+		blocks:     fileio.ParseBlocks(lines, options.Workers, newParser),
 	}
 }
+
+func (s *textScanner) Close() { s.blocks.Close() }
 
 func (s *textScanner) Place() string { return fmt.Sprint("line ", s.line) }
 
@@ -50,22 +56,26 @@ func (s *textScanner) damage(err error) error {
 
 func (s *textScanner) Next(r *Record) error {
 	for {
-		if len(s.block) == 0 {
+		if s.at == len(s.block) {
 			if err := s.nextBlock(); err != nil {
 				return err
 			}
 		}
-		line, isEnded := s.block, false
-		if end := bytes.IndexByte(line, '\n'); end >= 0 {
-			line, s.block, isEnded = line[:end], line[end+1:], true
-		} else {
-			s.block = nil
-		}
 		s.line++
-		isRead := s.fastLine(line, r)
-		if isRead {
-			return nil
+		var unparsed *ending
+		if len(s.fast) > 0 && int(s.fast[0].start) == s.at {
+			l := &s.fast[0]
+			s.fast = s.fast[1:]
+			isRead := l.fill(r)
+			if isRead {
+				s.at = int(l.end)
+				s.line += int64(l.skipped)
+				return nil
+			}
+			unparsed = l.ending
 		}
+		line, rest, isEnded := bytes.Cut(s.block[s.at:], []byte{'\n'})
+		s.at = len(s.block) - len(rest)
 		if fileio.IsZeroed(line) {
 			return s.damage(fileio.ErrZeroed)
 		}
@@ -87,22 +97,25 @@ func (s *textScanner) Next(r *Record) error {
 		if err := s.parseLine(r, isEnded); err != nil {
 			return s.damage(err)
 		}
-		s.remember(line, r)
+		if unparsed != nil && r.Code == CodeExchange {
+			unparsed.exchange = r.exchange
+			unparsed.isParsed.Store(true)
+		}
 		return nil
 	}
 }
 
 func (s *textScanner) nextBlock() error {
-	if s.blocks == nil {
+	if s.isEnded {
 		return io.EOF
 	}
-	hasBlock := s.blocks.Scan()
+	block, hasBlock := s.blocks.Next()
+	s.block, s.fast, s.at = block.Text, block.Parsed, 0
 	if hasBlock {
-		s.block = s.blocks.Bytes()
 		return nil
 	}
-	err := s.blocks.Err()
-	s.blocks = nil
+	s.isEnded = true
+	err := block.Err
 	if err == nil {
 		return io.EOF
 	}
