@@ -2,11 +2,9 @@ package read
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/tracecvt/tracecvt/formats/internal/ids"
 	"github.com/tracecvt/tracecvt/formats/internal/kit"
@@ -22,14 +20,12 @@ type parser struct {
 	totals
 	trace  *decoder
 	line   int
-	fields []uint64
 	latest uint64 // of all times
 
-	applications [][]process
-	ranks        int
-	known        [4096]knownThread // a cache, which spares most lines half of their fields
-	comms        map[commID]*comm
-	commKeys     map[kit.Comm]bool
+	applications
+	ranks    int
+	comms    map[commID]*comm
+	commKeys map[kit.Comm]bool
 
 	types        map[uint64]*eventType
 	recent       [256]*eventType // a cache in front of types
@@ -39,15 +35,6 @@ type parser struct {
 	// isTooDeep ends the run after the line.
 	isTooDeep bool
 }
-
-var (
-	errRecord  = errors.New("the line is no record: it does not start with 1:, 2:, 3:, c: or #")
-	errNumber  = errors.New("a field is not a number of 64 bits")
-	errState   = errors.New("the line is not of the form: 1:cpu:application:task:thread:begin:end:state")
-	errEvent   = errors.New("the line is not of the form: 2:cpu:application:task:thread:time, then pairs of type:value")
-	errMessage = errors.New("the line is not of the form: 3:sender (4 fields):2 times:receiver (4 fields):2 times:size:tag")
-	errTime    = errors.New("a time is negative")
-)
 
 func (d *decoder) parse(f *kit.File) error {
 	p := &parser{File: f, trace: d, comms: map[commID]*comm{}, commKeys: map[kit.Comm]bool{}, types: map[uint64]*eventType{}}
@@ -67,19 +54,41 @@ func (p *parser) place() string { return fmt.Sprint("line ", p.line) }
 const mostBuffer = 128 << 10
 
 func (p *parser) readLines() error {
-	blocks := fileio.LineBlocks(p, min(p.Buffer(), mostBuffer))
+	lines := fileio.LineBlocks(p.Shared(), min(p.Buffer(), mostBuffer))
 	isEnded := true
-	for blocks.Scan() {
-		text := blocks.Bytes()
-		isEnded = len(text) == 0 || text[len(text)-1] == '\n'
-		if !isEnded && blocks.Err() != nil {
-			break
+	for p.applications == nil {
+		hasText := lines.Scan()
+		if hasText {
+			isEnded = endsLine(lines.Bytes())
 		}
-		if err := p.readBlock(text); err != nil {
+		if !hasText || !isEnded && lines.Err() != nil {
+			return p.endLines(lines.Err(), isEnded)
+		}
+		if err := cmp.Or(p.takeFirstLines(lines.Bytes()), p.Check()); err != nil {
 			return err
 		}
 	}
-	switch err := blocks.Err(); {
+	blocks := fileio.ParseBlocks(lines, p.Workers(), p.newScanner)
+	defer blocks.Close()
+	for {
+		block, hasText := blocks.Next()
+		if hasText {
+			isEnded = endsLine(block.Text)
+		}
+		if !hasText || !isEnded && block.Err != nil {
+			return p.endLines(block.Err, isEnded)
+		}
+		if err := cmp.Or(p.take(&block.Parsed), p.Check()); err != nil {
+			return err
+		}
+	}
+}
+
+func endsLine(text []byte) bool { return len(text) == 0 || text[len(text)-1] == '\n' }
+
+// endLines is given the scanner's error, and whether the last line has its newline.
+func (p *parser) endLines(err error, isEnded bool) error {
+	switch {
 	case errors.Is(err, bufio.ErrTooLong):
 		return p.Damage(fmt.Sprint("line ", p.line+1), fileio.ErrLongLine)
 	case err != nil:
@@ -92,7 +101,16 @@ func (p *parser) readLines() error {
 	return nil
 }
 
-func (p *parser) readBlock(text []byte) error {
+func (p *parser) newScanner() fileio.BlockParser[records] {
+	s := &recordScanner{
+		applications: p.applications, duration: p.trace.header.Duration,
+		checksStates: p.trace.usesStates || p.IsFirstPass(), keepsStates: p.trace.usesStates,
+	}
+	return s.scanBlock
+}
+
+// takeFirstLines takes a block up to which there has been no header.
+func (p *parser) takeFirstLines(text []byte) error {
 	for len(text) > 0 && p.applications == nil {
 		var line []byte
 		line, text = wire.Line(text)
@@ -101,10 +119,34 @@ func (p *parser) readBlock(text []byte) error {
 			return p.Damage(p.place(), err)
 		}
 	}
-	for len(text) > 0 {
+	var rest records
+	p.newScanner()(&rest, text)
+	return p.take(&rest)
+}
+
+func (p *parser) take(block *records) error {
+	lines, states := p.line, p.states
+	used, faults := int32(0), block.faults
+	for i := range block.list {
+		r := &block.list[i]
+		p.line, p.states = lines+int(r.lines), states+int64(r.states)
+		fields := block.fields[used:r.fields]
+		used = r.fields
 		var cause error
-		p.line++
-		text, cause = p.takeLine(text)
+		switch r.kind {
+		case '1':
+			p.Call(r.thread.at, fields[0], fields[1], p.stateRegion(fields[2]))
+		case '2':
+			p.takeEvents(r.thread, fields)
+		case '3':
+			cause = p.takeMessage(r.thread, fields)
+		case '4':
+			p.unknown++
+		case isFault:
+			cause, faults = faults[0], faults[1:]
+		default:
+			cause = p.takeComm(fields)
+		}
 		if p.isTooDeep {
 			return p.Damage(p.place(), relate.ErrTooDeep)
 		}
@@ -115,110 +157,8 @@ func (p *parser) readBlock(text []byte) error {
 			return err
 		}
 	}
-	return nil
-}
-
-// takeLine takes the first line of text. Its error is what is wrong with that line.
-func (p *parser) takeLine(text []byte) (rest []byte, cause error) {
-	kind := text[0]
-	if len(text) < 2 || text[1] != ':' || kind == '#' {
-		line, rest := wire.Line(text)
-		switch {
-		case len(line) == 0 || line[0] == '#':
-			return rest, nil
-		case kind == ' ' || kind == '\t':
-			return p.takeLine(bytes.TrimLeft(text, " \t"))
-		default:
-			return rest, errRecord
-		}
-	}
-	// The first pass has checked the states, which are half of a file.
-	if kind == '1' && !p.trace.usesStates && !p.IsFirstPass() {
-		_, rest, _ = bytes.Cut(text, []byte{'\n'})
-		return rest, nil
-	}
-	if kind >= '1' && kind <= '3' {
-		return p.takeRecord(kind, text[2:])
-	}
-	fields, rest, ok := wire.Fields(p.fields[:0], text[2:])
-	if !ok {
-		return rest, errNumber
-	}
-	switch kind {
-	case '4':
-		p.unknown++
-		return rest, nil
-	case 'c', 'C':
-		return rest, p.takeComm(fields)
-	case 'i', 'I': // an inter-communicator, whose collective operations stay calls
-		return rest, nil
-	default:
-		return rest, errRecord
-	}
-}
-
-// knownThread is a spelling of cpu:application:task:thread that has been read before.
-type knownThread struct {
-	spelling wire.Spelling
-	thread   *thread
-}
-
-// takeRecord takes a state, events or a message, after the field that says which.
-func (p *parser) takeRecord(kind byte, text []byte) (rest []byte, cause error) {
-	spelling, size := wire.FourFields(text)
-	known := &p.known[spelling.Hash()%uint64(len(p.known))]
-	var t *thread
-	if size > 0 && known.spelling == spelling {
-		t, text = known.thread, text[size:]
-	}
-	fields, rest, ok := wire.Fields(p.fields[:0], text)
-	if !ok {
-		return rest, errNumber
-	}
-	if cap(fields) > cap(p.fields) {
-		p.fields = fields
-	}
-	if t == nil && len(fields) > 4 {
-		t = p.threadAt(fields)
-		if t == nil {
-			return rest, noSuchThread(fields)
-		}
-		if size > 0 {
-			*known = knownThread{spelling, t}
-		}
-		fields = fields[4:]
-	} else if t == nil {
-		fields = nil
-	}
-	switch kind {
-	case '1':
-		return rest, p.takeState(t, fields)
-	case '2':
-		return rest, p.takeEvents(t, fields)
-	default:
-		return rest, p.takeMessage(t, fields)
-	}
-}
-
-func (p *parser) takeState(t *thread, fields []uint64) error {
-	if len(fields) != 3 {
-		return errState
-	}
-	begin, end, state := fields[0], fields[1], fields[2]
-	if end == math.MaxUint64 { // -1, for a state that lasts
-		end = max(begin, p.trace.header.Duration)
-	}
-	if int64(begin|end) < 0 {
-		return errTime
-	}
-	p.latest = max(p.latest, end)
-	if state == uint64(wire.Idle) {
-		return nil
-	}
-	p.states++
-	if p.trace.usesStates {
-		p.Call(t.at, begin, end, p.stateRegion(state))
-	}
+	p.line, p.states = lines+int(block.lines), states+int64(block.states)
+	p.latest = max(p.latest, block.latest)
 	return nil
 }
 
@@ -235,27 +175,16 @@ func (p *parser) stateRegion(state uint64) relate.Region {
 	return region
 }
 
-func (p *parser) takeEvents(t *thread, fields []uint64) error {
-	if len(fields) < 3 || len(fields)%2 == 0 {
-		return errEvent
-	}
-	time := fields[0]
-	if int64(time) < 0 {
-		return errTime
-	}
-	p.moveTo(t, time)
+func (p *parser) takeEvents(t *thread, fields []uint64) {
+	p.moveTo(t, fields[0])
 	for pairs := fields[1:]; len(pairs) >= 2; pairs = pairs[2:] {
 		p.moment.items = append(p.moment.items, item{t, p.typeOf(pairs[0]), pairs[1]})
 	}
-	return nil
 }
 
 // takeMessage takes the logical send and the physical receive. The logical receive is only when
 // the receiver began to wait.
 func (p *parser) takeMessage(from *thread, fields []uint64) error {
-	if len(fields) != 10 {
-		return errMessage
-	}
 	to, sent, received := p.threadAt(fields[2:]), fields[0], fields[7]
 	switch {
 	case to == nil:

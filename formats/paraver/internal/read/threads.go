@@ -104,17 +104,20 @@ func (p *parser) defineProcess(pr *process, node uint64, firstThread int) {
 // main returns the location that stands for the process.
 func (pr *process) main() topology.Loc { return pr.threads[0].at }
 
+// applications has the processes of each.
+type applications [][]process
+
 // processOf returns a process by its numbers, or nil.
-func (p *parser) processOf(application, task uint64) *process {
-	if application-1 >= uint64(len(p.applications)) || task-1 >= uint64(len(p.applications[application-1])) {
+func (a applications) processOf(application, task uint64) *process {
+	if application-1 >= uint64(len(a)) || task-1 >= uint64(len(a[application-1])) {
 		return nil
 	}
-	return &p.applications[application-1][task-1]
+	return &a[application-1][task-1]
 }
 
 // threadAt returns the thread that fields start with, as cpu:application:task:thread, or nil.
-func (p *parser) threadAt(fields []uint64) *thread {
-	pr := p.processOf(fields[1], fields[2])
+func (a applications) threadAt(fields []uint64) *thread {
+	pr := a.processOf(fields[1], fields[2])
 	if pr == nil || fields[3]-1 >= uint64(len(pr.threads)) {
 		return nil
 	}
