@@ -21,6 +21,7 @@ type flow struct {
 	owned     []Location // those whose events it has; of the others it has only derived records
 	size      int64
 	overhead  int
+	isJoint   bool // it is a stream of the source with several locations
 	open      func(budget) (model.Reader, error)
 }
 
@@ -100,6 +101,7 @@ func (r *run) sourceFlow(isSteady bool) []flow {
 		if len(f.locations) == 0 && len(stream.Locations) > 0 || r.isElsewhere != nil && r.isElsewhere(stream.Locations...) {
 			continue
 		}
+		f.isJoint = len(stream.Locations) > 1
 		for _, loc := range stream.Locations {
 			if !seen[loc] {
 				f.owned = append(f.owned, loc)

@@ -187,8 +187,8 @@ func (r *run) runPart(p *plan, index int, out *outlet, share budget) error {
 	switch {
 	case slabs != nil:
 		share.cached = slabCache
-	case jobs > 1 && len(part.inputs) == 1 && len(part.inputs[0].locations) > 1:
-		// One file has it all, and the sink mostly waits for its parsers.
+	case jobs > 1 && len(part.inputs) == 1 && part.inputs[0].isJoint:
+		// The sink mostly waits for the parsers of such a file.
 	case jobs > 1:
 		share.workers-- // one goes to the sink, and the rest to reading
 	case len(part.inputs) == 1 && len(part.inputs[0].locations) == 1 && len(part.outputs) == 1:
