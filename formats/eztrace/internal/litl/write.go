@@ -68,11 +68,27 @@ func NewWriter(path string, threads, buffer int) (*Writer, error) {
 
 // Write adds events, as Append encodes them, to a thread. The first error is kept for Err and Close.
 func (w *Writer) Write(thread int, events []byte) {
+	to := w.room(thread, len(events))
+	*to = append(*to, events...)
+}
+
+// WriteEvent is Write for one event that is not encoded yet.
+func (w *Writer) WriteEvent(thread int, e *Event) {
+	head := longHead
+	if e.Type == Regular || e.Type == Offset {
+		head = shortHead
+	}
+	to := w.room(thread, head+len(e.Data))
+	*to = append(AppendHead(*to, e.Time, e.Code, e.Type, len(e.Data)), e.Data...)
+}
+
+// room returns the buffer of a thread, flushed if so many more bytes would overfill it.
+func (w *Writer) room(thread, size int) *[]byte {
 	t := &w.threads[thread]
-	if len(t.events) > 0 && len(t.events)+len(events) > w.buffer {
+	if len(t.events) > 0 && len(t.events)+size > w.buffer {
 		w.flush(thread)
 	}
-	t.events = append(t.events, events...)
+	return &t.events
 }
 
 // Err returns the first error in writing.

@@ -293,8 +293,12 @@ func (k *track) packed(time uint64, code uint32, args fields) {
 }
 
 func (k *track) event(e *litl.Event) {
-	k.encoded = litl.Append(k.encoded[:0], e)
-	k.put(k.encoded)
+	if k.call.shape != nil {
+		k.call.inside = litl.Append(k.call.inside, e)
+		return
+	}
+	k.file.WriteEvent(k.number, e)
+	k.check()
 }
 
 // put adds encoded events to the file, or to the call whose form is not yet decided.
@@ -304,6 +308,10 @@ func (k *track) put(events []byte) {
 		return
 	}
 	k.file.Write(k.number, events)
+	k.check()
+}
+
+func (k *track) check() {
 	if k.file.Err() != nil {
 		k.failure = k.file.Err()
 	}
