@@ -69,7 +69,11 @@ func (s *recordScanner) scanBlock(out *records, text []byte) {
 // add takes all fields so far, of which the new ones are the record's.
 func (r *records) add(kind byte, t *thread, all []uint64) {
 	r.fields = all
-	r.list = append(r.list, record{t, int32(len(all)), r.lines, r.states, kind})
+	// It is filled in place: a copy would wait for the narrow stores that made it.
+	r.list = append(r.list, record{})
+	added := &r.list[len(r.list)-1]
+	added.thread, added.kind = t, kind
+	added.fields, added.lines, added.states = int32(len(all)), r.lines, r.states
 }
 
 // scanLine takes the first line of text. Its error is what is wrong with that line.
