@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -52,4 +53,17 @@ func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
 
 func copyDir(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(ts.MkAbs(args[0]))))
+}
+
+// runCommand runs the command in dir, and returns what it printed as its result.
+func runCommand(t *testing.T, dir string, args ...string) []byte {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command("tracecvt", args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	stdout, err := cmd.Output()
+	if err != nil && (args[0] != "diff" || cmd.ProcessState.ExitCode() != exitNo) {
+		t.Fatalf("tracecvt %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return stdout
 }

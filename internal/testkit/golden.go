@@ -10,6 +10,9 @@ import (
 
 var update = flag.Bool("update", false, "add what is new to the golden files")
 
+// Updating reports whether the tests were started with -update.
+func Updating() bool { return *update }
+
 // Promises compares lines with the golden file at path. A line that is gone is a break. A new one
 // fails too until -update records it, so that nothing becomes a promise by accident.
 func Promises(t *testing.T, path string, lines []string) {
