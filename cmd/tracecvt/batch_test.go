@@ -101,8 +101,8 @@ func TestEveryVerbFailsIfItCannotPrint(t *testing.T) {
 func TestTheSlurmRecipeRerunsSingleShards(t *testing.T) {
 	w := newWorkshop(t, 1, 1)
 	w.copyInput(40)
-	page := testkit.Must(os.ReadFile(testkit.Repo(t, "docs", "batch.md")))
-	w.check(os.WriteFile(w.path("job.sh"), regexp.MustCompile("(?s)```sh\n(.*?)```").FindSubmatch(page)[1], 0o666))
+	page := testkit.Must(os.ReadFile(testkit.Repo(t, "docs", "recipes.md")))
+	w.check(os.WriteFile(w.path("job.sh"), regexp.MustCompile("(?s)```sh\n(#!/bin/sh.*?)```").FindSubmatch(page)[1], 0o666))
 	runArray := func(ids string, count int) {
 		w.expect(0, "", fmt.Sprintf(`for id in %s; do
 			SCRATCH=. SLURM_ARRAY_TASK_ID=$id SLURM_ARRAY_TASK_COUNT=%d sh job.sh 2>/dev/null || exit

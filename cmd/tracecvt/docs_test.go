@@ -158,10 +158,6 @@ func runPage(t *testing.T, dir string, lines []string) []string {
 
 // Pages whose commands are not yet written for this test.
 var pagesToConvert = []string{
-	"docs/anonymizing.md", "docs/batch.md", "docs/checking.md", "docs/clocks.md", "docs/commands.md", "docs/cutting.md",
-	"docs/merging.md", "docs/overview.md", "docs/replacing.md", "docs/shards.md", "docs/splitting.md", "docs/stats.md",
-	"docs/waits.md",
-
 	"docs/consumers.md", "docs/tables.md", "docs/viewers.md", "docs/formats/chrome.md", "docs/formats/eztrace.md",
 	"docs/formats/otf.md", "docs/formats/otf2.md", "docs/formats/paraver.md", "docs/formats/tau.md", "docs/formats/vtf3.md",
 

@@ -112,7 +112,9 @@ func TestShardsOnSlurm(t *testing.T) {
 	testkit.Oracle(t)
 	w := newShardShop(t, 200_000)
 	slurm := startSlurm(t)
-	w.expectSharded("t.otf2", slurm+"srun -N4 -n6 tracecvt convert in out/t.otf2 --shard auto --report report.json")
+	page := testkit.Must(os.ReadFile(testkit.Repo(t, "docs", "recipes.md")))
+	recipe := regexp.MustCompile(`(?m)^srun .*`).FindString(string(page))
+	w.expectSharded("t.otf2", slurm+strings.Replace(recipe, " big ", " in ", 1))
 	if kept := w.expectRerun(slurm+"srun -N4", "t.otf"); kept != 6 {
 		t.Errorf("the second run has kept %d files of events, want those of three tasks", kept)
 	}
@@ -160,11 +162,4 @@ func TestTheReportOfACommitterThatDiesIsWrittenByTheNextTask(t *testing.T) {
 	_ = cmd.Wait() // it was killed
 	w.check(os.Remove(w.path("report.json")))
 	w.expectSharded("t.otf", command+"0/2")
-}
-
-func TestTheShardsOfTheManualRun(t *testing.T) {
-	w := newWorkshop(t, 2, 10)
-	page := testkit.Must(os.ReadFile(testkit.Repo(t, "docs", "shards.md")))
-	w.check(os.WriteFile(w.path("job.sh"), regexp.MustCompile("(?s)```sh\n(.*?)```").FindSubmatch(page)[1], 0o666))
-	w.expect(0, "", "tracecvt convert -q in.vtf traces.otf2 && sh -e job.sh 2>/dev/null && test -e out/traces.otf")
 }

@@ -1,5 +1,5 @@
 // Package waiting finds the time that ranks lose in waiting for each other, and who caused it.
-// docs/waits.md has the rules.
+// docs/analysis.md#waits has the rules.
 package waiting
 
 import (
