@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/diff"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -160,7 +160,7 @@ func (o *Options) write(ctx context.Context, out *formats.Output, in model.Sourc
 	if !o.Verify {
 		return convert.Copy(ctx, out, in, run)
 	}
-	verifier := analysis.NewVerifier(out)
+	verifier := diff.NewVerifier(ctx, out)
 	defer verifier.Close()
 	ledger, err := convert.Copy(ctx, verifier, in, run)
 	if err != nil {
@@ -169,7 +169,7 @@ func (o *Options) write(ctx context.Context, out *formats.Output, in model.Sourc
 	return ledger, o.verify(ctx, verifier, out)
 }
 
-func (o *Options) verify(ctx context.Context, verifier *analysis.Verifier, out *formats.Output) error {
+func (o *Options) verify(ctx context.Context, verifier *diff.Verifier, out *formats.Output) error {
 	written, err := formats.Open(ctx, formats.OpenOptions{Format: out.Format.Name, Jobs: o.Jobs}, out.Staged())
 	if err == nil {
 		defer written.Close()

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/analysis/dump"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
@@ -59,7 +59,7 @@ func expectSameCut(t *testing.T, path, window string) (isShorter bool) {
 			continue
 		}
 		options := convert.Options{Tables: tables}
-		testkit.Must(analysis.Dump(t.Context(), &dumps[i], in, analysis.Text, options))
+		testkit.Must(dump.Write(t.Context(), &dumps[i], in, false, options))
 		ledger := testkit.Must(convert.Copy(t.Context(), new(testkit.Trace).Sink(consume.Everything()), in, options))
 		if strings.HasSuffix(window, "..") { // how far a reader runs past a window depends on its batches
 			balances[i] = ledger.Balances()

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt"
-	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/check"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -40,7 +40,7 @@ func madeForReplay(t *testing.T, input string, cut tracecvt.Cut) string {
 // replayFaults returns the codes of all errors, and of the warnings that --for-replay has to mend.
 func replayFaults(t *testing.T, path string) (codes []string) {
 	t.Helper()
-	for _, f := range testkit.Must(analysis.CheckReplay(t.Context(), formats.OpenOptions{}, convert.Options{}, path)).Findings {
+	for _, f := range testkit.Must(check.Replay(t.Context(), formats.OpenOptions{}, convert.Options{}, path)).Findings {
 		if f.Severity == "error" || strings.HasPrefix(f.Code, "replay") || strings.HasPrefix(f.Code, "unmatched") || f.Code == "request-not-completed" {
 			codes = append(codes, f.Code)
 		}
@@ -178,7 +178,7 @@ func TestCheckReplayAgreesWithConsumerCheck(t *testing.T) {
 		plain := convertedTo(t, c.input, "t.otf2", tracecvt.Options{Cut: c.cut})
 		for anchor, isFaulty := range map[string]bool{plain: true, madeForReplay(t, c.input, c.cut): false} {
 			theirs := testkit.Try(t, "", "consumer-check", "--replay", anchor).Stdout
-			ours := testkit.Must(analysis.CheckReplay(t.Context(), formats.OpenOptions{}, convert.Options{}, anchor))
+			ours := testkit.Must(check.Replay(t.Context(), formats.OpenOptions{}, convert.Options{}, anchor))
 			if strings.Contains(theirs, "replay:") != isFaulty || ours.OK == isFaulty || theirs == "" {
 				t.Errorf("%s: consumer-check says %q, and check %+v", c.input, theirs, ours.Findings)
 			}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracecvt/tracecvt/analysis/internal/diff"
 	"github.com/tracecvt/tracecvt/analysis/result"
-	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/diff"
+	"github.com/tracecvt/tracecvt/internal/analysis/news"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -48,50 +48,18 @@ func Diff(ctx context.Context, a, b model.Source, options DiffOptions) (*result.
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	sideA, nameA := diffSide(a)
-	sideB, nameB := diffSide(b)
+	sideA, sideB := diff.SideOf(a), diff.SideOf(b)
 	r, err := diff.Compare(ctx, sideA, sideB, diff.Options(options))
 	if err != nil {
 		return nil, err
 	}
-	r.A, r.B = nameA, nameB
-	interpreted := profiled
+	r.A, r.B = sideA.Name, sideB.Name
+	interpreted := news.Profiled
 	for k := range model.Kinds() {
 		if slices.Contains(options.Ignore, k.Class()) {
 			interpreted = interpreted.Without(k)
 		}
 	}
-	r.NotesA, r.NotesB = news(r.NotesA, interpreted), news(r.NotesB, interpreted)
+	r.NotesA, r.NotesB = news.Of(r.NotesA, interpreted), news.Of(r.NotesB, interpreted)
 	return r, nil
 }
-
-func diffSide(source model.Source) (side diff.Trace, name string) {
-	if trace, ok := source.(*formats.Trace); ok {
-		return diff.Trace{Source: source, Holds: trace.Format.Holds}, trace.Name
-	}
-	return diff.Trace{Source: source, Holds: model.AllKinds()}, ""
-}
-
-// Verifier is a sink that stands in front of an encoder and records what that is given. It must be closed.
-type Verifier struct {
-	model.Sink
-	record *diff.Verifier
-}
-
-// NewVerifier returns the sink to use in the encoder's place.
-func NewVerifier(encoder model.Sink) *Verifier {
-	record := diff.NewVerifier(encoder)
-	if out, ok := encoder.(*formats.Output); ok {
-		record.Scratch = out.Scratch
-	}
-	return &Verifier{Sink: record, record: record}
-}
-
-// Verify compares the finished output with the record. It fails for any difference that no note of
-// the encoder's accounts for, by its effect, its kind and its Fields.
-func (v *Verifier) Verify(ctx context.Context, output model.Source, jobs int) error {
-	return v.record.Verify(ctx, output, jobs)
-}
-
-// Close removes the record. It does not close the encoder.
-func (v *Verifier) Close() error { return v.record.Close() }

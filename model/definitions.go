@@ -54,14 +54,8 @@ type Header struct {
 	// IsCut is set by a filter, or by a decoder that has salvaged only some definitions. A cut is a
 	// new trace and no copy, so an encoder mends the faults of its definitions and does not repeat them.
 	IsCut bool
-	// IsEdited is set by the pipeline once a handler table has seen the definitions. An encoder
-	// then leaves out the strings that nothing uses, also within one format.
-	IsEdited bool
-	// IsForReplay asks the encoder for all that its consumers rely on, also within one format.
-	IsForReplay bool
-	// Ranks, if set, has by location the rank of its process in the trace that this one is cut from.
-	// Tables, viewers and analyses show these numbers, and a window of time leaves the clock's start alone.
-	Ranks []int
+	// Private is what the pipeline tells tracecvt's own formats and analyses. Others leave it as it is.
+	Private any
 }
 
 // Setting is a named text.
@@ -127,7 +121,6 @@ func (d *Definitions) Clone() *Definitions {
 	clone.interned, clone.indexed = nil, 0
 	clone.Header.Properties = slices.Clone(d.Header.Properties)
 	clone.Header.Storage = slices.Clone(d.Header.Storage)
-	clone.Header.Ranks = slices.Clone(d.Header.Ranks)
 	for k := DefString; k < kindCount; k++ {
 		clone.table(k).detach()
 	}

@@ -28,8 +28,6 @@ type Stream struct {
 	Locations []Ref[Location]
 	Size      int64 // of a source's stream: the total that its reader reports as progress
 	Overhead  int   // of a source's stream: the bytes that a reader needs beyond its buffer
-	// Trace tells apart the traces that a source has merged, from 0. A call that is never left ends with its own trace.
-	Trace int
 }
 
 // ReadOptions tell a reader what it may spend and where to report. No field is zero or nil.

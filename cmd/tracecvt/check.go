@@ -13,8 +13,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/internal/analysis/check"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
 
@@ -51,11 +51,11 @@ before their sends, undefined or duplicate definitions, wrong declared counts.`,
 
 func (c *checkCommand) run(ctx context.Context, paths []string) error {
 	bar := newProgress("checking", c.quiet)
-	check := analysis.CheckFiles
+	run := check.Files
 	if c.replay {
-		check = analysis.CheckReplay
+		run = check.Replay
 	}
-	r, err := check(ctx, c.openOptions(), c.runOptions(bar), paths...)
+	r, err := run(ctx, c.openOptions(), c.runOptions(bar), paths...)
 	bar.clear()
 	if err != nil {
 		return err

@@ -15,9 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tracecvt/tracecvt/analysis"
-	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/analysis/change"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -97,7 +96,7 @@ func (c *diffCommand) runProfile(cmd *cobra.Command, a, b string) error {
 	return err
 }
 
-func (c *diffCommand) compareProfiles(ctx context.Context, paths ...string) (*result.ProfileComparison, error) {
+func (c *diffCommand) compareProfiles(ctx context.Context, paths ...string) (*change.Comparison, error) {
 	bar := newProgress("summing", c.quiet)
 	defer bar.clear()
 	var traces [2]model.Source
@@ -114,7 +113,7 @@ func (c *diffCommand) compareProfiles(ctx context.Context, paths ...string) (*re
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	return analysis.DiffProfile(ctx, traces[0], traces[1], options[0], options[1])
+	return change.Compare(ctx, traces[0], traces[1], options[0], options[1])
 }
 
 // growth returns by how many per cent b exceeds a.
@@ -137,7 +136,7 @@ func changeCells(a, b uint64, spell func(uint64) string) []string {
 	return []string{spell(a), spell(b), difference, relative}
 }
 
-func printProfiles(to io.Writer, r *result.ProfileComparison, top int, bars bool) error {
+func printProfiles(to io.Writer, r *change.Comparison, top int, bars bool) error {
 	w := bufio.NewWriter(to)
 	fmt.Fprintf(w, "A is %s: %s.\nB is %s: %s.\n",
 		text.Printable(r.A.Path), text.Printable(r.A.Summary), text.Printable(r.B.Path), text.Printable(r.B.Summary))
@@ -157,7 +156,7 @@ func printProfiles(to io.Writer, r *result.ProfileComparison, top int, bars bool
 	return w.Flush()
 }
 
-func totalsTable(a, b *result.RunTotals) *statsTable {
+func totalsTable(a, b *change.Totals) *statsTable {
 	t := newStatsTable("Totals", 0, "A", "B", "difference", "", "figure")
 	add := func(name string, a, b uint64, spell func(uint64) string) {
 		if a > 0 || b > 0 {

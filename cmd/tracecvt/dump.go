@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracecvt/tracecvt/analysis"
+	"github.com/tracecvt/tracecvt/internal/analysis/dump"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -50,11 +50,7 @@ func (d *dumpCommand) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	style := analysis.Text
-	if d.asJSON {
-		style = analysis.JSONLines
-	}
-	notes, err := analysis.Dump(ctx, os.Stdout, in, style, options)
+	notes, err := dump.Write(ctx, os.Stdout, in, d.asJSON, options)
 	// A dump shows ticks and locations, which no cut changes.
 	d.warn(slices.DeleteFunc(notes, func(n model.Note) bool { return n.Code == "ranks-renumbered" || n.Code == "origin-moved" }))
 	return err

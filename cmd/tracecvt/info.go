@@ -16,6 +16,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/internal/analysis/summary"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -54,7 +55,7 @@ func (c *infoCommand) run(ctx context.Context, paths []string) error {
 	defer in.Close()
 	var s *result.Summary
 	if c.quick {
-		s = analysis.DeclaredInfo(in)
+		s = summary.Declared(in)
 	} else {
 		bar := newProgress("counting", c.quiet)
 		s, err = analysis.Info(ctx, in, c.runOptions(bar))

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tracecvt/tracecvt"
-	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/overview"
 )
 
 type overviewCommand struct {
@@ -52,7 +52,7 @@ func (c *overviewCommand) run(cmd *cobra.Command, inputs []string, output string
 	if !slices.Contains([]string{".html", ".htm", ".png"}, ending) {
 		return usagef("%s: an overview's name ends in .html or .png", output)
 	}
-	shown := analysis.OverviewOptions{PNG: ending == ".png", Flags: traceFlags(cmd.Flags())}
+	shown := overview.Options{PNG: ending == ".png", Flags: traceFlags(cmd.Flags())}
 	for _, input := range inputs {
 		// The page's command may be run in any folder.
 		if absolute, err := filepath.Abs(input); err == nil && input != "-" {
@@ -84,7 +84,7 @@ func traceFlags(flags *pflag.FlagSet) (words []string) {
 	return words
 }
 
-func (c *overviewCommand) draw(ctx context.Context, out io.Writer, inputs []string, shown analysis.OverviewOptions) error {
+func (c *overviewCommand) draw(ctx context.Context, out io.Writer, inputs []string, shown overview.Options) error {
 	in, err := c.open(ctx, inputs...)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (c *overviewCommand) draw(ctx context.Context, out io.Writer, inputs []stri
 	if err != nil {
 		return err
 	}
-	notes, err := analysis.Overview(ctx, out, in, shown, options)
+	notes, err := overview.Write(ctx, out, in, shown, options)
 	bar.clear()
 	c.warn(notes)
 	return err

@@ -9,9 +9,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/dump"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -115,7 +115,7 @@ func copied(t testing.TB, path string, flags map[string]string) string {
 func dumped(t testing.TB, path string) []string {
 	t.Helper()
 	var text strings.Builder
-	testkit.Must(analysis.Dump(t.Context(), &text, open(t, path), analysis.Text, convert.Options{}))
+	testkit.Must(dump.Write(t.Context(), &text, open(t, path), false, convert.Options{}))
 	return strings.Split(strings.TrimSpace(text.String()), "\n")
 }
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/diff"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/relate"
@@ -65,7 +65,7 @@ func write(t testing.TB, source model.Source) (string, *model.Ledger) {
 	t.Helper()
 	out := testkit.Must(formats.Create(filepath.Join(t.TempDir(), "out.prv"), formats.CreateOptions{}))
 	defer out.Close()
-	verifier := analysis.NewVerifier(out)
+	verifier := diff.NewVerifier(t.Context(), out)
 	defer verifier.Close()
 	ledger, err := convert.Copy(t.Context(), verifier, source, convert.Options{})
 	must(t, err)

@@ -13,8 +13,12 @@ import (
 // floors are the top folders, from the lowest. The module's root is ".".
 var floors = []string{"model", "internal", "formats", "convert", "analysis", ".", "cmd", "bench"}
 
+// floorOf puts internal/FLOOR on that floor, which shares it with those above.
 func floorOf(folder string) int {
-	top, _, _ := strings.Cut(folder, "/")
+	top, rest, _ := strings.Cut(folder, "/")
+	if second, _, _ := strings.Cut(rest, "/"); top == "internal" && slices.Contains(floors, second) {
+		top = second
+	}
 	return slices.Index(floors, top)
 }
 
@@ -70,6 +74,7 @@ func TestWrongImportsAreNoticed(t *testing.T) {
 	for _, wrong := range [][2]string{
 		{"internal/relate", "convert"}, {"analysis", "."}, {"formats/otf/internal/wire", "formats/otf2"},
 		{"formats/internal/kit", "formats/otf"}, {"convert", "formats"}, {"cmd/tracecvt", "internal/testkit"}, {"attic", "model"},
+		{"convert", "internal/analysis/diff"},
 	} {
 		if objection(wrong[0], wrong[1]) == "" {
 			t.Errorf("%s may import %s", wrong[0], wrong[1])

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tracecvt/tracecvt/internal/marks"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -26,13 +27,13 @@ type FirstPass struct {
 	unread    model.Ledger // the run proper reports what the decoder meets
 	streams   []passedStream
 	streamOf  []int32 // by location; -1 if it has no events
+	traceOf   map[topology.Loc]int
 	locations []*passedLocation
-	ends      func() (map[int]uint64, error) // by [model.Stream.Trace]
+	ends      func() (map[int]uint64, error) // by the trace, in a merge
 }
 
 type passedStream struct {
 	owned []topology.Loc
-	trace int
 	group *streamGroup
 	read  func() error // once
 }
@@ -59,11 +60,10 @@ func NewFirstPass(ctx context.Context, source model.Source, jobs int) *FirstPass
 	p := &FirstPass{
 		Topology: topology.New(defs), ctx: ctx, source: source, jobs: cmp.Or(max(jobs, 0), runtime.GOMAXPROCS(0)),
 		streams: make([]passedStream, len(streams)), streamOf: slices.Repeat([]int32{-1}, defs.Locations.Len()+1),
-		locations: make([]*passedLocation, defs.Locations.Len()+1),
+		locations: make([]*passedLocation, defs.Locations.Len()+1), traceOf: marks.Of(defs).Traces,
 	}
 	p.ends = sync.OnceValues(p.findEnds)
 	for i, stream := range streams {
-		p.streams[i].trace = stream.Trace
 		p.streams[i].read = sync.OnceValue(func() error { return p.readStream(i) })
 		for _, loc := range stream.Locations {
 			if p.streamOf[loc] < 0 {
@@ -186,7 +186,7 @@ func (p *FirstPass) endOf(loc topology.Loc, l *passedLocation) (uint64, error) {
 		return l.last, nil
 	}
 	ends, err := p.ends()
-	return max(l.last, ends[p.streams[p.streamOf[loc]].trace]), err
+	return max(l.last, ends[p.traceOf[loc]]), err
 }
 
 func (p *FirstPass) findEnds() (map[int]uint64, error) {
@@ -201,7 +201,7 @@ func (p *FirstPass) findEnds() (map[int]uint64, error) {
 	for loc, l := range p.locations {
 		// A time that has wrapped around below zero is not the end of anything else.
 		if l != nil && l.last <= math.MaxInt64 {
-			trace := p.streams[p.streamOf[loc]].trace
+			trace := p.traceOf[topology.Loc(loc)]
 			ends[trace] = max(ends[trace], l.last)
 		}
 	}

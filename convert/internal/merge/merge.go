@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/internal/marks"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -61,15 +62,22 @@ func Open(ctx context.Context, traces []Input, align Alignment, jobs int) (model
 	}
 	s.defs.Header = joinHeaders(inputs)
 	s.define(inputs)
+	numbers := map[model.Ref[model.Location]]int{}
 	for _, in := range inputs {
 		for i, stream := range in.Source.Streams() {
-			stream.Trace, stream.Locations = in.number, slices.Clone(stream.Locations)
+			stream.Locations = slices.Clone(stream.Locations)
 			for j, loc := range stream.Locations {
 				stream.Locations[j] = translated(in, loc)
+				if _, isKnown := numbers[stream.Locations[j]]; !isKnown { // all traces can have location 0
+					numbers[stream.Locations[j]] = in.number
+				}
 			}
 			s.streams = append(s.streams, stream)
 			s.origins = append(s.origins, origin{in, i})
 		}
+	}
+	if len(inputs) > 1 {
+		marks.Set(&s.defs, func(m *marks.Marks) { m.Traces = numbers })
 	}
 	return s, nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/internal/marks"
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/replaying"
@@ -106,7 +107,8 @@ func (p *run) keepRanks(defs *model.Definitions) error {
 	}
 
 	header := &defs.Header
-	header.IsCut, header.IsForReplay = true, true
+	header.IsCut = true
+	marks.Set(defs, func(m *marks.Marks) { m.IsForReplay = true })
 	if p.counting != replaying.AsScoreP {
 		replaying.MarkRecounted(header)
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/analysis/news"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/decimal"
 	"github.com/tracecvt/tracecvt/internal/slab"
@@ -50,14 +52,19 @@ type sink struct {
 	file  *slab.Writer
 }
 
-// New returns the sink.
-func New(out io.Writer, asJSON bool) model.Sink {
+// Write prints the definitions, and then the events in time order, one on each line. It returns
+// what was missing, mended or changed on the way.
+func Write(ctx context.Context, out io.Writer, source model.Source, asJSON bool, options convert.Options) ([]model.Note, error) {
 	s := &sink{style: textStyle}
 	if asJSON {
 		s.style = jsonStyle
 	}
 	s.file = slab.NewWriter(out, s)
-	return s
+	ledger, err := convert.Copy(ctx, s, source, options)
+	if err != nil {
+		return nil, err
+	}
+	return news.Of(ledger.Notes(), model.AllKinds()), nil
 }
 
 func (*sink) Needs(*model.Definitions) model.Needs { return consume.Everything() }

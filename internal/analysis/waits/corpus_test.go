@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/tracecvt/tracecvt"
-	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/change"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 )
 
@@ -99,12 +99,12 @@ func TestCallsAreNamedWithTheirCallers(t *testing.T) {
 
 func TestBeforeAndAfter(t *testing.T) {
 	before, after := open(t, testkit.Corpus(t, "scorep84/before")...), open(t, testkit.Corpus(t, "scorep84/after")...)
-	r := testkit.Must(analysis.DiffProfile(t.Context(), before, after, convert.Options{}, convert.Options{}))
+	r := testkit.Must(change.Compare(t.Context(), before, after, convert.Options{}, convert.Options{}))
 	for i := range r.Regions { // to milliseconds
 		region := &r.Regions[i]
 		region.ExclusiveA, region.ExclusiveB = (region.ExclusiveA+5e5)/1e6, (region.ExclusiveB+5e5)/1e6
 	}
-	for _, want := range []result.RegionChange{
+	for _, want := range []change.Region{
 		{Name: "compute_flux", CallsA: 40, CallsB: 40, ExclusiveA: 408, ExclusiveB: 804, Change: "slower"},
 		{Name: "apply_boundary", CallsA: 80, CallsB: 120, ExclusiveA: 178, ExclusiveB: 254, Change: "called more"},
 		{Name: "update_cells", CallsA: 40, CallsB: 40, ExclusiveA: 609, ExclusiveB: 605, Change: "same"},
@@ -117,7 +117,7 @@ func TestBeforeAndAfter(t *testing.T) {
 	if r.Regions[0].Name != "compute_flux" {
 		t.Errorf("%s comes first", r.Regions[0].Name)
 	}
-	for _, run := range []result.RunTotals{r.A, r.B} {
+	for _, run := range []change.Totals{r.A, r.B} {
 		checkClose(t, run.Patterns, judged(filepath.Join(run.Path, "..", "judge.tsv")))
 		if run.Messages != 40 || run.Bytes != 40*1024 {
 			t.Errorf("%s has %d messages of %d bytes", run.Path, run.Messages, run.Bytes)

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/analysis/internal/diff"
 	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/internal/analysis/diff"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"

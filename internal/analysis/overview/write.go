@@ -1,17 +1,17 @@
-package analysis
+package overview
 
 import (
 	"context"
 	"io"
 
-	"github.com/tracecvt/tracecvt/analysis/internal/overview"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/news"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// OverviewOptions adjust [Overview].
-type OverviewOptions struct {
+// Options adjust [Write].
+type Options struct {
 	// PNG asks for a picture of the timeline instead of the page.
 	PNG bool
 	// Inputs and Flags are the arguments with which `tracecvt convert` gives the trace as it is shown.
@@ -19,16 +19,16 @@ type OverviewOptions struct {
 	Inputs, Flags []string
 }
 
-// Overview writes a self-contained HTML page of at most 5 MB, with the timeline, the activity over
+// Write writes a self-contained HTML page of at most 5 MB, with the timeline, the activity over
 // time, the profile, the communication matrix, the waits and the counters. It returns what was missing,
 // mended or doubtful. The tables of the options must be fit to run more than once, and if they cut, they
 // must keep the origin, as after [convert.KeepOrigin].
-func Overview(ctx context.Context, out io.Writer, source model.Source, shown OverviewOptions, options convert.Options) ([]model.Note, error) {
-	o, err := overview.Read(ctx, source, options, !shown.PNG)
+func Write(ctx context.Context, out io.Writer, source model.Source, shown Options, options convert.Options) ([]model.Note, error) {
+	o, err := Read(ctx, source, options, !shown.PNG)
 	if err != nil {
 		return nil, err
 	}
-	o.Notes = news(o.Notes, profiled)
+	o.Notes = news.Of(o.Notes, news.Profiled)
 	title := "Trace"
 	if trace, ok := source.(*formats.Trace); ok {
 		title = trace.Name

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/analysis/internal/diff"
+	"github.com/tracecvt/tracecvt/internal/analysis/diff"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"

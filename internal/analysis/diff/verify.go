@@ -13,8 +13,7 @@ import (
 // what the pipeline has entered in the ledger. The output must equal this record less what the
 // encoder itself declares.
 type Verifier struct {
-	Scratch string // the folder for the record
-
+	folder   string // for the record
 	encoder  model.Sink
 	ledger   *model.Ledger // the run's
 	declared model.Ledger  // the encoder's own entries
@@ -22,8 +21,10 @@ type Verifier struct {
 	given    recording
 }
 
-// NewVerifier returns the sink to use in the encoder's place.
-func NewVerifier(encoder model.Sink) *Verifier { return &Verifier{encoder: encoder} }
+// NewVerifier returns the sink to use in the encoder's place. It must be closed.
+func NewVerifier(ctx context.Context, encoder model.Sink) *Verifier {
+	return &Verifier{folder: scratch.Folder(ctx), encoder: encoder}
+}
 
 // Needs implements model.Sink.
 func (v *Verifier) Needs(defs *model.Definitions) model.Needs {
@@ -45,7 +46,7 @@ func (v *Verifier) Begin(defs *model.Definitions, ledger *model.Ledger) (streams
 	for lane, stream := range streams {
 		v.given.add(lane, model.Stream{Locations: slices.DeleteFunc(slices.Clone(stream.Locations), isAdded)})
 	}
-	v.given.file, err = scratch.NewSpool(v.Scratch, len(streams))
+	v.given.file, err = scratch.NewSpool(v.folder, len(streams))
 	return streams, err
 }
 
@@ -78,7 +79,7 @@ func (v *Verifier) Verify(ctx context.Context, output model.Source, jobs int) er
 	}
 	s := newScope(Options{Jobs: jobs, Portable: v.given.defs.Header.Format != output.Definitions().Header.Format})
 	s.verifies = true
-	s.narrow(Trace{output, v.takes})
+	s.narrow(Trace{Source: output, Holds: v.takes})
 	found, err := s.compare(ctx, &v.given, output)
 	if err != nil {
 		return err

@@ -14,10 +14,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/tracecvt/tracecvt/analysis/internal/stats"
-	"github.com/tracecvt/tracecvt/analysis/internal/waits"
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/analysis/stats"
+	"github.com/tracecvt/tracecvt/internal/analysis/waits"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/internal/topology"

@@ -16,16 +16,6 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// Run reads the whole trace. It goes on past damage, which the source should have been opened to do too.
-func Run(ctx context.Context, source model.Source, options convert.Options) (*result.Check, error) {
-	return run(ctx, source, options, false)
-}
-
-// RunReplay is [Run], and then replays the messages and collectives.
-func RunReplay(ctx context.Context, source model.Source, options convert.Options) (*result.Check, error) {
-	return run(ctx, source, options, true)
-}
-
 func run(ctx context.Context, source model.Source, options convert.Options, replays bool) (*result.Check, error) {
 	if len(options.Tables) > 0 {
 		return nil, errors.New("a check reads a trace as it is, and takes no handler tables")
@@ -58,13 +48,6 @@ func needs() model.Needs {
 	all := consume.Everything()
 	all.Matchable, all.EarlyDetails = true, true
 	return all
-}
-
-// Unreadable returns the report on a trace that is too damaged to be opened.
-func Unreadable(damage *model.DamageError) *result.Check {
-	ledger := new(model.Ledger)
-	ledger.Miss(damage)
-	return new(checker).report(ledger)
 }
 
 // checker sees all events in time order.

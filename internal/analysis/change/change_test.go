@@ -1,13 +1,9 @@
 package change
 
-import (
-	"testing"
-
-	"github.com/tracecvt/tracecvt/analysis/result"
-)
+import "testing"
 
 func TestChangesAreToldApart(t *testing.T) {
-	for want, r := range map[string]result.RegionChange{
+	for want, r := range map[string]Region{
 		"new":                 {CallsB: 1, ExclusiveB: 5},
 		"gone":                {CallsA: 1, ExclusiveA: 5},
 		"same":                {CallsA: 10, CallsB: 10, ExclusiveA: 1000, ExclusiveB: 1010},

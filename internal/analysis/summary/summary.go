@@ -8,7 +8,10 @@ import (
 
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/news"
 	"github.com/tracecvt/tracecvt/internal/consume"
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -25,6 +28,7 @@ func Declared(source model.Source) *result.Summary {
 		TicksPerSecond: clock.Resolution, ClockAssumed: clock.Assumed,
 		Duration:   float64(clock.Length) / float64(clock.Resolution),
 		EventKinds: map[model.Kind]int64{}, Derived: map[model.Kind]int64{}, Definitions: map[model.Kind]int64{},
+		Warnings: []model.Note{},
 	}
 	if h.TraceID != 0 {
 		s.TraceID = fmt.Sprintf("%x", h.TraceID)
@@ -40,7 +44,12 @@ func Declared(source model.Source) *result.Summary {
 	countLocations(s, defs)
 	s.Counters = counters(defs)
 	if findings := source.Findings(); findings != nil {
-		s.Warnings = findings.Notes()
+		s.Warnings = news.Of(findings.Notes(), model.AllKinds())
+	}
+	if trace, ok := source.(*formats.Trace); ok {
+		files := trace.Files()
+		s.Path = trace.Name
+		s.Files, s.Bytes = len(files), fileio.TotalSize(files)
 	}
 	return s
 }
@@ -103,7 +112,7 @@ func Counted(ctx context.Context, source model.Source, options convert.Options) 
 	s := Declared(source)
 	s.Counted = true
 	s.Events, s.Duration = 0, 0
-	s.Warnings = ledger.Notes()
+	s.Warnings = news.Of(ledger.Notes(), model.AllKinds())
 	for _, balance := range ledger.Balances() {
 		// What a decoder uses up itself is read, but is no event of the trace.
 		if balance.Kind.IsDerived() {

@@ -6,8 +6,8 @@ import (
 	"math/big"
 	"slices"
 
-	"github.com/tracecvt/tracecvt/analysis/internal/summary"
 	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/internal/analysis/summary"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )

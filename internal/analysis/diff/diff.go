@@ -13,6 +13,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -20,6 +21,15 @@ import (
 type Trace struct {
 	Source model.Source
 	Holds  model.KindSet // what its format can hold
+	Name   string
+}
+
+// SideOf describes a source by its format, if it has been opened from files.
+func SideOf(source model.Source) Trace {
+	if trace, ok := source.(*formats.Trace); ok {
+		return Trace{Source: source, Holds: trace.Format.Holds, Name: trace.Name}
+	}
+	return Trace{Source: source, Holds: model.AllKinds()}
 }
 
 // Options are those of analysis.Diff, which documents them.

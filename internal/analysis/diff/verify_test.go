@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tracecvt/tracecvt/analysis/internal/diff"
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/analysis/diff"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
@@ -32,7 +32,7 @@ func verify(t *testing.T, spoil func(*testkit.Trace), declare func(*model.Ledger
 func verifyTrace(t *testing.T, in model.Source, spoil func(*testkit.Trace), declare func(*model.Ledger)) (*model.Ledger, error) {
 	t.Helper()
 	out := new(testkit.Trace)
-	verifier := diff.NewVerifier(faultyEncoder{out.Sink(consume.Everything()), declare})
+	verifier := diff.NewVerifier(t.Context(), faultyEncoder{out.Sink(consume.Everything()), declare})
 	defer verifier.Close()
 	ledger := testkit.Must(convert.Copy(t.Context(), verifier, in, convert.Options{}))
 	out.Defs.Header.Format = "other"
