@@ -82,7 +82,7 @@ func (d *Definitions) New(k Kind) uint32 { return d.table(k).grow() }
 // All yields the definitions of every kind that have not been removed, each with its index.
 func (d *Definitions) All() iter.Seq2[uint32, Definition] {
 	return func(yield func(uint32, Definition) bool) {
-		for k := DefString; k < kindCount; k++ {
+		for k := DefString; k.IsDefinition(); k++ {
 			table := d.table(k)
 			for index := uint32(1); int(index) <= table.Len(); index++ {
 				if def := table.definition(index); def.Identity().State != Removed && !yield(index, def) {
@@ -121,7 +121,7 @@ func (d *Definitions) Clone() *Definitions {
 	clone.interned, clone.indexed = nil, 0
 	clone.Header.Properties = slices.Clone(d.Header.Properties)
 	clone.Header.Storage = slices.Clone(d.Header.Storage)
-	for k := DefString; k < kindCount; k++ {
+	for k := DefString; k.IsDefinition(); k++ {
 		clone.table(k).detach()
 	}
 	for _, g := range clone.Groups.items {

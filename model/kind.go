@@ -7,7 +7,7 @@ import (
 )
 
 // Kind identifies a type of record: an event or a definition. The zero Kind is no record.
-// The numbers may change between releases; the names do not.
+// Kinds keep their numbers, so a new one comes last: tell events from definitions with [Kind.IsDefinition].
 type Kind uint8
 
 // Events of calls, with arguments in [Event.Call] and [Event.Context].
@@ -138,14 +138,6 @@ const (
 	Snapshot     // derived: restates what is open at a moment
 	Summary      // derived: totals up to a moment
 
-	// Arrows that are no MPI messages, such as from a launch to its kernel, and calls that belong
-	// to a process but to none of its threads: [Event.Link].
-
-	ArrowTail
-	ArrowHead
-	DetachedEnter
-	DetachedLeave
-
 	// Definitions, named after their types.
 
 	DefString
@@ -174,6 +166,14 @@ const (
 	DefRecordType
 	DefNative
 
+	// Arrows that are no MPI messages, such as from a launch to its kernel, and calls that belong
+	// to a process but to none of its threads: [Event.Link].
+
+	ArrowTail
+	ArrowHead
+	DetachedEnter
+	DetachedLeave
+
 	kindCount
 )
 
@@ -183,12 +183,22 @@ const Added Kind = 255
 // Kinds yields every kind, events first.
 func Kinds() iter.Seq[Kind] {
 	return func(yield func(Kind) bool) {
-		for k := Enter; k < kindCount; k++ {
-			if !yield(k) {
-				return
+		for _, span := range [][2]Kind{{Enter, DefString}, {DefNative + 1, kindCount}, {DefString, DefNative + 1}} {
+			for k := span[0]; k < span[1]; k++ {
+				if !yield(k) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// order sorts as [Kinds] yields.
+func (k Kind) order() int {
+	if k.IsDefinition() {
+		return int(kindCount) + int(k)
+	}
+	return int(k)
 }
 
 // String returns the kind's name, as in dumps and reports.
@@ -218,7 +228,7 @@ func (k Kind) Class() string { return kindTable[k].class }
 func (k Kind) Fields() []Field { return kindTable[k].fields }
 
 // IsDefinition reports whether k is a kind of definition.
-func (k Kind) IsDefinition() bool { return k >= DefString && k < kindCount }
+func (k Kind) IsDefinition() bool { return k >= DefString && k <= DefNative }
 
 // IsDerived reports whether records of kind k only restate events. They travel like events,
 // but do not count as events and need not be in time order with them.

@@ -262,7 +262,7 @@ func (l *Ledger) Notes() []Note {
 	}
 	slices.SortFunc(notes, func(a, b Note) int {
 		return cmp.Or(cmp.Compare(slices.Index(effects, a.Effect), slices.Index(effects, b.Effect)),
-			cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Fields, b.Fields))
+			cmp.Compare(a.Kind.order(), b.Kind.order()), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Code, b.Code), cmp.Compare(a.Fields, b.Fields))
 	})
 	// A first pass and the reading after it may meet the same damage.
 	return slices.Compact(notes)

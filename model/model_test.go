@@ -61,7 +61,7 @@ func TestFieldsAgreeWithTypedViews(t *testing.T) {
 
 func TestCloneSharesNoList(t *testing.T) {
 	var defs Definitions
-	for k := DefString; k < kindCount; k++ {
+	for k := DefString; k.IsDefinition(); k++ {
 		def := defs.At(k, defs.New(k))
 		for _, f := range k.Fields() {
 			if member := f.in(def); member.Kind() == reflect.Slice {

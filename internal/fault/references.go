@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"runtime"
 
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // refFields lists the references among the fields of each kind of event.
-var refFields = func() (fields [model.DefString][]*model.Field) {
-	for k := range model.DefString {
+var refFields = func() (fields [kinds.End][]*model.Field) {
+	for _, k := range kinds.Events {
 		for i := range k.Fields() {
 			if f := &k.Fields()[i]; f.Type == model.TypeRef {
 				fields[k] = append(fields[k], f)
@@ -86,7 +87,7 @@ func (r *References) location(loc model.Ref[model.Location]) error {
 
 // Event returns an error if e is no event, or refers to something that does not exist.
 func (r *References) Event(b *model.Batch, e *model.Event) error {
-	if e.Kind == 0 || e.Kind >= model.DefString {
+	if e.Kind == 0 || e.Kind >= kinds.End || e.Kind.IsDefinition() {
 		return fmt.Errorf("kind %d is no kind of event", e.Kind)
 	}
 	if err := r.location(e.Location); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert/internal/cut/halves"
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -112,7 +113,7 @@ func (c *locationCut) inherit(group *model.Group) {
 type address struct{ peer, rank, comm, window *model.Field }
 
 var addresses = func() (all [256]address) {
-	for k := range model.DefString {
+	for _, k := range kinds.Events {
 		if rank := relate.FieldFor(k, model.UseRank); rank != nil {
 			all[k] = address{relate.FieldFor(k, model.UsePeer), rank, relate.Field(k, "comm"), relate.Field(k, "window")}
 		}

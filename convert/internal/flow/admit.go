@@ -3,6 +3,7 @@ package flow
 import (
 	"fmt"
 
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -129,7 +130,7 @@ func (a *admission) drop(e *model.Event, cause model.Cause) {
 
 func (a *admission) Close() error {
 	a.tally.flush(a.ledger)
-	for k := range model.DefString {
+	for _, k := range kinds.Events {
 		if a.written[k]|a.added[k] != 0 {
 			a.ledger.Count(model.Balance{Kind: k, Written: a.written[k], Added: a.added[k]})
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/topology"
@@ -129,7 +130,7 @@ func (r *run) sourceFlow(isSteady bool) []flow {
 type intake struct {
 	model.Reader
 	run    *run
-	counts [model.DefString]int64
+	counts [kinds.End]int64
 }
 
 func (in *intake) Read(b *model.Batch) error {

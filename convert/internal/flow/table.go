@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync"
 
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -53,7 +54,7 @@ type Table struct {
 
 // OnEvents sets the handler of every kind of event.
 func (t *Table) OnEvents(handler Handler) {
-	for k := model.Enter; k < model.DefString; k++ {
+	for _, k := range kinds.Events {
 		t.On[k] = handler
 	}
 }
@@ -62,7 +63,7 @@ func (t *Table) OnEvents(handler Handler) {
 func (t *Table) LeavesEvents() bool { return !t.IsForeign && t.Source == nil && !t.handlesEvents() }
 
 func (t *Table) handlesEvents() bool {
-	for k := model.Enter; k < model.DefString; k++ {
+	for _, k := range kinds.Events {
 		if t.On[k] != nil {
 			return true
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/internal/marks"
 	"github.com/tracecvt/tracecvt/internal/naming"
 	"github.com/tracecvt/tracecvt/internal/relate"
@@ -67,7 +68,7 @@ func describeCall(r *flow.Record) error {
 // ranksTable leaves one location for each rank, and nothing about threads.
 func (p *run) ranksTable() *flow.Table {
 	t := &flow.Table{Cause: notARank, Start: p.keepRanks}
-	for k := range model.DefString {
+	for _, k := range kinds.Events {
 		switch {
 		case k.IsDerived():
 			t.On[k] = func(r *flow.Record) error {

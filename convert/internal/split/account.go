@@ -3,6 +3,7 @@ package split
 import (
 	"errors"
 
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -77,7 +78,7 @@ func (a *account) finish() *model.Ledger {
 	for _, b := range a.whole.Balances() {
 		settled[b.Kind] = b
 	}
-	for k := range model.DefString {
+	for _, k := range kinds.Events {
 		missing := a.read[k] - settled[k].Read
 		if missing >= 0 {
 			a.whole.Count(model.Balance{Kind: k, Read: missing, Dropped: missing})

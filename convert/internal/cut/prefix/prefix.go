@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/seek"
 	"github.com/tracecvt/tracecvt/internal/topology"
@@ -35,7 +36,7 @@ const (
 type Prefix struct {
 	starts []*start // by stream; nil for one that is read from its beginning
 	// These count, by kind, the events that are left out, and the placeholders.
-	passed, added [model.DefString]int64
+	passed, added [kinds.End]int64
 }
 
 // start is how a stream begins without its prefix.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/convert/internal/cut/halves"
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -17,8 +18,8 @@ type skipper struct {
 	*start
 	topology *topology.Topology
 	count    int64
-	counts   [model.DefString]int64 // of those that are not in the residue
-	speaks   bool                   // it takes part in messages or collectives
+	counts   [kinds.End]int64 // of those that are not in the residue
+	speaks   bool             // it takes part in messages or collectives
 
 	// The residue has the starts of the open calls, all operations since none was open, and what is not understood.
 	calls   relate.Stack[call]

@@ -3,6 +3,7 @@ package prefix
 import (
 	"errors"
 
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/internal/seek"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -13,7 +14,7 @@ func (p *Prefix) Abridge(source model.Source, cause model.Cause) model.Source {
 	if earlier := source.Findings(); earlier != nil {
 		findings.Merge(earlier)
 	}
-	for k := range model.DefString {
+	for _, k := range kinds.Events {
 		// The pipeline counts a placeholder as read, and as nothing else.
 		findings.Count(model.Balance{Kind: k, Read: p.passed[k] - p.added[k], Filtered: p.passed[k]})
 		findings.Note(cause.Note(model.Filtered, k, p.passed[k], ""))
