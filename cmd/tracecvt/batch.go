@@ -122,7 +122,7 @@ func (b *batchCommand) announce(r *tracecvt.Report, failure error) {
 	case r.Status == tracecvt.Ignored:
 		fmt.Fprintf(os.Stderr, "%s: ignored: %s\n", text.Printable(r.Inputs[0]), r.Error)
 	case r.Status == tracecvt.Converted:
-		printReport(os.Stderr, r)
+		b.summarise(r, 0)
 	}
 	b.printErr = cmp.Or(b.printErr, err)
 }

@@ -24,6 +24,7 @@ type conversion struct {
 func (c *conversion) register(cmd *cobra.Command) {
 	c.inputFlags.register(cmd)
 	c.registerSalvage(cmd)
+	c.registerVerbose(cmd)
 	c.cut.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.to, "to", "", "write this `format`, whatever the output's ending")

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"os"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -66,8 +65,8 @@ func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output strin
 	}
 	if errors.Is(err, syscall.EPIPE) { // the reader has seen enough, but the trace is not whole
 		err = &exitError{status: exitFailed}
-	} else if r.Ledger != nil && !c.quiet {
-		printReport(os.Stderr, r)
+	} else if r.Ledger != nil {
+		c.summarise(r, 0)
 	}
 	return cmp.Or(err, writeReport(c.report, r))
 }

@@ -55,6 +55,7 @@ change first. The exit status is then 3 only if B is slower than --fail-above al
 		},
 	}
 	c.register(cmd)
+	c.registerVerbose(cmd)
 	c.registerProfile(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.compare.Portable, "portable", false, "compare only what is compared between different formats")
@@ -87,8 +88,8 @@ func (c *diffCommand) run(ctx context.Context, a, b string) error {
 		err = printJSON(os.Stdout, r, "  ")
 	} else if !c.quiet {
 		err = printComparison(os.Stdout, r)
-		printNotesOn(a, r.NotesA)
-		printNotesOn(b, r.NotesB)
+		c.warnOn(a, r.NotesA)
+		c.warnOn(b, r.NotesB)
 	}
 	if !r.Equal && unlessClosedPipe(err) == nil {
 		return &exitError{status: exitNo}
@@ -156,11 +157,4 @@ func listRecords(list []result.Records) string {
 		items = append(items, fmt.Sprintf("%s (%s)", r.What, number))
 	}
 	return strings.Join(items, ", ")
-}
-
-func printNotesOn(path string, notes []model.Note) {
-	if len(notes) > 0 {
-		fmt.Fprintf(os.Stderr, "in reading %s:\n", text.Printable(path))
-		printNotes(os.Stderr, notes)
-	}
 }

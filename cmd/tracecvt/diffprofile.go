@@ -80,8 +80,8 @@ func (c *diffCommand) runProfile(cmd *cobra.Command, a, b string) error {
 		err = printProfiles(os.Stdout, r, c.compare.Show, isTerminal(os.Stdout))
 	}
 	if !c.quiet {
-		printNotesOn(a, r.A.Notes)
-		printNotesOn(b, r.B.Notes)
+		c.warnOn(a, r.A.Notes)
+		c.warnOn(b, r.B.Notes)
 	}
 	if unlessClosedPipe(err) != nil {
 		return err

@@ -33,6 +33,7 @@ as "name"<id>.`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return d.suggestSalvage(d.run(cmd.Context(), paths)) },
 	}
 	d.register(cmd)
+	d.registerVerbose(cmd)
 	d.registerSalvage(cmd)
 	d.cut.register(cmd)
 	cmd.Flags().BoolVar(&d.asJSON, "json", false, "print JSON Lines")

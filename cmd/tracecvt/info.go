@@ -41,6 +41,7 @@ The events are read and counted, since the counts that traces declare are often 
 		RunE: func(cmd *cobra.Command, paths []string) error { return c.suggestSalvage(c.run(cmd.Context(), paths)) },
 	}
 	c.register(cmd)
+	c.registerVerbose(cmd)
 	c.registerSalvage(cmd)
 	cmd.Flags().BoolVar(&c.quick, "quick", false, "read the metadata only, and show what it declares")
 	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print JSON")

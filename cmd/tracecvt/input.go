@@ -24,6 +24,7 @@ type inputFlags struct {
 	from    string
 	jobs    int
 	quiet   bool
+	verbose bool
 	salvage bool
 	shallow bool // set by a verb that only counts events
 	options formatOptions

@@ -41,6 +41,7 @@ gives the command that cuts that part for Perfetto. OUT.png is the timeline alon
 		},
 	}
 	c.register(cmd)
+	c.registerVerbose(cmd)
 	c.registerSalvage(cmd)
 	c.cut.register(cmd)
 	cmd.Flags().BoolVarP(&c.force, "force", "f", false, "replace an existing output, once the new one is complete")

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tracecvt/tracecvt"
-	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/internal/summary"
 )
 
 // runShard shows no progress, since many tasks share one terminal.
@@ -24,14 +24,12 @@ func runShard(ctx context.Context, c *conversion, shard string, inputs []string,
 	var reportErr error
 	options.Begin = func() error { return outdateReport(c.report, unfinished(inputs, output)) }
 	options.Done = func(r *tracecvt.Report, _ error) {
-		if !c.quiet {
-			printReport(os.Stderr, r)
-		}
+		c.summarise(r, 0)
 		reportErr = writeReport(c.report, r)
 	}
 	r, err := tracecvt.ConvertShard(ctx, inputs, output, options)
 	if err == nil && r.Ledger == nil && !c.quiet {
-		fmt.Fprintf(os.Stderr, "%s: shard %d/%d is done; %s\n", text.Printable(r.Output), options.Shard, options.Shards, r.Error)
+		fmt.Fprint(os.Stderr, summary.Line(r.Output, fmt.Sprintf("shard %d/%d is done; %s", options.Shard, options.Shards, r.Error)))
 	}
 	return cmp.Or(c.suggestSalvage(err), reportErr)
 }

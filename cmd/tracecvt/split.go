@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -14,9 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt"
-	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
-	"github.com/tracecvt/tracecvt/model"
 )
 
 type splitCommand struct {
@@ -75,9 +72,11 @@ func (s *splitCommand) run(cmd *cobra.Command, inputs []string, output string) e
 		err = s.suggestSalvage(err)
 		r.Error = err.Error()
 	}
-	if r.Ledger != nil && !s.quiet {
-		printPieces(os.Stderr, r)
-		printReport(os.Stderr, &r.Report)
+	if !s.quiet && s.report != "-" { // the report lists them too
+		printPieces(os.Stdout, r)
+	}
+	if r.Ledger != nil {
+		s.summarise(&r.Report, len(r.Pieces))
 	}
 	for _, piece := range r.Pieces {
 		if err := checkReportApart(s.report, nil, piece.Output); err != nil {
@@ -88,7 +87,7 @@ func (s *splitCommand) run(cmd *cobra.Command, inputs []string, output string) e
 }
 
 func printPieces(to io.Writer, r *tracecvt.SplitReport) {
-	if len(r.Pieces) == 0 {
+	if r.Ledger == nil || len(r.Pieces) == 0 {
 		return
 	}
 	w := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
@@ -99,7 +98,7 @@ func printPieces(to io.Writer, r *tracecvt.SplitReport) {
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", text.Printable(p.Output), holds, count(p.Events, "event"), humanize.Bytes(uint64(p.Bytes)))
 	}
-	_ = w.Flush() // as for the rest of the summary, a failure to print changes nothing
+	_ = w.Flush() // the pieces are written, and a failure to list them changes nothing
 	fmt.Fprintf(to, "%s; crossing an edge: %s, %s\n", count(int64(len(r.Pieces)), "piece"),
 		count(r.CrossingMessages, "message"), count(r.CrossingCollectives, "collective call"))
 }
@@ -119,30 +118,4 @@ func rankRanges(ranks []int) string {
 		first = i
 	}
 	return "ranks " + strings.Join(ranges, ",")
-}
-
-// withSplitCommand spells out the command that the warning about a large viewer output sketches.
-// commandLine is the one at hand, without the program.
-func withSplitCommand(notes []model.Note, r *tracecvt.Report, commandLine []string) []model.Note {
-	words := slices.Concat(r.Inputs, []string{r.Output, "--to", r.To})
-	switch {
-	case r.Output == "-" || len(commandLine) == 0 || commandLine[0] == "merge" || commandLine[0] == "split":
-		return notes
-	case commandLine[0] == "convert": // keeps its cuts
-		words = slices.Clone(commandLine[1:])
-	}
-	for i := range words {
-		words[i] = text.Shell(words[i])
-	}
-	size := " --size 500MB"
-	if _, compression := fileio.CutCompression(r.Output); compression != nil {
-		size = " --size 50MB" // the viewer has to unpack it
-	}
-	notes = slices.Clone(notes)
-	for i, note := range notes {
-		if note.Code == "too-large-for-viewers" {
-			notes[i].Reason = strings.Replace(note.Reason, "IN OUT --size 500MB", strings.Join(words, " ")+size, 1)
-		}
-	}
-	return notes
 }

@@ -61,6 +61,7 @@ Times are summed over all locations. A recursive call adds to the inclusive time
 		},
 	}
 	c.register(cmd)
+	c.registerVerbose(cmd)
 	c.registerSalvage(cmd)
 	c.cut.register(cmd)
 	flags := cmd.Flags()

@@ -45,6 +45,7 @@ A rank that is late only because it was waiting itself passes the blame on. Time
 		},
 	}
 	c.register(cmd)
+	c.registerVerbose(cmd)
 	c.registerSalvage(cmd)
 	c.cut.register(cmd)
 	cmd.Flags().IntVar(&c.top, "top", 10, "show this `number` of rows in each table; 0 or --json shows all")

@@ -118,9 +118,9 @@ func (s *source) align(inputs []*input, align Alignment) (delays []time.Duration
 	case undated >= 0:
 		align, why = ByStart, "since "+inputs[undated].Label+" has no date"
 	case overlap(byDate):
-		align, why = ByDate, "since the traces overlap"
+		align, why = ByDate, "since their dates overlap"
 	default:
-		align, why = ByStart, "since the dates of the traces do not overlap"
+		align, why = ByStart, "since their dates do not overlap"
 	}
 	if align == ByStart {
 		s.tell(model.Cause{Code: "merge-aligned-by-start", Fields: "time", Reason: "aligned by start, " + why}, "")
