@@ -165,7 +165,7 @@ func (s *Summary) sort() (entries []*entry, rest remainder) {
 }
 
 func (w *wording) fits(n model.Note, to string) bool {
-	isOfKind := w.kind == 0 && !isDefinition(n.Kind) || w.kind == n.Kind
+	isOfKind := w.kinds == nil && !isDefinition(n.Kind) || slices.Contains(w.kinds, n.Kind)
 	return isOfKind && (w.effect == "" || w.effect == n.Effect) && (w.to == "" || has(w.to, to)) && has(w.codes, n.Code)
 }
 

@@ -10,12 +10,14 @@ import "github.com/tracecvt/tracecvt/model"
 type wording struct {
 	codes  string
 	effect model.Effect // if set, only for notes with this effect
-	kind   model.Kind   // if set, only for notes on this kind; without it, never for definitions
+	kinds  kinds        // if set, only for notes on these; without it, never for definitions
 	to     string       // if set, only for these outputs
 	label  label        // if not that of the effect
 	text   string
 	advice string // the way out
 }
+
+type kinds []model.Kind
 
 const (
 	vtf3         = "vtf3 vtf3-binary"
@@ -29,13 +31,18 @@ const (
 var foremost = []wording{
 	{codes: "unreadable selects-nothing", text: ownWords},
 	{codes: tooLarge, text: "viewers fail at about 1 GB, and this is larger", advice: "tracecvt split --size 500MB divides it"},
-	{codes: "no-such-record", kind: model.MetricSample, to: vtf3, text: "{events}: {to} has no counters", advice: "--vtf3-extend keeps them"},
+	{codes: "no-such-record", kinds: kinds{model.MetricSample}, to: vtf3, text: "{events}: {to} has no counters", advice: "--vtf3-extend keeps them"},
+	{
+		codes: "no-such-record posting-left-out", to: "perfetto chrome paje",
+		kinds: kinds{model.IsendComplete, model.IrecvRequest, model.RequestTest, model.RequestCancelled},
+		text:  "{events}: the messages themselves are shown", advice: "OTF2 keeps all",
+	},
 	{codes: "no-such-record in-no-table", to: tables, text: "{events}: in no table", advice: "{keeper} keeps them"},
-	{codes: "no-such-record in-no-table", text: "{events}: {to} has no such records", advice: "{keeper} does"},
+	{codes: "no-such-record in-no-table posting-left-out", text: "{events}: {to} has no such records", advice: "{keeper} does"},
 	{codes: "in-another-table", text: "{events}: not in this table", advice: "--table {tables}"},
 	{codes: "crosses-edge", text: "{events} across the edge of a piece", advice: "fewer pieces lose fewer"},
 	{
-		codes: "thread-as-process", kind: model.DefLocation, advice: "--vtf3-extend keeps them",
+		codes: "thread-as-process", kinds: kinds{model.DefLocation}, advice: "--vtf3-extend keeps them",
 		text: "{thread or GPU stream is now a CPU of its own|threads and GPU streams are now CPUs of their own}",
 	},
 	{codes: "ranks-renumbered", to: traceFormats, label: changed, text: "ranks are renumbered: {example}", advice: "--keep-origin keeps them in viewers and tables"},
@@ -64,7 +71,6 @@ var foremost = []wording{
 
 // others get the lines that are left, the gravest label first.
 var others = []wording{
-	{codes: "posting-left-out", text: "{posting of a receive|postings of receives}: a receive is shown where it completes", advice: "OTF2 keeps both"},
 	{codes: "unmatched-message", effect: model.Dropped, text: "{events} without the other half, which {to} needs", advice: "{keeper} keeps them"},
 	{codes: "call-not-entered stray-leave detached-stray-leave end-without-begin exit-without-entry", text: "{exit from a call that was|exits from calls that were} never entered"},
 	{codes: "send-cancelled cancelled-send", text: "{cancelled send}, which delivered no message"},
@@ -75,7 +81,7 @@ var others = []wording{
 	{codes: "process-begun process-goes-on ended-again", text: "{further start or end|further starts and ends}: a process has one of each in {to}", advice: "OTF2 keeps them"},
 	{codes: "merge-native merge-derived", text: "{events} that mean nothing outside their own trace"},
 
-	{codes: "location-as-thread", kind: model.DefLocation, text: "{GPU stream or sensor is now a thread|GPU streams and sensors are now threads}", advice: "OTF2 keeps them"},
+	{codes: "location-as-thread", kinds: kinds{model.DefLocation}, text: "{GPU stream or sensor is now a thread|GPU streams and sensors are now threads}", advice: "OTF2 keeps them"},
 	{codes: "moved-to-rank", text: "{events} moved from threads to their ranks", advice: "OTF2 keeps them there"},
 	{codes: "peer-as-rank thread-as-rank", text: "{event names a rank as its|events name a rank as their} peer, and no longer a thread"},
 	{codes: "ended-by-other-thread moved-to-begin", text: "{end of an operation|ends of operations} moved to the thread where the operation began"},
@@ -123,7 +129,7 @@ var others = []wording{
 	{codes: "call-renamed", text: "{call} left under another name than entered, ended all the same"},
 	{codes: "call-resumed", text: "{call} split in two where a task was suspended"},
 	{codes: "task-switch-missing", text: "{missing task switch|missing task switches} added where a task completes"},
-	{codes: "region-defined", kind: model.DefRegion, text: "{function} called but never defined, now named by id"},
+	{codes: "region-defined", kinds: kinds{model.DefRegion}, text: "{function} called but never defined, now named by id"},
 	{codes: "receive-moved arrow-head-moved", text: "{arrow} pointing back in time, drawn without a duration", advice: "--align-clocks mends clocks"},
 	{codes: "receive-size-from-send", text: "{receive} got the size of the send, since TAU records that of the buffer"},
 	{codes: "comm-given", text: "{events} without a communicator, put in one of all ranks"},
