@@ -98,7 +98,9 @@ func (t *Table) forFlow() *flow.Table {
 	return &inner
 }
 
-// is reports whether two handlers are the very same value, which Go has no operator for.
+// is reports whether two handlers are the very same value, which Go has no operator for. Package
+// reflect would compare only their code, which all wrapped handlers share, and so would miss that
+// a caller has put one filter's handler into another's table.
 func (h Handler) is(other Handler) bool {
 	return *(*unsafe.Pointer)(unsafe.Pointer(&h)) == *(*unsafe.Pointer)(unsafe.Pointer(&other))
 }

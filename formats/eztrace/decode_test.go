@@ -68,7 +68,7 @@ func TestRecordingsTellWhatTheProgramsDid(t *testing.T) {
 			slices.Reverse(files)
 			trace, ledger := load(t, files...)
 			checkTruth(t, folder, trace)
-			if unknown := noted(ledger, "unknown-event"); (unknown > 0) != strings.HasSuffix(folder, "user-codes") {
+			if unknown := testkit.Noted(ledger, "unknown-event"); (unknown > 0) != strings.HasSuffix(folder, "user-codes") {
 				t.Errorf("%d unknown events", unknown)
 			}
 		})
@@ -247,7 +247,7 @@ func TestMPIAsModule4(t *testing.T) {
 	closeRun(t, r)
 	trace, ledger := load(t, r.path)
 	equal(t, "messages", append(sends(trace), receives(trace)...), []string{"0 0 3 8", "0 0 3 8"})
-	equal(t, "events of another length", noted(ledger, "unknown-event"), 1)
+	equal(t, "events of another length", testkit.Noted(ledger, "unknown-event"), 1)
 }
 
 func TestBareFilesArePoints(t *testing.T) {
@@ -311,7 +311,7 @@ func TestDamageIsReportedAndSalvaged(t *testing.T) {
 func TestChoiceOfFiles(t *testing.T) {
 	files := rankFiles(bundled(t, "mpi-blocking"))
 	_, ledger := load(t, files[1])
-	equal(t, "ranks left out", noted(ledger, "ranks-left-out"), 3)
+	equal(t, "ranks left out", testkit.Noted(ledger, "ranks-left-out"), 3)
 	other := rankFiles(bundled(t, "mpi-comm"))[0]
 	if _, err := formats.Open(t.Context(), formats.OpenOptions{}, append(files, other)...); err == nil || !strings.Contains(err.Error(), "both hold rank 0") {
 		t.Errorf("two runs: %v", err)

@@ -212,7 +212,7 @@ func TestCorruptExtensionIsDamage(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	back, ledger := collect(t, openTrace(t, formats.OpenOptions{Salvage: true}, path))
-	equal(t, "events and gaps", []int64{int64(len(back.Events)), noted(ledger, "unreadable")}, []int64{2, 1})
+	equal(t, "events and gaps", []int64{int64(len(back.Events)), testkit.Noted(ledger, "unreadable")}, []int64{2, 1})
 }
 
 func TestLongRecordsAndFarPosts(t *testing.T) {
@@ -248,7 +248,7 @@ func TestRoundingIsALoss(t *testing.T) {
 	path, ledger := save(t, trace, "out")
 	back, _ := load(t, path)
 	equal(t, "times", []uint64{back.Events[0].Time, back.Events[1].Time}, []uint64{(1<<60 + 2) / 3, (1<<60 + 4) / 3})
-	equal(t, "rounded", noted(ledger, "time-rounded"), 1)
+	equal(t, "rounded", testkit.Noted(ledger, "time-rounded"), 1)
 }
 
 func TestTranslatedTraceWithoutItsFirstRank(t *testing.T) {
@@ -256,7 +256,7 @@ func TestTranslatedTraceWithoutItsFirstRank(t *testing.T) {
 	path, _ := save(t, forget(trace), "out")
 	succeed(t, os.Remove(rankFiles(path)[0]))
 	back, ledger := collect(t, openTrace(t, formats.OpenOptions{Salvage: true}, path))
-	equal(t, "sends and warnings", []int64{int64(len(sends(back))), noted(ledger, "extensions-unused")}, []int64{18, 1})
+	equal(t, "sends and warnings", []int64{int64(len(sends(back))), testkit.Noted(ledger, "extensions-unused")}, []int64{18, 1})
 }
 
 var arrowEnd = regexp.MustCompile(`(?m)^41 .*"src=(\d+), dest=(\d+), len=\d+, tag=(\w+)"`)

@@ -97,16 +97,6 @@ func save(t testing.TB, source model.Source, name string) (string, *model.Ledger
 	return path, ledger
 }
 
-// noted counts the notes with a code.
-func noted(ledger *model.Ledger, code string) (count int64) {
-	for _, note := range ledger.Notes() {
-		if note.Code == code {
-			count += note.Count
-		}
-	}
-	return count
-}
-
 // messages lists the sends or the receives as "source destination tag bytes", in their order.
 func messages(trace *testkit.Trace, kinds ...model.Kind) (list []string) {
 	ranks := topology.New(trace.Defs)

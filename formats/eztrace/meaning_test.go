@@ -124,7 +124,7 @@ func TestConverterSeesOverlapsCut(t *testing.T) {
 	native, _ := load(t, withoutExtensions(t, path))
 	equal(t, "read back", calls(back), calls(trace))
 	equal(t, "native", calls(native), []string{"+main 10", "+a 20", "+b 30", "-b 40", "-a 40", "-main 60"})
-	equal(t, "cuts", noted(ledger, "call-mended-for-converter"), 1)
+	equal(t, "cuts", testkit.Noted(ledger, "call-mended-for-converter"), 1)
 }
 
 func TestConverterSeesOnlyTheRunningTask(t *testing.T) {
@@ -246,7 +246,7 @@ func TestOnlyIOWithoutADescriptorFails(t *testing.T) {
 func TestWildTimeHarmsOnlyItsEvent(t *testing.T) {
 	back, _, ledger := translated(t, "wrapped-time-first")
 	equal(t, "wrapped", calls(back), []string{"+a 3000", "-a 3000", "+b 4000", "-b 5000"})
-	equal(t, "wrapped: noted", noted(ledger, "time-wild"), 1)
+	equal(t, "wrapped: noted", testkit.Noted(ledger, "time-wild"), 1)
 
 	trace := testkit.NewTrace(1)
 	for _, time := range []uint64{10, 1e15, 30, 40} {
@@ -274,7 +274,7 @@ func TestNothingIsClampedSilently(t *testing.T) {
 	for _, code := range []string{
 		"size-clamped-for-converter", "tag-cut-for-converter", "value-changed-for-converter", "name-changed-for-converter", "time-clamped",
 	} {
-		equal(t, code, noted(ledger, code), 1)
+		equal(t, code, testkit.Noted(ledger, code), 1)
 	}
 	back, _ := load(t, path)
 	equal(t, "the first time", back.Events[0].Time, 1000)

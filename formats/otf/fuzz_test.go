@@ -33,7 +33,7 @@ func expectSurvival(t *testing.T, path, ending string) {
 	defer source.Close()
 	path, ledger := encode(t, source, ending, nil, convert.Options{Salvage: true, Jobs: 1})
 	_, again, err := read(t, path, formats.OpenOptions{Jobs: 1})
-	must(t, err)
+	testkit.NoError(t, err)
 	written := countEvents(ledger, func(b model.Balance) int64 { return b.Written + b.Added })
 	if got := countEvents(again, func(b model.Balance) int64 { return b.Read }); ending == "otf" && got != written {
 		t.Errorf("%d events were written and %d read back", written, got)
@@ -84,7 +84,7 @@ func TestTangledTracesSurvive(t *testing.T) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			path := tangle(seed, rand.New(rand.NewPCG(i, 0))).write(t)
 			_, _, err := read(t, path, formats.OpenOptions{Salvage: true, Shallow: true})
-			must(t, err)
+			testkit.NoError(t, err)
 			expectSurvival(t, path, "otf")
 			expectSurvival(t, path, "otf2")
 		})

@@ -32,7 +32,7 @@ func (f files) write(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, text := range f {
-		must(t, os.WriteFile(filepath.Join(dir, "t."+name), []byte(text), 0o666))
+		testkit.NoError(t, os.WriteFile(filepath.Join(dir, "t."+name), []byte(text), 0o666))
 	}
 	return filepath.Join(dir, "t.otf")
 }
@@ -48,13 +48,6 @@ func filesOf(t testing.TB, master string) files {
 	return f
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func everyRecord(t testing.TB, form string) string {
 	return testkit.Repo(t, "testdata", "otf", "every-record-"+form, "t.otf")
 }
@@ -62,7 +55,7 @@ func everyRecord(t testing.TB, form string) string {
 func open(t testing.TB, path string) model.Source {
 	t.Helper()
 	source := testkit.Must(formats.Open(t.Context(), formats.OpenOptions{}, path))
-	t.Cleanup(func() { must(t, source.Close()) })
+	t.Cleanup(func() { testkit.NoError(t, source.Close()) })
 	return source
 }
 
@@ -87,7 +80,7 @@ func encode(t testing.TB, source model.Source, ending string, flags map[string]s
 	out := testkit.Must(formats.Create(path, formats.CreateOptions{Options: flags, Jobs: options.Jobs}))
 	defer out.Close()
 	ledger := testkit.Must(convert.Copy(t.Context(), out, source, options))
-	must(t, out.Commit())
+	testkit.NoError(t, out.Commit())
 	for _, b := range ledger.Balances() {
 		if b.Read != b.Written+b.Rewritten+b.Filtered+b.Dropped {
 			t.Errorf("the ledger does not balance: %+v", b)

@@ -40,15 +40,6 @@ func printedCalls(t *testing.T, path string, process int) []string {
 	return found(otfprint(t, path), fmt.Sprintf(`(\d+) (Enter|Leave): function (\d+), process %d,`, process))
 }
 
-func countOf(ledger *model.Ledger, code string) (count int64) {
-	for _, note := range ledger.Notes() {
-		if note.Code == code {
-			count += note.Count
-		}
-	}
-	return count
-}
-
 // timesOf returns the inclusive and the exclusive time of each region.
 func timesOf(t *testing.T, path string) (inclusive, exclusive map[string]uint64) {
 	t.Helper()
@@ -130,14 +121,14 @@ const printedMessage = `(\d+) (Send|Receive)Message: .* length (\d+),`
 
 func TestACancelledSendIsNoMessageInOTF(t *testing.T) {
 	path, ledger := caseAsOTF(t, "cancelled-send")
-	expectEqual(t, countOf(ledger, "send-cancelled"), 1)
+	expectEqual(t, testkit.Noted(ledger, "send-cancelled"), 1)
 	expectEqual(t, found(otfprint(t, path), printedMessage), []string{"5000 Send 8", "5100 Receive 8", "6000 Send 16", "6100 Receive 16"})
 }
 
 // OTF has no record of a posting, so its readers go by the order of completion.
 func TestAReceiveThatWasOvertakenKeepsItsSizeAndIsCounted(t *testing.T) {
 	path, ledger := caseAsOTF(t, "irecv-order")
-	expectEqual(t, countOf(ledger, "posting-order-lost"), 1)
+	expectEqual(t, testkit.Noted(ledger, "posting-order-lost"), 1)
 	expectEqual(t, found(otfprint(t, path), printedMessage), []string{"100 Send 8", "200 Send 8000", "300 Receive 8000", "400 Receive 8"})
 }
 
@@ -160,7 +151,7 @@ func TestACounterKeepsItsIntervalAndScale(t *testing.T) {
 
 func TestScopesOfOneNameStayApart(t *testing.T) {
 	path, ledger := caseAsOTF(t, "scopes-same-name")
-	expectEqual(t, countOf(ledger, "counter-per-scope"), 4)
+	expectEqual(t, testkit.Noted(ledger, "counter-per-scope"), 4)
 	text := otfprint(t, path)
 	expectText(t, text, `counter 2, name "power (node/package 0/core 0)"`, `counter 3, name "power (node/package 1/core 0)"`)
 	expectEqual(t, found(text, `(\d+) Counter: process 2, counter (\d+), value (\d+)`), []string{"100 2 10", "100 3 90", "200 2 10", "200 3 90"})
@@ -214,7 +205,7 @@ func TestNoValueIsClampedSilently(t *testing.T) {
 			in := testkit.NewTrace(1)
 			add(in)
 			_, ledger := encode(t, in, "otf", nil, convert.Options{})
-			expectEqual(t, countOf(ledger, code), 1)
+			expectEqual(t, testkit.Noted(ledger, code), 1)
 			expectEqual(t, ledger.HasLoss(), true)
 		})
 	}

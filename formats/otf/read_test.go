@@ -15,6 +15,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/formats/otf"
 	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -34,7 +35,7 @@ func TestTheThreeFormsDumpAlike(t *testing.T) {
 func TestCountsAreThoseOfTheReferenceTool(t *testing.T) {
 	for _, shallow := range []bool{false, true} {
 		trace, _, err := read(t, everyRecord(t, "z"), formats.OpenOptions{Shallow: shallow})
-		must(t, err)
+		testkit.NoError(t, err)
 		counts := map[string]int{}
 		for _, e := range trace.Events {
 			if e.Kind.IsDerived() {
@@ -102,7 +103,7 @@ func TestAStreamPrefersItsOwnDefinitions(t *testing.T) {
 	}.write(t)
 	for _, path := range []string{path, copied(t, path, nil)} {
 		trace, _, err := read(t, path, formats.OpenOptions{})
-		must(t, err)
+		testkit.NoError(t, err)
 		var names []string
 		for _, e := range trace.Events {
 			names = append(names, trace.Defs.Text(trace.Defs.Regions.At(e.Call().Region).Name))
@@ -119,7 +120,7 @@ func TestFaultyDefinitionsAreReported(t *testing.T) {
 		"1.events": lines("1 | *1 | E5 | K6Y6V1 | K6Y6V2 | CNT7V1 | S8L1T1C9 | COPE1 extra"),
 	}.write(t)
 	trace, ledger, err := read(t, path, formats.OpenOptions{})
-	must(t, err)
+	testkit.NoError(t, err)
 	expectEqual(t, len(trace.Events), 4)
 	expectEqual(t, trace.Defs.Clock.Resolution, 1_000_000)
 	expectNote(t, ledger, model.Warning, fault.Undefined.Reason, 7)
@@ -139,7 +140,7 @@ func TestProcessesOutsideTheirStream(t *testing.T) {
 	expectText(t, strings.Join(dumped(t, path), "\n"), `1 "process 9"<9> ProgramBegin`, `2 "c"<3> ProgramBegin`, `2 "a (stream 2)"`)
 	expectEqual(t, filesOf(t, copied(t, path, nil))["otf"], "1:1,9\n2:2,3,4\n")
 	trace, _, err := read(t, path, formats.OpenOptions{Shallow: true})
-	must(t, err)
+	testkit.NoError(t, err)
 	expectEqual(t, len(trace.Events), 5)
 }
 
@@ -147,7 +148,7 @@ func TestUnknownRecordsAreCarriedAndCounted(t *testing.T) {
 	f := oneStream(`DK1Y6NM"k"T"" | DZZ1"new"`, `K1Y6V2 | ZAP 1 2 | N`)
 	f["0.marker"], f["1.stats"] = "MX1\n", lines("0 | *1 | SZ9")
 	_, ledger, err := read(t, f.write(t), formats.OpenOptions{})
-	must(t, err)
+	testkit.NoError(t, err)
 	expectNote(t, ledger, model.Warning, "not known", 4)
 	got := filesOf(t, copied(t, f.write(t), nil))
 	expectText(t, got["0.def"]+got["0.marker"]+got["1.events"]+got["1.stats"], `DZZ1"new" MX1 0 *1 K1Y6V2 ZAP 1 2 N`, "SZ9")
@@ -262,7 +263,7 @@ func zipped(t *testing.T, text string, finish func(*zlib.Writer) error) string {
 	var out bytes.Buffer
 	w := zlib.NewWriter(&out)
 	_, err := w.Write([]byte(text))
-	must(t, errors.Join(err, finish(w)))
+	testkit.NoError(t, errors.Join(err, finish(w)))
 	return out.String()
 }
 
@@ -287,7 +288,7 @@ func TestACompressedFileThatIsCutShortIsNoticed(t *testing.T) {
 		if slices.ContainsFunc([]string{whole[:length], whole[:min(length+4, len(whole))]}, func(s string) bool { return strings.HasSuffix(s, "\x00\x00\xff\xff") }) {
 			continue
 		}
-		must(t, os.WriteFile(strings.TrimSuffix(path, "otf")+"2.events.z", []byte(whole[:length]), 0o666))
+		testkit.NoError(t, os.WriteFile(strings.TrimSuffix(path, "otf")+"2.events.z", []byte(whole[:length]), 0o666))
 		if _, _, err := read(t, path, formats.OpenOptions{}); err == nil {
 			t.Errorf("no error for %d bytes of %d", length, len(whole))
 		}

@@ -223,6 +223,6 @@ func TestCutsAreValid(t *testing.T) {
 		t.Errorf("the cut still has %s", mention)
 	}
 	_, ledger, err := read(t, path, formats.OpenOptions{})
-	must(t, err)
+	testkit.NoError(t, err)
 	expectEqual(t, ledger.Notes(), []model.Note{})
 }

@@ -40,7 +40,7 @@ func TestEventsAreReadAndWrittenWithoutAllocating(t *testing.T) {
 		// The average is rounded down, which forgives the growing of buffers and a rare flush.
 		if allocations := testing.AllocsPerRun(25, func() {
 			b.Reset()
-			must(t, errors.Join(reader.Read(&b), writer.Write(&b)))
+			testkit.NoError(t, errors.Join(reader.Read(&b), writer.Write(&b)))
 		}); allocations > 1 {
 			t.Errorf("long=%s: %v allocations for %d events", isLong, allocations, len(b.Events))
 		}
@@ -84,7 +84,7 @@ func BenchmarkWrite(b *testing.B) {
 	trace := ring(1, 50_000)
 	for b.Loop() {
 		writer := newWriter(b, trace.Defs, "false")
-		must(b, errors.Join(writer.Write(&trace.Batch), writer.Close()))
+		testkit.NoError(b, errors.Join(writer.Write(&trace.Batch), writer.Close()))
 	}
 	perEvent(b, len(trace.Events))
 }

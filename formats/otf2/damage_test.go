@@ -57,7 +57,7 @@ func TestEveryTruncationOfEventsIsNoticed(t *testing.T) {
 	whole := testkit.Must(readStream(source, 1, readOptions()))
 	// The last byte of a file is never read.
 	for size, kept := len(content(t, path))-2, len(whole.Events); size >= 0; size-- {
-		must(t, os.Truncate(path, int64(size)))
+		testkit.NoError(t, os.Truncate(path, int64(size)))
 		b, err := readStream(source, 1, readOptions())
 		if asDamage(t, err).Path != path || !errors.Is(err, wire.ErrTruncated) {
 			t.Fatalf("at %d bytes: %v", size, err)
@@ -79,7 +79,7 @@ func TestTruncatedFilesFailAndSalvage(t *testing.T) {
 	for _, path := range []string{a.Anchor, a.Definitions(), a.Markers(), a.Thumbnail(0), a.Location(1, wire.LocalFile), a.Location(0, wire.SnapshotFile)} {
 		whole := content(t, path)
 		for size := len(whole) - 4; size >= wire.AnchorMagicSize; size -= len(whole)/12 + 1 {
-			must(t, os.Truncate(path, int64(size)))
+			testkit.NoError(t, os.Truncate(path, int64(size)))
 			if err := readWhole(t, a.Anchor); asDamage(t, err).Path != path {
 				t.Fatalf("%s at %d bytes: %v", path, size, err)
 			}
@@ -87,9 +87,9 @@ func TestTruncatedFilesFailAndSalvage(t *testing.T) {
 			if eventsRead(ledger) != allEvents || len(notesOf(ledger, model.Missing)) != 1 {
 				t.Fatalf("%s at %d bytes: %d events, and missing: %v", path, size, eventsRead(ledger), notesOf(ledger, model.Missing))
 			}
-			must(t, readWhole(t, output))
+			testkit.NoError(t, readWhole(t, output))
 		}
-		must(t, os.WriteFile(path, whole, 0o666))
+		testkit.NoError(t, os.WriteFile(path, whole, 0o666))
 	}
 }
 
@@ -97,7 +97,7 @@ func TestSalvagedDefinitionsAreValid(t *testing.T) {
 	testkit.Oracle(t)
 	a := scratchCopy(t, "every-record")
 	for size := len(content(t, a.Definitions())) - 5; size > 0; size -= 263 {
-		must(t, os.Truncate(a.Definitions(), int64(size)))
+		testkit.NoError(t, os.Truncate(a.Definitions(), int64(size)))
 		output, _ := salvage(t, a.Anchor)
 		passesWerror(t, output)
 	}
@@ -105,7 +105,7 @@ func TestSalvagedDefinitionsAreValid(t *testing.T) {
 
 func TestSalvageWithoutDefinitions(t *testing.T) {
 	a := scratchCopy(t, "eztrace2-mpi")
-	must(t, os.Remove(a.Definitions()))
+	testkit.NoError(t, os.Remove(a.Definitions()))
 	if err := readWhole(t, a.Anchor); !errors.Is(asDamage(t, err), fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
@@ -121,7 +121,7 @@ func TestSalvageWithoutDefinitions(t *testing.T) {
 
 func TestDefinitionsNeedNoEventFiles(t *testing.T) {
 	a := scratchCopy(t, "every-record")
-	must(t, os.Remove(a.Location(3, wire.EventFile)))
+	testkit.NoError(t, os.Remove(a.Location(3, wire.EventFile)))
 	source := mustOpen(t, a.Anchor)
 	same(t, "locations", source.Definitions().Locations.Len(), 6)
 	_, err := source.Open(3, readOptions())
@@ -136,7 +136,7 @@ func TestSalvageResumesAtTheNextChunk(t *testing.T) {
 	header := data[wire.UsualEventChunkSize:]
 	before, through := binary.LittleEndian.Uint64(header[2:])-1, binary.LittleEndian.Uint64(header[wire.LastEventOffset:])
 	header[0] = 0
-	must(t, os.WriteFile(path, data, 0o666))
+	testkit.NoError(t, os.WriteFile(path, data, 0o666))
 
 	for salvage, want := range map[bool][]model.Event{
 		false: whole.Events[:before], true: slices.Concat(whole.Events[:before], whole.Events[through:]),
@@ -164,7 +164,7 @@ func TestUnsupportedVariantsAreNamed(t *testing.T) {
 	}{{28, 3, "substrate 3"}, {29, 2, "zlib"}, {29, 7, "compression 7"}, {8, 3, "trace format 3"}} {
 		data := content(t, bundled(t, "eztrace2-mpi"))
 		data[c.offset] = c.value
-		must(t, os.WriteFile(a.Anchor, data, 0o666))
+		testkit.NoError(t, os.WriteFile(a.Anchor, data, 0o666))
 		// Salvaging cannot help here, so it must not be offered or tried.
 		_, err := tryOpen(t, a.Anchor, true)
 		if _, isDamage := errors.AsType[*model.DamageError](err); err == nil || isDamage || !strings.Contains(err.Error(), c.want) {
@@ -176,7 +176,7 @@ func TestUnsupportedVariantsAreNamed(t *testing.T) {
 func TestFilesListsOnlyTheArchive(t *testing.T) {
 	a := scratchCopy(t, "every-record/with-thumbnail")
 	for _, path := range []string{a.Folder + ".txt", a.Folder + "2.def", filepath.Join(a.Folder, "notes.evt")} {
-		must(t, os.WriteFile(path, nil, 0o666))
+		testkit.NoError(t, os.WriteFile(path, nil, 0o666))
 	}
 	same(t, "files", len(Format.Files(a.Anchor)), 4+3*6)
 }

@@ -34,9 +34,9 @@ func FuzzArchive(f *testing.F) {
 	f.Fuzz(func(t *testing.T, mode uint8, anchor, global, markers, thumbnail, local, events, snapshots []byte) {
 		folder := t.TempDir()
 		in, out := wire.ArchiveAt(filepath.Join(folder, "in")), wire.ArchiveAt(filepath.Join(folder, "out"))
-		must(t, os.Mkdir(in.Folder, 0o777))
+		testkit.NoError(t, os.Mkdir(in.Folder, 0o777))
 		for i, data := range [][]byte{anchor, global, markers, thumbnail, local, events, snapshots} {
-			must(t, os.WriteFile(paths(in)[i], data, 0o666))
+			testkit.NoError(t, os.WriteFile(paths(in)[i], data, 0o666))
 		}
 		source, err := tryOpen(t, in.Anchor, true)
 		if _, isDamage := errors.AsType[*model.DamageError](err); isDamage {
@@ -45,6 +45,6 @@ func FuzzArchive(f *testing.F) {
 			return
 		}
 		testkit.Must(tryWrite(t, out.Anchor, source, convert.Options{Tables: modes[int(mode)%len(modes)], Salvage: true, Jobs: 1}))
-		must(t, readWhole(t, out.Anchor))
+		testkit.NoError(t, readWhole(t, out.Anchor))
 	})
 }

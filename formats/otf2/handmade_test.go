@@ -86,7 +86,7 @@ func (h handmade) archive(t *testing.T, definitions [][]byte, events ...[]byte) 
 		anchor = h.bytes(anchor, x(0))
 	}
 	a := wire.ArchiveAt(filepath.Join(t.TempDir(), "handmade.otf2"))
-	must(t, errors.Join(
+	testkit.NoError(t, errors.Join(
 		os.Mkdir(a.Folder, 0o777), os.WriteFile(a.Anchor, h.bytes(anchor, 2, 1, 0), 0o666),
 		os.WriteFile(a.Definitions(), h.file(definitions...), 0o666), os.WriteFile(a.Location(7, wire.LocalFile), h.file(), 0o666),
 		os.WriteFile(a.Location(7, wire.EventFile), h.file(append([][]byte{h.bytes(5, x(0x1234))}, events...)...), 0o666),

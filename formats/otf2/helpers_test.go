@@ -19,13 +19,6 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func same[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -53,7 +46,7 @@ func bundled(t testing.TB, name string) string {
 func scratchCopy(t testing.TB, name string) wire.Archive {
 	t.Helper()
 	anchor, folder := bundled(t, name), t.TempDir()
-	must(t, os.CopyFS(folder, os.DirFS(filepath.Dir(anchor))))
+	testkit.NoError(t, os.CopyFS(folder, os.DirFS(filepath.Dir(anchor))))
 	return wire.ArchiveAt(filepath.Join(folder, filepath.Base(anchor)))
 }
 

@@ -271,7 +271,7 @@ func TestClosingStopsTheWorkers(t *testing.T) {
 	source := mustOpen(t, bundled(t, "multi-chunk"))
 	for stream := range source.Streams() {
 		r := testkit.Must(source.Open(stream, options))
-		must(t, r.Close())
+		testkit.NoError(t, r.Close())
 	}
 	same(t, "notes on streams that were not read", options.Ledger.Notes(), []model.Note{})
 }

@@ -83,11 +83,11 @@ func TestSamplesPrecedeTheirEnterInBatchesOfAnySize(t *testing.T) {
 			for i := start; i < min(start+size, len(trace.Events)); i++ {
 				b.Append(&trace.Batch, &trace.Events[i])
 			}
-			must(t, w.Write(b))
+			testkit.NoError(t, w.Write(b))
 		}
-		must(t, w.Close())
-		must(t, sink.End(t.Context()))
-		must(t, sink.(io.Closer).Close())
+		testkit.NoError(t, w.Close())
+		testkit.NoError(t, sink.End(t.Context()))
+		testkit.NoError(t, sink.(io.Closer).Close())
 		same(t, fmt.Sprint("batches of ", size), outline(mustOpen(t, anchor), 0), "a11b12 Enter a11b12 Enter a21b22 Enter a21b22 Enter a41b42")
 	}
 }

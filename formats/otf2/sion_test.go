@@ -26,7 +26,7 @@ const (
 func smallSIONFiles(t testing.TB) fstest.MapFS {
 	t.Helper()
 	files, folder := fstest.MapFS{}, os.DirFS(filepath.Join(smallSION, "sion"))
-	must(t, fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+	testkit.NoError(t, fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[name] = &fstest.MapFile{Data: testkit.Must(fs.ReadFile(folder, name))}
 		}
@@ -145,7 +145,7 @@ func TestDamagedSION(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 			anchor, ledger, err := copyFiles(t, files, true)
-			must(t, err)
+			testkit.NoError(t, err)
 			if kept := len(eventsOf(t, mustOpen(t, anchor))); kept < c.least || len(notesOf(ledger, model.Missing)) == 0 {
 				t.Errorf("salvaged %d events, with the notes %v", kept, ledger.Notes())
 			}
@@ -189,7 +189,7 @@ func FuzzSION(f *testing.F) {
 		if err != nil && strings.Contains(err.Error(), "is not supported") {
 			return
 		}
-		must(t, err)
-		must(t, readWhole(t, anchor))
+		testkit.NoError(t, err)
+		testkit.NoError(t, readWhole(t, anchor))
 	})
 }

@@ -56,7 +56,7 @@ func decodeLoop(t testing.TB, source model.Source) func() int {
 		var err error
 		if r == nil {
 			r, err = source.Open(0, readOptions())
-			must(t, err)
+			testkit.NoError(t, err)
 		}
 		b.Reset()
 		if r.Read(&b) != nil {
@@ -70,7 +70,7 @@ func decodeLoop(t testing.TB, source model.Source) func() int {
 func encodeLoop(t testing.TB, source model.Source) func() int {
 	var b model.Batch
 	r := testkit.Must(source.Open(0, readOptions()))
-	must(t, r.Read(&b))
+	testkit.NoError(t, r.Read(&b))
 	sink := testkit.Must(Format.Create(model.Output{Path: filepath.Join(t.TempDir(), "traces.otf2")}))
 	testkit.Must(sink.Begin(source.Definitions(), new(model.Ledger)))
 	w := testkit.Must(sink.Open(0, 128<<10))

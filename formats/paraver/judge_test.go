@@ -98,7 +98,7 @@ func (j judged) want(t *testing.T, judge judged) {
 
 func readStates(t *testing.T, path string) (*testkit.Trace, *model.Ledger) {
 	trace, ledger, err := tryRead(t, formats.OpenOptions{Options: map[string]string{"paraver-calls": "states"}}, path)
-	must(t, err)
+	testkit.NoError(t, err)
 	return trace, ledger
 }
 
@@ -119,11 +119,11 @@ func TestCorpusAgainstStoredOutput(t *testing.T) {
 			ours.want(t, judgedBy(filepath.Join(dir, "judge", "mpi.tsv.gz"), filepath.Join(dir, "judge", "sends.tsv.gz")))
 			asStates, stateLedger := readStates(t, dir)
 			_, states, running := tally(asStates)
-			if noted(stateLedger, "negative-duration") == 24 { // the judge's sum is of no use then
+			if testkit.Noted(stateLedger, "negative-duration") == 24 { // the judge's sum is of no use then
 				running = 0
 			}
 			got := counts{trace.Defs.Locations.Len(), states, len(ours.calls), ours.sends, running}
-			if got != want || noted(ledger, "states-as-calls") != int64(states) || ledger.HasLoss() {
+			if got != want || testkit.Noted(ledger, "states-as-calls") != int64(states) || ledger.HasLoss() {
 				t.Errorf("got %+v, want %+v; notes %+v", got, want, ledger.Notes())
 			}
 			write(t, trace)
@@ -195,7 +195,7 @@ func TestParamedirShowsCountersInTheirUnits(t *testing.T) {
 	path, _ := write(t, counters())
 	for eventType, want := range map[string]float64{"42000059": 1000, "100000001": 200, "100000002": 2.5} {
 		changed := strings.Replace(content(view(t, "mpi")), "3 50000001 50000002 50000003", "1 "+eventType, 1)
-		shown := intervals(paramedir(t, path, filepath.Join(folder(t, "view.cfg", changed), "view.cfg"))[0])
+		shown := intervals(paramedir(t, path, filepath.Join(testkit.Folder(t, "view.cfg", changed), "view.cfg"))[0])
 		if len(shown) == 0 || shown[0].value != want {
 			t.Errorf("type %s shows %v, want %v first", eventType, shown, want)
 		}

@@ -36,7 +36,7 @@ func TestExtraesConventions(t *testing.T) {
 		defs.Text(defs.Locations.At(2).Name), defs.Text(defs.Nodes.At(defs.Processes.At(2).Node).Name), defs.Clock.Wall.Format("2006-01-02 15:04"),
 	}
 	testkit.SameItems(t, "names", []string{"worker", "right", "2021-03-24 09:05"}, got)
-	if noted(ledger, "states-as-calls") != 9 || ledger.HasLoss() {
+	if testkit.Noted(ledger, "states-as-calls") != 9 || ledger.HasLoss() {
 		t.Errorf("notes: %+v", ledger.Notes())
 	}
 }
@@ -49,12 +49,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		var b bytes.Buffer
 		w := gzip.NewWriter(&b)
 		testkit.Must(w.Write([]byte(sample(t, ending))))
-		must(t, w.Close())
+		testkit.NoError(t, w.Close())
 		return b.String()
 	}
 	for _, dir := range []string{
-		folder(t, "RUN.PRV", saved(".prv"), "RUN.PCF", saved(".pcf"), "RUN.ROW", saved(".row"), "view.cfg", "#ParaverCFG\n"),
-		folder(t, "run.prv.gz", zipped(".prv"), "run.pcf.gz", zipped(".pcf")),
+		testkit.Folder(t, "RUN.PRV", saved(".prv"), "RUN.PCF", saved(".pcf"), "RUN.ROW", saved(".row"), "view.cfg", "#ParaverCFG\n"),
+		testkit.Folder(t, "run.prv.gz", zipped(".prv"), "run.pcf.gz", zipped(".pcf")),
 	} {
 		trace, _ := read(t, dir)
 		wantEvents(t, trace, twoRanks...)
@@ -64,9 +64,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 const oneThread = "#Paraver (01/02/2020 at 03:04):90:0:1:1(1:0)\n"
 
 func TestStatesAreTheCallsOfATraceWithoutAny(t *testing.T) {
-	trace, ledger := read(t, folder(t, "a.prv", oneThread+"1:0:1:1:1:0:5:1\n1:0:1:1:1:5:7:0\n1:0:1:1:1:7:-1:40\n"))
+	trace, ledger := read(t, testkit.Folder(t, "a.prv", oneThread+"1:0:1:1:1:0:5:1\n1:0:1:1:1:5:7:0\n1:0:1:1:1:7:-1:40\n"))
 	wantEvents(t, trace, "0 @1 Enter Running", "5 @1 Leave Running", "7 @1 Enter State 40", "90 @1 Leave State 40")
-	if trace.Defs.Clock.Resolution != 1e6 || noted(ledger, "no-event-names") != 1 {
+	if trace.Defs.Clock.Resolution != 1e6 || testkit.Noted(ledger, "no-event-names") != 1 {
 		t.Errorf("clock %+v, notes %+v", trace.Defs.Clock, ledger.Notes())
 	}
 }
@@ -74,9 +74,9 @@ func TestStatesAreTheCallsOfATraceWithoutAny(t *testing.T) {
 func TestPhasesReplaceEachOtherAndCallsNest(t *testing.T) {
 	const pcf = "EVENT_TYPE\n0 5 Phase\nVALUES\n0 End\n1 a\n2 b\n"
 	const two = oneThread + "2:0:1:1:1:1:5:1\n2:0:1:1:1:2:5:2\n2:0:1:1:1:3:5:0\n"
-	phases, _ := read(t, folder(t, "a.prv", two, "a.pcf", pcf))
+	phases, _ := read(t, testkit.Folder(t, "a.prv", two, "a.pcf", pcf))
 	wantEvents(t, phases, "1 @1 Enter a", "2 @1 Leave a", "2 @1 Enter b", "3 @1 Leave b")
-	calls, _ := read(t, folder(t, "a.prv", two+"2:0:1:1:1:4:5:0\n", "a.pcf", pcf))
+	calls, _ := read(t, testkit.Folder(t, "a.prv", two+"2:0:1:1:1:4:5:0\n", "a.pcf", pcf))
 	wantEvents(t, calls, "1 @1 Enter a", "2 @1 Enter b", "3 @1 Leave b", "4 @1 Leave a")
 }
 
@@ -86,7 +86,7 @@ func TestDamage(t *testing.T) {
 		"3:0:1:1:1:5:5": "not of the form: 3:", "2:0:1:1:1:-5:7:1": "a time is negative", "2:0:1:1:1:5:7:x": "not a number",
 		"2:0:1:1:1:5:7:99999999999999999999": "not a number", "hello": "no record", "c:1:1:5:1": "not of the form: c:",
 	} {
-		dir := folder(t, "a.prv", oneThread+"2:0:1:1:1:1:50000003:31\n"+line+"\n2:0:1:1:1:9:50000003:0\n")
+		dir := testkit.Folder(t, "a.prv", oneThread+"2:0:1:1:1:1:50000003:31\n"+line+"\n2:0:1:1:1:9:50000003:0\n")
 		_, _, err := tryRead(t, formats.OpenOptions{}, dir)
 		if damage, ok := errors.AsType[*model.DamageError](err); !ok || damage.Place != "line 3" || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", line, err, want)
@@ -103,7 +103,7 @@ func TestDamage(t *testing.T) {
 		"a.pcf: line 2: ": {"a.prv", oneThread, "a.pcf", "EVENT_TYPE\n9 x y\n"},
 		"a.row: line 1: ": {"a.prv", oneThread, "a.row", "names\n"},
 	} {
-		if _, _, err := tryRead(t, formats.OpenOptions{}, folder(t, files...)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := tryRead(t, formats.OpenOptions{}, testkit.Folder(t, files...)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -117,7 +117,7 @@ func FuzzConvert(f *testing.F) {
 	stem := strings.TrimSuffix(ours, ".prv")
 	f.Add(content(ours), content(stem+".pcf"), content(stem+".row"), true)
 	f.Fuzz(func(t *testing.T, prv, pcf, row string, salvage bool) {
-		dir := folder(t, "a.prv", prv, "a.pcf", pcf, "a.row", row)
+		dir := testkit.Folder(t, "a.prv", prv, "a.pcf", pcf, "a.row", row)
 		in, err := formats.Open(t.Context(), formats.OpenOptions{Format: "paraver", Salvage: salvage}, filepath.Join(dir, "a.prv"))
 		if err != nil {
 			return
@@ -129,7 +129,7 @@ func FuzzConvert(f *testing.F) {
 		out := testkit.Must(formats.Create(filepath.Join(dir, "out.prv"), formats.CreateOptions{}))
 		defer out.Close()
 		_, err = convert.Copy(t.Context(), out, in, convert.Options{Salvage: salvage})
-		must(t, err)
+		testkit.NoError(t, err)
 		read(t, out.Staged())
 	})
 }

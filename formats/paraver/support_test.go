@@ -18,28 +18,11 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func content(path string) string { return string(testkit.Must(os.ReadFile(path))) }
 
 // sample returns a file of the bundled trace.
 func sample(t testing.TB, ending string) string {
 	return content(testkit.Repo(t, "testdata", "paraver", "two-ranks", "run"+ending))
-}
-
-// folder holds files, given as name and content in turn.
-func folder(t testing.TB, files ...string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for i := 0; i < len(files); i += 2 {
-		must(t, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o666))
-	}
-	return dir
 }
 
 func tryRead(t testing.TB, options formats.OpenOptions, path string) (*testkit.Trace, *model.Ledger, error) {
@@ -56,7 +39,7 @@ func tryRead(t testing.TB, options formats.OpenOptions, path string) (*testkit.T
 func read(t testing.TB, path string) (*testkit.Trace, *model.Ledger) {
 	t.Helper()
 	trace, ledger, err := tryRead(t, formats.OpenOptions{}, path)
-	must(t, err)
+	testkit.NoError(t, err)
 	return trace, ledger
 }
 
@@ -68,22 +51,13 @@ func write(t testing.TB, source model.Source) (string, *model.Ledger) {
 	verifier := diff.NewVerifier(t.Context(), out)
 	defer verifier.Close()
 	ledger, err := convert.Copy(t.Context(), verifier, source, convert.Options{})
-	must(t, err)
-	must(t, out.Commit())
+	testkit.NoError(t, err)
+	testkit.NoError(t, out.Commit())
 	back, err := formats.Open(t.Context(), formats.OpenOptions{}, out.Path)
-	must(t, err)
+	testkit.NoError(t, err)
 	defer back.Close()
-	must(t, verifier.Verify(t.Context(), back, 1))
+	testkit.NoError(t, verifier.Verify(t.Context(), back, 1))
 	return out.Path, ledger
-}
-
-func noted(ledger *model.Ledger, code string) (count int64) {
-	for _, note := range ledger.Notes() {
-		if note.Code == code {
-			count += note.Count
-		}
-	}
-	return count
 }
 
 func describe(trace *testkit.Trace) (lines []string) {

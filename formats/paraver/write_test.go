@@ -39,7 +39,7 @@ func TestCallsStatesAndMessages(t *testing.T) {
 		3:0:1:1:1:21:21:0:1:2:1:10:40:64:7
 		1:0:1:1:1:30:50:1 2:0:1:1:1:30:50000001:0
 		2:0:1:2:1:41:50000001:0 2:0:1:1:1:50:60000019:0`)
-	if noted(ledger, "unmatched-message") != 1 {
+	if testkit.Noted(ledger, "unmatched-message") != 1 {
 		t.Errorf("notes: %+v", ledger.Notes())
 	}
 }
@@ -55,7 +55,7 @@ func TestACopyKeepsCallsThatOverlap(t *testing.T) {
 	for i, event := range strings.Fields("5:1 6:2 7:3 5:0 6:0 6:2 50000003:31 7:0 6:0 50000003:0") {
 		prv += fmt.Sprintf("2:0:1:1:1:%d:%s\n", i, event)
 	}
-	dir := folder(t, "a.prv", prv, "a.pcf", pcf)
+	dir := testkit.Folder(t, "a.prv", prv, "a.pcf", pcf)
 	in := testkit.Must(formats.Open(t.Context(), formats.OpenOptions{}, dir))
 	defer in.Close()
 	path, ledger := write(t, in)
@@ -98,7 +98,7 @@ func TestCounters(t *testing.T) {
 		2:0:1:1:1:10:42000059:300:100000001:200000 2:0:1:1:1:10:100000002:-12500000000000
 		2:0:1:1:1:20:42000059:300:100000001:200000`)
 	pcf := content(strings.TrimSuffix(path, ".prv") + ".pcf")
-	if !strings.Contains(pcf, "power [W]\nPRECISION 3\n") || !strings.Contains(pcf, "load\nPRECISION 14\n") || noted(ledger, "value-not-finite") != 1 {
+	if !strings.Contains(pcf, "power [W]\nPRECISION 3\n") || !strings.Contains(pcf, "load\nPRECISION 14\n") || testkit.Noted(ledger, "value-not-finite") != 1 {
 		t.Errorf("notes %+v, and .pcf:\n%s", ledger.Notes(), pcf)
 	}
 }
@@ -107,7 +107,7 @@ func TestReceivesMeetSendsAsPosted(t *testing.T) {
 	in := testkit.Must(formats.Open(t.Context(), formats.OpenOptions{}, testkit.Repo(t, "testdata", "cases", "irecv-order")))
 	defer in.Close()
 	path, ledger := write(t, in)
-	if strings.Count(content(path), "\n3:") != 2 || noted(ledger, "size-of-send") != 0 {
+	if strings.Count(content(path), "\n3:") != 2 || testkit.Noted(ledger, "size-of-send") != 0 {
 		t.Errorf("notes %+v of:\n%s", ledger.Notes(), content(path))
 	}
 }

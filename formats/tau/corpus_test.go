@@ -31,7 +31,7 @@ func TestCorpus(t *testing.T) {
 			trace, ledger := read(t, dir)
 			got := want
 			got.threads, got.sends = int64(trace.Defs.Locations.Len()), 0
-			got.records = int64(len(trace.Events)) + noted(ledger, "user-event-zeros", "metadata-as-property", "tracer-marks")
+			got.records = int64(len(trace.Events)) + testkit.Noted(ledger, "user-event-zeros", "metadata-as-property", "tracer-marks")
 			for i := range trace.Events {
 				if trace.Events[i].Kind == model.Send {
 					got.sends++

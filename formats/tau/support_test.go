@@ -3,8 +3,6 @@ package tau_test
 import (
 	"encoding/binary"
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
@@ -53,18 +51,6 @@ func spell(order binary.AppendByteOrder, isWide bool, records ...record) (data [
 
 func trc(records ...record) string { return string(spell(binary.LittleEndian, false, records...)) }
 
-// folder holds files, given as name and content in turn.
-func folder(t testing.TB, files ...string) string {
-	t.Helper()
-	dir := t.TempDir()
-	for i := 0; i < len(files); i += 2 {
-		if err := os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
-
 func tryRead(t testing.TB, salvage bool, path string) (*testkit.Trace, *model.Ledger, error) {
 	in, err := formats.Open(t.Context(), formats.OpenOptions{Salvage: salvage}, path)
 	if err != nil {
@@ -83,17 +69,6 @@ func read(t testing.TB, path string) (*testkit.Trace, *model.Ledger) {
 		t.Fatal(err)
 	}
 	return trace, ledger
-}
-
-func noted(ledger *model.Ledger, codes ...string) (count int64) {
-	for _, note := range ledger.Notes() {
-		for _, code := range codes {
-			if note.Code == code {
-				count += note.Count
-			}
-		}
-	}
-	return count
 }
 
 // describe spells each event, with its time from the epoch.

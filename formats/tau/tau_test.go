@@ -28,7 +28,7 @@ func TestEveryLayout(t *testing.T) {
 	for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
 		for _, isWide := range []bool{false, true} {
 			data := spell(order, isWide, record{1, 0, 0, 1}, record{1, 0, 1, 1}, record{2, 0, 1, -5}, record{1, 0, 0, -1})
-			trace, _ := read(t, folder(t, "run.trc", string(data), "tau.edf", edf))
+			trace, _ := read(t, testkit.Folder(t, "run.trc", string(data), "tau.edf", edf))
 			wantEvents(t, trace, "1 @1 Enter main", "2 @2 Enter main", "3 @2 MetricSample load=-5", "4 @1 Leave main")
 			if region := trace.Defs.Regions.At(1); trace.Defs.Text(region.File) != "a.c" || region.BeginLine != 7 {
 				t.Errorf("main is %+v", region)
@@ -38,20 +38,20 @@ func TestEveryLayout(t *testing.T) {
 }
 
 func TestUserEvents(t *testing.T) {
-	trace, ledger := read(t, folder(t, "tau.edf", edf, "tau.trc", trc(
+	trace, ledger := read(t, testkit.Folder(t, "tau.edf", edf, "tau.trc", trc(
 		record{2, 0, 0, 0}, record{2, 0, 1, 0}, record{2, 0, 0, 0}, record{2, 0, 1, 9}, record{2, 0, 0, 0}, record{2, 0, 1, 0}, // two threads at once
 		record{2, 0, 0, 0}, record{60001, 0, 0, 1}, record{60001, 0, 0, -1}, record{2, 0, 0, 4}, record{2, 0, 0, 0}, // a flush inside
 		record{3, 0, 0, 0}, record{1, 0, 0, 1}, record{3, 0, 0, 70}, record{4, 0, 0, 1}, // single records
 	)))
 	wantEvents(t, trace, "3 @1 MetricSample load=0", "4 @2 MetricSample load=9", "8 @1 BufferFlush 9", "10 @1 MetricSample load=4",
 		"12 @1 MetricSample PAPI_TOT_CYC=0", "13 @1 Enter main", "14 @1 MetricSample PAPI_TOT_CYC=70")
-	if zeros, odd := noted(ledger, "user-event-zeros"), noted(ledger, "unknown-record"); zeros != 6 || odd != 1 {
+	if zeros, odd := testkit.Noted(ledger, "user-event-zeros"), testkit.Noted(ledger, "unknown-record"); zeros != 6 || odd != 1 {
 		t.Errorf("%d zeros and %d unknown records", zeros, odd)
 	}
 }
 
 func TestHighBitsOfAMessage(t *testing.T) {
-	trace, _ := read(t, folder(t, "tau.edf", edf, "tau.trc", trc(record{60007, 0, 0, 0x01_12_03ff_02_34_5678})))
+	trace, _ := read(t, testkit.Folder(t, "tau.edf", edf, "tau.trc", trc(record{60007, 0, 0, 0x01_12_03ff_02_34_5678})))
 	wantEvents(t, trace, "1 @1 Send rank 258 tag 4660 bytes 67065464")
 }
 
@@ -68,7 +68,7 @@ func TestRecording(t *testing.T) {
 			t.Errorf("%d events end in %q, want %d", got, text, want)
 		}
 	}
-	if got := noted(ledger, "receive-size-from-send"); got != 12 {
+	if got := testkit.Noted(ledger, "receive-size-from-send"); got != 12 {
 		t.Errorf("%d receives are corrected", got)
 	}
 	defs := apart.Defs
@@ -86,7 +86,7 @@ func TestRecording(t *testing.T) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	saved := "\ufeff" + strings.ReplaceAll(edf, "\n", "\r\n\r\n")
-	trace, _ := read(t, folder(t, "tautrace.0.0.0.TRC", trc(record{1, 0, 0, 1}), "events.0.EDF", saved))
+	trace, _ := read(t, testkit.Folder(t, "tautrace.0.0.0.TRC", trc(record{1, 0, 0, 1}), "events.0.EDF", saved))
 	wantEvents(t, trace, "1 @1 Enter main")
 }
 
@@ -108,7 +108,7 @@ func TestDamage(t *testing.T) {
 		{[]string{"tau.trc", calls, "tau.edf", edf + "5 MPI 0 \"MPI_Se"}, "tau.edf: line 11: the line is not of the form", "main"},
 		{[]string{"tau.trc", calls, "tau.edf", strings.Replace(edf, "\n1 ", "\n9 ", 1)}, "tau.trc: offset 24: event 1 is not defined", "region 1"},
 	} {
-		dir := folder(t, c.files...)
+		dir := testkit.Folder(t, c.files...)
 		_, _, err := tryRead(t, false, dir)
 		if _, isDamage := errors.AsType[*model.DamageError](err); !isDamage || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
@@ -128,7 +128,7 @@ func FuzzRead(f *testing.F) {
 	merged := testkit.Repo(f, "testdata", "tau", "mpi-threads-merged", "tau")
 	f.Add(testkit.Must(os.ReadFile(merged + ".trc"))[:2400], testkit.Must(os.ReadFile(merged+".edf")), true)
 	f.Fuzz(func(t *testing.T, records, names []byte, salvage bool) {
-		dir := folder(t, "tau.trc", string(records), "tau.edf", string(names))
+		dir := testkit.Folder(t, "tau.trc", string(records), "tau.edf", string(names))
 		in, err := formats.Open(t.Context(), formats.OpenOptions{Format: "tau", Salvage: salvage}, filepath.Join(dir, "tau.trc"))
 		if err != nil {
 			return

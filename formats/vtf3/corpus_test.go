@@ -125,7 +125,7 @@ func TestCorpusSurvivesTheTrip(t *testing.T) {
 			if len(file) > largestRoundTrip || beyondSameTrace[name] {
 				return
 			}
-			if countOf(ledger, "call-cut") == 0 {
+			if testkit.Noted(ledger, "call-cut") == 0 {
 				sameProfile(t, text, path)
 			}
 			// The reference tools compare records, so they can judge only where none is mended or moved.

@@ -187,7 +187,7 @@ func TestALaterExtensionStaysComments(t *testing.T) {
 	for _, format := range encodings {
 		file := strings.Replace(contents("testdata/extended-1"+format.Endings[0]), "extension 1", "extension 2", 1)
 		source := open(t, file)
-		same(t, "warnings", countOf(source.Findings(), "unknown-extension"), 1)
+		same(t, "warnings", testkit.Noted(source.Findings(), "unknown-extension"), 1)
 		same(t, "counters", source.Definitions().Counters.Len(), 0)
 		same(t, "comments", len(comments(t, source)), strings.Count(contents("testdata/extended-1.vtf"), "C @tracecvt"))
 	}

@@ -77,7 +77,7 @@ func TestOtherLimitsOfTheDecoderAreRefused(t *testing.T) {
 func TestCPUsAbove65535AreWarnedOf(t *testing.T) {
 	for file, want := range map[string]int64{"NCPUS 65536\n": 0, "NCPUS 65538\n": 2} {
 		_, ledger := encode(t, vtf3.Binary, open(t, file))
-		same(t, file, countOf(ledger, "high-cpu"), want)
+		same(t, file, testkit.Noted(ledger, "high-cpu"), want)
 	}
 }
 
@@ -91,7 +91,7 @@ func TestNULIsDamage(t *testing.T) {
 	}
 	copied, ledger := encode(t, vtf3.ASCII, open(t, magic+frame(40, 1, 1)+frame(0, 1.0, "a\x00b")))
 	same(t, "a NUL from binary", story(t, open(t, copied)), []string{"1 0 Comment a b"})
-	same(t, "its note", countOf(ledger, "line-break-replaced"), 1)
+	same(t, "its note", testkit.Noted(ledger, "line-break-replaced"), 1)
 }
 
 func TestNULsThatTheFirstReleaseCopiedAreNoDamage(t *testing.T) {

@@ -21,15 +21,6 @@ func casePath(t *testing.T, name string) string {
 	return testkit.Must(filepath.Glob(testkit.Repo(t, "testdata", "cases", name, "*.otf*")))[0]
 }
 
-func countOf(ledger *model.Ledger, code string) (count int64) {
-	for _, n := range ledger.Notes() {
-		if n.Code == code {
-			count += n.Count
-		}
-	}
-	return count
-}
-
 // exclusive returns the nanoseconds of each region of a trace.
 func exclusive(t *testing.T, path string) map[string]uint64 {
 	times := map[string]uint64{}
@@ -72,7 +63,7 @@ func TestCallsKeepTheirMeaning(t *testing.T) {
 			written, ledger := convertPath(t, source, ending)
 			what := c.name + " as " + ending
 			same(t, what+": exclusive times", exclusive(t, written), exclusive(t, source))
-			same(t, what+": has the note "+c.code, countOf(ledger, c.code) > 0, true)
+			same(t, what+": has the note "+c.code, testkit.Noted(ledger, c.code) > 0, true)
 			calls := callsIn(t, written)
 			for _, want := range c.calls {
 				if !slices.ContainsFunc(calls, func(call string) bool { return strings.HasSuffix(call, want) }) {
@@ -92,7 +83,7 @@ func TestOverlapIsCutAndNoted(t *testing.T) {
 	for _, ending := range endings {
 		written, ledger := convertPath(t, casePath(t, "kernel-overlap"), ending)
 		same(t, "kernels", callsIn(t, written)[:3], []string{"k2 195-200 depth 1", "k1 100-200 depth 0", "k3 595-900 depth 0"})
-		same(t, "calls cut", countOf(ledger, "call-cut"), 1)
+		same(t, "calls cut", testkit.Noted(ledger, "call-cut"), 1)
 		same(t, "is a loss", ledger.HasLoss(), true)
 	}
 }
@@ -110,7 +101,7 @@ func TestOnlyACopyKeepsFaultyCalls(t *testing.T) {
 	trace.Call(model.Enter, 1, 1, "open")
 	mended, ledger := encode(t, vtf3.ASCII, trace)
 	same(t, "events from another format", story(t, open(t, mended)), []string{"0 1 Enter open", "0 1 Leave open"})
-	same(t, "strays", countOf(ledger, "call-not-entered"), 1)
+	same(t, "strays", testkit.Noted(ledger, "call-not-entered"), 1)
 }
 
 func TestUpFromEndsItsOwnCall(t *testing.T) {
@@ -145,13 +136,13 @@ func TestCancelledSendIsNoMessage(t *testing.T) {
 			got = append(got, fmt.Sprint(e.Time, " ", e.Kind, " ", e.Message().Bytes))
 		}
 		same(t, "messages", got, []string{"5000 Send 8", "5100 Recv 8", "6000 Send 16", "6100 Recv 16"})
-		same(t, "cancelled", countOf(ledger, "send-cancelled"), 1)
+		same(t, "cancelled", testkit.Noted(ledger, "send-cancelled"), 1)
 	}
 }
 
 func TestLostPostingOrderIsNoted(t *testing.T) {
 	_, ledger := convertPath(t, casePath(t, "irecv-order"), "t.vtf")
-	same(t, "receives", countOf(ledger, "posting-order-lost"), 1)
+	same(t, "receives", testkit.Noted(ledger, "posting-order-lost"), 1)
 }
 
 // matched counts the messages whose halves name each other's CPU, as VTF3's readers match them.
@@ -188,7 +179,7 @@ func TestMessagesOfThreadsStayMatched(t *testing.T) {
 		written, ledger := convertPath(t, path, ending)
 		whole, halves := matched(t, openPath(t, written))
 		same(t, "whole messages and halves", []int{whole, halves}, []int{6, 0})
-		same(t, "the move is noted", countOf(ledger, "moved-to-rank") > 0, true)
+		same(t, "the move is noted", testkit.Noted(ledger, "moved-to-rank") > 0, true)
 	}
 }
 
@@ -219,16 +210,16 @@ func TestRootOnAnInterCommunicator(t *testing.T) {
 func TestIoThatAnotherThreadCompletes(t *testing.T) {
 	written, ledger := convertPath(t, casePath(t, "io-other-thread"), "t.vtf")
 	same(t, "events", eventLines(contents(written)), []string{"100 FILEIOBEGIN WRITE ON CPUID 1 1 512", "900 FILEIOEND WRITE ON CPUID 1 1 512"})
-	same(t, "moved", countOf(ledger, "moved-to-begin"), 1)
+	same(t, "moved", testkit.Noted(ledger, "moved-to-begin"), 1)
 }
 
 func TestWrappedTimeIsKeptOrNoted(t *testing.T) {
 	path := casePath(t, "wrapped-time-last")
 	text, ledger := convertPath(t, path, "t.vtf")
-	same(t, "rounded in ASCII", countOf(ledger, "time-imprecise"), 0)
+	same(t, "rounded in ASCII", testkit.Noted(ledger, "time-imprecise"), 0)
 	same(t, "the last event", story(t, openPath(t, text))[5], "18446744073709530616 1 Leave b")
 	binary, ledger := convertPath(t, path, "t.bvt")
-	same(t, "rounded in binary", countOf(ledger, "time-imprecise"), 1)
+	same(t, "rounded in binary", testkit.Noted(ledger, "time-imprecise"), 1)
 	same(t, "the other events", story(t, openPath(t, binary))[:5], story(t, openPath(t, text))[:5])
 }
 
@@ -241,9 +232,9 @@ func TestNoValueIsClampedSilently(t *testing.T) {
 			Op: model.OpBarrier, Comm: 1, Rank: model.NoRank, Sent: huge, Received: huge, Duration: huge,
 		}
 		file, ledger := encode(t, format, trace)
-		same(t, format.Name+": sizes", countOf(ledger, "size-clamped"), 3)
+		same(t, format.Name+": sizes", testkit.Noted(ledger, "size-clamped"), 3)
 		back, _ := load(t, open(t, file))
 		isRounded := back.Events[1].Collective().Duration != huge
-		same(t, format.Name+": a rounded duration is noted", countOf(ledger, "time-imprecise") > 0, isRounded)
+		same(t, format.Name+": a rounded duration is noted", testkit.Noted(ledger, "time-imprecise") > 0, isRounded)
 	}
 }

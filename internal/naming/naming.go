@@ -205,3 +205,9 @@ func Paradigms(defs *model.Definitions) []string {
 	}
 	return names
 }
+
+// HasRoot reports whether one member of an operation sends to all others, or receives from them.
+func HasRoot(op model.CollectiveOp) bool {
+	role := RoleOf(op)
+	return role == model.RoleOneToAll || role == model.RoleAllToOne
+}

@@ -3,6 +3,7 @@ package project_test
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/types"
 	"path"
 	"slices"
@@ -17,6 +18,7 @@ func TestExportedAPI(t *testing.T) {
 	for _, file := range moduleFiles(t) {
 		lines = append(lines, exports(file)...)
 	}
+	lines = append(lines, constantValues(t, moduleFiles(t))...)
 	testkit.Promises(t, testkit.Repo(t, "testdata", "release", "api.txt"), lines)
 }
 
@@ -49,10 +51,47 @@ func (l *List[T]) Add(T)`
 	}
 }
 
+func TestAMovedConstantIsNoticed(t *testing.T) {
+	file := parse("p/p.go", []byte(`package p; type Mode int; const ( hidden Mode = iota; First; Second ); const Name = "x"`))
+	want := []string{"p: value First = 1", `p: value Name = "x"`, "p: value Second = 2"}
+	if got := constantValues(t, []goFile{file}); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func (f goFile) isPublic() bool {
+	return !slices.Contains(strings.Split(f.path, "/"), "internal") && !f.isTest() && f.Name.Name != "main"
+}
+
+// constantValues lists the value of each exported constant, which a program may have stored.
+func constantValues(t *testing.T, files []goFile) (lines []string) {
+	packages := map[string][]*ast.File{}
+	for _, file := range files {
+		if file.isPublic() {
+			packages[path.Dir(file.path)] = append(packages[path.Dir(file.path)], file.File)
+		}
+	}
+	for folder, members := range packages {
+		// No import is read. A constant that needs one stays unknown, and fails below.
+		config := types.Config{IgnoreFuncBodies: true, Error: func(error) {}}
+		checked, _ := config.Check(folder, positions, members, nil)
+		for _, name := range checked.Scope().Names() {
+			c, isConstant := checked.Scope().Lookup(name).(*types.Const)
+			if !isConstant || !c.Exported() {
+				continue
+			}
+			if c.Val().Kind() == constant.Unknown {
+				t.Errorf("%s: the value of %s depends on another package", folder, name)
+			}
+			lines = append(lines, fmt.Sprintf("%s: value %s = %s", folder, name, c.Val().ExactString()))
+		}
+	}
+	return lines
+}
+
 // exports lists what a file offers to programs outside the module.
 func exports(file goFile) (lines []string) {
-	isInternal := slices.Contains(strings.Split(file.path, "/"), "internal")
-	if isInternal || file.isTest() || file.Name.Name == "main" || !ast.FileExports(file.File) {
+	if !file.isPublic() || !ast.FileExports(file.File) {
 		return nil
 	}
 	for _, declaration := range file.Decls {

@@ -103,7 +103,7 @@ func (c *comparison) sameField(field *model.Field, a, b record, x, y model.Value
 	case field.Target == model.DefOperation:
 		// Only some formats name their operations, and Op has been compared.
 		return x.Bits == 0 || y.Bits == 0 || c.a.name(x) == c.b.name(y)
-	case field.Name == "root" && c.Portable && !hasRoot(a.Collective().Op):
+	case field.Name == "root" && c.Portable && !naming.HasRoot(a.Collective().Op):
 		return true
 	case c.Portable && a.Kind == model.IoOperationBegin && (field.Name == "flags" || field.Name == "bytes"):
 		return true // most formats have only the bytes that were moved, which the completion gives
@@ -116,12 +116,6 @@ func (c *comparison) sameField(field *model.Field, a, b record, x, y model.Value
 	default:
 		return c.sameValue(a, b, x, y)
 	}
-}
-
-// hasRoot is false for the operations whose root some formats have to make up.
-func hasRoot(op model.CollectiveOp) bool {
-	role := naming.RoleOf(op)
-	return role == model.RoleOneToAll || role == model.RoleAllToOne
 }
 
 func (c *comparison) sameValue(a, b record, x, y model.Value) bool {

@@ -155,15 +155,10 @@ func isSameNumber(a, b model.Value) bool {
 	}
 }
 
-func hasRoot(op model.CollectiveOp) bool {
-	role := naming.RoleOf(op)
-	return role == model.RoleOneToAll || role == model.RoleAllToOne
-}
-
 // root returns the process of the root of a collective operation, or 0.
 func (w *writer) root(e *model.Event) uint64 {
 	c := e.Collective()
-	if c.Root == 0 && c.Rank < model.RootThisGroup && hasRoot(c.Op) {
+	if c.Root == 0 && c.Rank < model.RootThisGroup && naming.HasRoot(c.Op) {
 		w.Ledger.Add(model.FieldLost, e.ReadAs(), unknownRoot)
 	}
 	return w.process(c.Root)

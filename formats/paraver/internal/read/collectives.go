@@ -35,7 +35,7 @@ func (p *parser) extraeCollective(t *thread, call *item, details []item) (args m
 	}
 	args.Op = blockingOps[call.value]
 	isRoot := p.takeDetails(t, &args, details)
-	if role := naming.RoleOf(args.Op); role == model.RoleOneToAll || role == model.RoleAllToOne {
+	if naming.HasRoot(args.Op) {
 		if root := p.processOf(t.application, p.rootOfNext(t, c, isRoot)); root != nil {
 			args.Root = root.main()
 		}
