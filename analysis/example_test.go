@@ -53,3 +53,23 @@ func ExampleDiff() {
 	}
 	// Output: 0 differences
 }
+
+func ExampleCheck() {
+	trace := open("cases/time-backwards")
+	defer trace.Close()
+	if check, err := analysis.Check(context.Background(), trace, convert.Options{}); err == nil {
+		for _, finding := range check.Findings {
+			fmt.Println(finding.Severity, finding.Code, finding.Count)
+		}
+	}
+	// Output: error time-backwards 1
+}
+
+func ExampleWaits() {
+	trace := open("scorep/slow-rank")
+	defer trace.Close()
+	if waits, err := analysis.Waits(context.Background(), trace, convert.Options{}); err == nil {
+		fmt.Println("rank", waits.Blame[0].Rank, "causes most of the waiting")
+	}
+	// Output: rank 2 causes most of the waiting
+}

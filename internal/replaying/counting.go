@@ -47,7 +47,7 @@ func CountingShown(defs *model.Definitions, t *topology.Topology, e *model.Event
 	c := e.Collective()
 	comm := defs.Comms.At(c.Comm)
 	n := uint64(len(defs.Groups.At(comm.Group).Locations))
-	if n < 2 || comm.Remote != 0 || IsRooted(c.Op) && c.Root == 0 {
+	if n < 2 || comm.Remote != 0 || naming.HasRoot(c.Op) && c.Root == 0 {
 		return AsScoreP
 	}
 	isRoot := t.Main(c.Root) == t.Main(e.Location)
@@ -73,13 +73,7 @@ func CountingShown(defs *model.Definitions, t *topology.Topology, e *model.Event
 	return ByBuffer
 }
 
-// IsRooted reports whether an operation has a root.
-func IsRooted(op model.CollectiveOp) bool {
-	role := naming.RoleOf(op)
-	return role == model.RoleOneToAll || role == model.RoleAllToOne
-}
-
 // LacksRoot reports whether the record of a rooted operation fails to say who the root is.
 func LacksRoot(c *model.CollectiveArgs) bool {
-	return IsRooted(c.Op) && c.Root == 0 && c.Rank != model.RootSelf && c.Rank != model.RootThisGroup
+	return naming.HasRoot(c.Op) && c.Root == 0 && c.Rank != model.RootSelf && c.Rank != model.RootThisGroup
 }

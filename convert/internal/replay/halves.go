@@ -125,7 +125,7 @@ func (s *halves) collective(r *flow.Record) error {
 		r.Remove(model.Filtered, notOfRanks)
 		return nil
 	case r.Defs.Groups.At(comm.Group).Type == model.GroupSelf && comm.Remote == 0:
-		if replaying.IsRooted(c.Op) {
+		if naming.HasRoot(c.Op) {
 			c.Root = e.Location
 		}
 		return nil
@@ -156,7 +156,7 @@ func (s *halves) settle(r *flow.Record, parts []part) {
 	comm := parts[0].Comm
 	isInter := r.Defs.Comms.At(comm).Remote != 0
 	root := s.rootOf(parts)
-	if replaying.IsRooted(parts[0].Op) && root == 0 {
+	if naming.HasRoot(parts[0].Op) && root == 0 {
 		withdraw(r, parts, rootless)
 		return
 	}

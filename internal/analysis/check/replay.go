@@ -116,7 +116,7 @@ func (p *replayer) checkCollective(e *model.Event) {
 		p.note(noRoot, e.Location, e.Time, func() string { return naming.Collective(p.defs, c) })
 	}
 	counting := p.counting
-	if !p.hasCreator || counting != replaying.AsScoreP && replaying.IsRooted(c.Op) { // some versions count those alike
+	if !p.hasCreator || counting != replaying.AsScoreP && naming.HasRoot(c.Op) { // some versions count those alike
 		counting = replaying.CountingShown(p.defs, p.topology, e)
 	}
 	if counting != replaying.AsScoreP && c.Sent+c.Received > 0 {
