@@ -3,6 +3,16 @@
 // Every task reads all definitions and begins the output as a plain conversion does, so all number
 // things alike. It copies only its share of the streams, and saves what the encoder has learnt from
 // them. The last task begins once more, copies nothing, loads what all have saved, and ends the output.
+//
+// Locations stay in one task if they share a file of the input or an OTF stream, and so do the threads of
+// a process for Parquet, and those of an MPI rank for OTF. A task reads more than its share in these cases:
+//
+//   - Each unpacks a packed trace, and skims all events of an input whose events reveal definitions.
+//   - A call that ends only with the trace makes it read all locations to find that end. OTF2 output needs
+//     this only when salvaging or cutting by regions.
+//   - For Parquet it reads the first events of every location, to share the others' origin of time. The
+//     last task refuses the table if the earliest event lies before the declared start and is cut away, or
+//     if an asynchronous call of a Chrome trace never ends.
 package shard
 
 import (

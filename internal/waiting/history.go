@@ -7,7 +7,8 @@ import (
 	"github.com/tracecvt/tracecvt/internal/topology"
 )
 
-// history is what a location has done of late, in bounded memory: the older, the coarser.
+// history is what a location has done of late, in bounded memory: the older, the coarser. Its last
+// few hundred calls between messages are kept in detail, or fewer above 4,000 locations.
 type history struct {
 	now    uint64        // the spans reach up to here
 	spans  []span        // in the order of their ends

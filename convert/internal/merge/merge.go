@@ -1,4 +1,9 @@
 // Package merge puts several traces on one timeline, as one source.
+//
+// Traces more than 106 days apart get a coarser tick than the picosecond, but never one coarser than an
+// input's. A trace that declares no range of times is read once more to find it. Aligned by start, the
+// profile of a merge is the sum of its inputs'; aligned by date, a time may round to the next nanosecond.
+// In formats with one world of all processes, EZTrace and Paraver, the inputs' worlds are communicators.
 package merge
 
 import (

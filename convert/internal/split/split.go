@@ -1,4 +1,9 @@
 // Package split divides a trace into pieces that are each a valid cut.
+//
+// The source is read once into a scratch file, from which the pieces are written one after the other,
+// so neither the reading nor the open files grow with their number. A send that is never received counts
+// as crossing an edge if its receiver takes other messages in a later piece. In a format that declares
+// no start or has coarser ticks, each piece may round its times differently.
 package split
 
 import (

@@ -135,6 +135,7 @@ func (a *Area) sweepShared(found *others) error {
 
 // takeTurn makes this the only run that changes the output's place, until it has committed or closed.
 // Each run announces itself before it looks, so of two at least one sees the other and steps back.
+// It gives up after about ten seconds.
 func (a *Area) takeTurn() error {
 	const tries, longestPause = 200, 100 * time.Millisecond
 	turn := filepath.Join(a.own, turnName)

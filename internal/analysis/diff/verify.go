@@ -11,7 +11,17 @@ import (
 
 // Verifier stands in front of an encoder and records what that is given, which is the input less
 // what the pipeline has entered in the ledger. The output must equal this record less what the
-// encoder itself declares.
+// encoder itself declares. Calls are compared as recorded, and each difference needs a note:
+//
+//   - a missing record, one that drops a record of its class
+//   - a new record, a repair of its class that names no field
+//   - another value, one that names the field as dump spells it, or time, attributes, values or data
+//   - a record that has moved past others or to another thread, one that names order or location
+//   - a message that is no longer matched, the loss of its partner or a change of peer, communicator or tag
+//   - another name of a region or counter, one on that name; it may differ only in punctuation, in
+//     characters outside ASCII, or by a cut to a limit
+//
+// Rounding to another clock excuses less than one tick.
 type Verifier struct {
 	folder   string // for the record
 	encoder  model.Sink

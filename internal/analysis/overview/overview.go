@@ -2,6 +2,10 @@
 //
 // The profile comes first, since it gives the span of time and the regions that get colours. The pass
 // that finds the waits then also sums each location into a fixed grid, so no cell is a guess.
+//
+// Threads without calls get no row, except the first of a rank. What runs beneath an MPI call is drawn as
+// that call, and calls that belong to no thread are only in the profile. The PNG's font has Latin, Greek
+// and Cyrillic letters. The command for a box is for bash or zsh, and repeats the overview's own flags.
 package overview
 
 import (

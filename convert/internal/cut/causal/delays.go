@@ -1,6 +1,10 @@
 // Package causal works out how much to delay each process of a trace, so that no message arrives
 // before it was sent and no barrier is left before all have entered. A process has one delay,
 // which starts at zero, never shrinks, and applies to all of its later events.
+//
+// There is no model of drift, and collectives other than blocking barriers shift nothing. Unmatched
+// messages, those within one process, and members that never reach a barrier delay nobody. Where
+// messages wait for one another in a cycle, the earliest wait is given up, with a warning.
 package causal
 
 import (

@@ -1,6 +1,10 @@
 // Package prefix passes over what precedes a window of time, each stream by itself, and keeps only
 // what is open or in flight. It decides nothing about the cut: it makes a shorter source, of which
 // the window is the same. Where it cannot be sure of that it gives up, and the cut reads everything.
+//
+// It serves OTF2 that no earlier table has filtered by location or retimed. It gives up on faults, tasks,
+// calling contexts, several threads of a process that communicate, and a location that would keep more
+// than mostResidue events: of locks, of RMA, or since a request that is still open.
 package prefix
 
 import (

@@ -3,6 +3,10 @@
 // A message cannot arrive before it is sent, which bounds the difference of two clocks on one side.
 // Messages and collectives go to a scratch file. Each scan of it keeps, for a few partners of each
 // process, the one that bounds their clocks most tightly, so memory grows only with the processes.
+//
+// Non-blocking collectives, one-sided operations and arrows are not used. If some ties stay out of
+// order, channels that lack sends are left out of the estimate, since their messages may be mispaired,
+// and offsets that would put more out of order are not applied.
 package skew
 
 import (
