@@ -86,9 +86,11 @@ func (c *diffCommand) runProfile(cmd *cobra.Command, a, b string) error {
 	if unlessClosedPipe(err) != nil {
 		return err
 	}
-	what, most := "duration", growth(r.A.Duration, r.B.Duration)
-	if inCalls := growth(r.A.Time, r.B.Time); inCalls > most {
-		what, most = "time in calls", inCalls
+	what, most := "time in calls", growth(r.A.Time, r.B.Time)
+	// A cut by regions leaves the duration that of the whole program, which the user has not asked about.
+	hasAllRegions := len(c.profile.cut.Regions)+len(c.profile.cut.ExcludeRegions) == 0
+	if longer := growth(r.A.Duration, r.B.Duration); hasAllRegions && longer >= most {
+		what, most = "duration", longer
 	}
 	if most > c.profile.limit {
 		return &exitError{status: exitNo, err: fmt.Errorf("the %s has grown by %.1f%%, which is above %s", what, most, c.profile.failAbove)}
