@@ -77,7 +77,9 @@ func printFormats(w io.Writer, reports []formatReport) error {
 	}
 	fmt.Fprintln(table, "\nFORMAT\tHOLDS, WHOLLY OR IN PART")
 	for _, r := range reports {
-		fmt.Fprintf(table, "%s\t%s\n", r.Name, strings.Join(r.Holds, " "))
+		if r.Write {
+			fmt.Fprintf(table, "%s\t%s\n", r.Name, strings.Join(r.Holds, " "))
+		}
 	}
 	fmt.Fprintln(table, "\nA further .gz or .zst compresses a format that is one file.")
 	return table.Flush()
