@@ -73,6 +73,7 @@ func (w *encoder) start(number string, now int64, args []timeline.Arg) []byte {
 	if len(args) > 0 {
 		out = append(out, withArgs...)
 	}
+	// As in eztrace_convert. The six decimals that pj_dump prints are then exact nanoseconds.
 	return decimal.AppendMilliseconds(append(out, ' '), now)
 }
 

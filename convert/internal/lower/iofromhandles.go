@@ -57,7 +57,7 @@ func (f fileRule) start(r *flow.Record) error {
 func (f fileRule) finish(r *flow.Record) error {
 	e, io, kind := r.Event, *r.Event.Io(), model.FileEnd
 	b, at := f.end(r)
-	moveTo(r, at)
+	moveTo(r, at) // another thread may complete it, but a file operation ends where it began
 	file := b.file
 	if b.kind == 0 {
 		r.Note(model.FieldLost, e.ReadAs(), noIoBegin)

@@ -13,6 +13,7 @@ import (
 
 // An extension record is an event that EZTrace never writes and its converter skips. It keeps
 // what the format has no place for. Its data is the signature, a tag, a body and a NUL.
+// The spelling is described in docs/formats/eztrace.md. Files have it for good, so a change takes a new signature.
 const (
 	CodeExtension = ModulePthread | 0x0040
 	signature     = "tcvt1\x00"

@@ -16,7 +16,7 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// defWriter writes the definitions and the markers, all in stream 0.
+// defWriter writes the definitions and the markers, all in stream 0, as otfmerge requires.
 type defWriter struct {
 	*sink
 	files [wire.FileKindCount]fileio.Appender

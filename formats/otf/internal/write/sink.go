@@ -75,7 +75,8 @@ func Create(out model.Output) (model.Sink, error) {
 }
 
 func (s *sink) Needs(defs *model.Definitions) model.Needs {
-	kinds, calls := neutralKinds, model.CallsOneStack // OTF has no records of tasks
+	// OTF has no records of tasks, and otfprofile aborts on a leave without its enter.
+	kinds, calls := neutralKinds, model.CallsOneStack
 	if defs.Header.Format == schema.FormatName {
 		kinds, calls = Holds, model.CallsAsRecorded
 	}

@@ -58,6 +58,7 @@ var confirmedLayouts = []*layout{
 	definition(CodeComm, "COMDEF token count triplets", "token count triplets"),
 
 	event(CodeComment, "C comment", "time comment"),
+	// CLUSTER is written as 0, since it has no known meaning and no place in binary.
 	event(CodeExchange,
 		"EXCHANGE ON CPUID cpu [FROM from] kind to CLUSTER zero [JOB job] [SRC source]",
 		"time cpu from to job [kind] [source]"),

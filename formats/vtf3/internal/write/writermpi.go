@@ -28,7 +28,7 @@ func (w *writer) message(c wire.Code, e *model.Event, d *details) {
 	r := w.event(c, at, e.Time)
 	r.Peer = w.peer(peer, m.Rank, d)
 	r.Comm = w.header.comms[m.Comm]
-	r.Tag = int32(m.Tag)
+	r.Tag = int32(m.Tag) // negative from 2^31 on, which reads back the same
 	r.Size = w.size(m.Bytes, d.Has(convention.NegativeSize))
 	w.putWithSource(r, d)
 }
