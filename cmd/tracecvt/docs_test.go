@@ -158,9 +158,6 @@ func runPage(t *testing.T, dir string, lines []string) []string {
 
 // Pages whose commands are not yet written for this test.
 var pagesToConvert = []string{
-	"docs/consumers.md", "docs/tables.md", "docs/viewers.md", "docs/formats/chrome.md", "docs/formats/eztrace.md",
-	"docs/formats/otf.md", "docs/formats/otf2.md", "docs/formats/paraver.md", "docs/formats/tau.md", "docs/formats/vtf3.md",
-
 	"docs/development.md",
 
 	"docs/performance.md",
