@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -99,7 +98,7 @@ func (m *mapFile) checkPlace() error {
 	case m.path == "-" || err == nil && !info.Mode().IsRegular():
 		return usagef("--anonymize-map %s: expected the name of a file", m.path)
 	case err == nil && !m.force:
-		return fmt.Errorf("%s: %w (--force replaces it)", m.path, fs.ErrExist)
+		return &fileio.ExistsError{Path: m.path}
 	default:
 		return nil
 	}

@@ -106,7 +106,7 @@ func (b *batch) prepare() (err error) {
 	case err != nil:
 		return err
 	case b.format.Create == nil:
-		return usagef("the format %s can be read but not written", b.format.Name)
+		return usagef("the format %s can be read but not written (`tracecvt formats` lists those that can)", b.format.Name)
 	case b.Shard < 0 || b.Shard > b.Shards:
 		return usagef("--shard %d/%d: expected I/N with I at most N, where N is the number of all shards, also when only some run", b.Shard, b.Shards)
 	case b.outDir == "":
@@ -114,7 +114,7 @@ func (b *batch) prepare() (err error) {
 	case b.Force && b.SkipExisting:
 		return usagef("--force and --skip-existing contradict each other")
 	case b.Ending != "" && (b.Ending[0] != '.' || strings.ContainsAny(b.Ending, `/\`)):
-		return usagef("--ending %s: expected an ending such as %s", b.Ending, b.format.Endings[0])
+		return usagef("--ending %s: expected an ending with its dot, such as %s", b.Ending, b.format.Endings[0])
 	}
 	b.ending = b.Ending
 	isFolder := b.format.SetOf != nil && b.format.IsStream == nil

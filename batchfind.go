@@ -12,7 +12,9 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/internal/packed"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -49,7 +51,7 @@ type search struct {
 func findTasks(ctx context.Context, paths []string, outDir string) []*task {
 	s := search{byPlace: map[string]*task{}, claimed: map[string]bool{}, suspects: map[string]string{}}
 	s.outDir, _ = os.Stat(outDir)
-	for _, path := range paths {
+	for _, path := range member.Lead(formats.All(), paths) {
 		s.under(ctx, path)
 	}
 	keys := slices.Sorted(maps.Keys(s.suspects))
@@ -77,7 +79,7 @@ func (s *search) below(absolute string) string {
 func (s *search) under(ctx context.Context, root string) {
 	info, err := os.Stat(root)
 	if err != nil {
-		s.fail(root, fmt.Errorf("%s: %w", root, fileio.Cause(err)))
+		s.notFound(root, err)
 		return
 	}
 	if !info.IsDir() {
@@ -85,7 +87,7 @@ func (s *search) under(ctx context.Context, root string) {
 		if packed.Around(root) != "" {
 			s.inArchive(ctx, root, true)
 		} else if s.in(root) == 0 {
-			s.fail(root, fmt.Errorf("%s: not a trace in any known format", root))
+			s.fail(root, fmt.Errorf("%s: not a trace in any known format (batch takes traces and folders; `xargs` can give it a list)", root))
 		}
 		return
 	}
@@ -108,6 +110,19 @@ func (s *search) under(ctx context.Context, root string) {
 		s.in(path)
 		return nil
 	})
+}
+
+// notFound takes a missing anchor for its trace, if other files of that are there.
+func (s *search) notFound(path string, err error) {
+	unfinished := formats.FindUnfinished(path)
+	if len(unfinished) == 0 {
+		s.fail(path, fmt.Errorf("%s: %w%s", path, fileio.Cause(err), text.DidYouMean(member.Neighbour(path))))
+		return
+	}
+	s.widen(filepath.Dir(path))
+	for _, file := range unfinished[0].Files() {
+		s.consider(file)
+	}
 }
 
 // widen makes the common folder contain another one.

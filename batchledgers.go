@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/tracecvt/tracecvt/internal/text"
 )
 
 // ledgersFolder, in a batch's output folder, keeps the ledger of each output for a later run that
@@ -53,7 +55,7 @@ func saveLedger(path string, ledger *Account) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return os.WriteFile(path, encoded, 0o666)
+	return os.WriteFile(path, text.PrintableJSON(encoded), 0o666)
 }
 
 // loadLedger returns nil if the ledger is not known.

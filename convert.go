@@ -13,6 +13,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/analysis/diff"
+	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -60,7 +61,7 @@ func (o *Options) convert(ctx context.Context, inputs []string, output string, e
 // its own outputs away from them.
 func InputFiles(inputs ...string) []string {
 	files := slices.Clone(inputs)
-	for _, path := range inputs {
+	for _, path := range member.Lead(formats.All(), inputs) {
 		if path == "-" { // it may be redirected from a file
 			files = append(files, os.Stdin.Name())
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -54,7 +55,7 @@ func (c *Cut) parse() (p *parsedCut, err error) {
 	if c.Time != "" {
 		p.from, p.to, err = parseWindow(c.Time)
 		if err != nil {
-			return nil, usagef("--time %q: %w", c.Time, err)
+			return nil, usagef("--time %q: %w%s", c.Time, err, text.DidYouMean(mendWindow(c.Time)))
 		}
 	}
 	if c.Resolution != "" {
@@ -72,7 +73,7 @@ func (c *Cut) parse() (p *parsedCut, err error) {
 	for _, item := range split(c.Ranks...) {
 		ranks, ok := parseNumbers(item)
 		if !ok {
-			return nil, usagef("--ranks %q: expected ranks and ascending ranges, such as 0-3,7", item)
+			return nil, usagef("--ranks %q: expected ranks and ascending ranges, such as 0-3,7%s", item, text.DidYouMean(mendRanks(item)))
 		}
 		p.ranks = append(p.ranks, ranks)
 	}
@@ -173,7 +174,7 @@ func (m misses) table() *convert.Table {
 	t := new(convert.Table)
 	t.On[model.DefLocation] = func(r *convert.Record) error {
 		for _, warning := range m {
-			fault.Warn(r.Ledger, model.Cause{Code: "selects-nothing", Reason: warning}, 1, "")
+			fault.SelectsNothing(r.Ledger, warning)
 		}
 		m = nil
 		return nil

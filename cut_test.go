@@ -100,7 +100,7 @@ func TestRegionPatterns(t *testing.T) {
 		}
 	}
 	result, warnings := apply(t, trace, Cut{Regions: []string{"MPI_*", "MPI_Sned"}, ExcludeRegions: []string{"*Recv,x"}})
-	want := []string{`--exclude-regions "x" matches no region`, `--regions "MPI_Sned" matches no region`}
+	want := []string{`--exclude-regions "x" matches no region`, `--regions "MPI_Sned" matches no region (did you mean MPI_Send?)`}
 	if !slices.Equal(times(result), []uint64{0}) || !slices.Equal(warnings, want) {
 		t.Errorf("kept %v with the warnings %q", times(result), warnings)
 	}

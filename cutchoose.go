@@ -9,6 +9,7 @@ import (
 
 	"github.com/gobwas/glob"
 
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -53,11 +54,19 @@ func (c *candidates) choose(flag string, lists []string, missed *misses) []bool 
 				}
 			}
 			if !found {
-				missed.add(flag, item, c.thing)
+				missed.add(flag, item, c.thing+c.wayOut(item))
 			}
 		}
 	}
 	return chosen
+}
+
+// wayOut ends the message about an item that matches nothing.
+func (c *candidates) wayOut(item string) string {
+	if _, isNumber := parseNumbers(item); isNumber && c.ids != nil {
+		return " (a number here is an id as dump shows it; --ranks takes ranks)"
+	}
+	return text.DidYouMean(mendPattern(item, slices.Concat(c.names...)))
 }
 
 func (c *candidates) matcher(item string) func(ref int) bool {
@@ -104,11 +113,15 @@ func (c *parsedCut) chooseLocations(defs *model.Definitions, missed *misses) ([]
 
 func (c *parsedCut) chooseRanks(count int, missed *misses) []bool {
 	chosen := make([]bool, count)
+	thing := fmt.Sprintf("rank (the trace has %d, counted from 0)", count)
+	if count > 0 {
+		thing = fmt.Sprintf("rank (the trace has %d, counted from 0, so the last is %d)", count, count-1)
+	}
 	for _, ranks := range c.ranks {
 		for rank := ranks.first; rank <= ranks.last && rank < uint64(count); rank++ {
 			chosen[rank] = true
 		}
-		if thing := fmt.Sprintf("rank (the trace has %d, counted from 0)", count); ranks.first >= uint64(count) {
+		if ranks.first >= uint64(count) {
 			missed.add("--ranks", ranks.text, thing)
 		} else if ranks.last >= uint64(count) && ranks.last != math.MaxUint64 {
 			missed.add("--ranks", fmt.Sprint(count, "-", ranks.last), thing)

@@ -98,7 +98,7 @@ func parseKinds(names []string) (kinds []model.Kind, err error) {
 			}
 		}
 		if len(kinds) == known {
-			return nil, usagef("--drop %q: expected %s, or a kind of event as dump prints it", name, strings.Join(DropClasses(), ", "))
+			return nil, usagef("--drop %q: expected %s, or a kind of event as dump prints it%s", name, strings.Join(DropClasses(), ", "), nearestKind(name))
 		}
 	}
 	return kinds, nil

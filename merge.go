@@ -10,7 +10,9 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/internal/replaying"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -28,10 +30,13 @@ func Merge(ctx context.Context, inputs []string, output string, options MergeOpt
 }
 
 func (o *MergeOptions) open(ctx context.Context, paths []string) (*input, error) {
+	// Where a member leads to one file, that gives the trace its label, and names it only once.
+	anchored := slices.DeleteFunc(formats.All(), func(f *model.Format) bool { return f.SetOf != nil })
+	paths = member.Lead(anchored, paths)
 	in := &input{name: strings.Join(paths, " + ")}
 	switch {
 	case o.Align != "" && o.Align != convert.AlignByStart && o.Align != convert.AlignByDate:
-		return in, usagef("--align %s: expected start or date", o.Align)
+		return in, usagef("--align %s: expected start or date%s", o.Align, text.DidYouMean(text.Nearest(string(o.Align), []string{"start", "date"})))
 	case o.Cut.Resolution != "":
 		return in, usagef("--resolution would apply to the merged clock: convert the trace whose clock is wrong first")
 	case len(paths) < 2:

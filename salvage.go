@@ -22,7 +22,7 @@ func checkSalvaged(in *formats.Trace, account *Account) error {
 	}
 	for _, other := range formats.FindUnfinished(filepath.Dir(in.Name)) {
 		if other.Name != in.Name {
-			return fmt.Errorf("%s: not one event could be salvaged; the files beside it belong to %s, so name that instead", in.Name, other.Name)
+			return fmt.Errorf("%s: not one event could be salvaged; the files beside it belong to %s, so name that instead, or rename this anchor to that", in.Name, other.Name)
 		}
 	}
 	return nil

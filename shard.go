@@ -10,6 +10,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/shard"
 	"github.com/tracecvt/tracecvt/model"
@@ -117,6 +118,8 @@ func (c *shardConversion) copyShare(ctx context.Context, sink *shard.Sink) (_ *m
 }
 
 func (c *shardConversion) conclude(ledger *model.Ledger, commit func() error) error {
+	dropped, _ := parseKinds(split(c.Cut.Drop...)) // Validate has passed them
+	fault.WarnOfIdleDrops(ledger, dropped)
 	c.report.Ledger = newAccount(ledger)
 	rejection := checkSalvaged(c.in, c.report.Ledger)
 	if rejection == nil && c.Strict && ledger.HasLoss() {

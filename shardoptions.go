@@ -15,6 +15,8 @@ import (
 	"sync"
 
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/member"
+	"github.com/tracecvt/tracecvt/internal/text"
 )
 
 // divisible lists the flags that shards take: those under which a location's output depends only on
@@ -97,9 +99,9 @@ func checkInputDivisible(inputs []string) error {
 	if len(inputs) != 1 {
 		return nil
 	}
-	traces, _ := formats.Find(inputs[0])
+	traces, _ := formats.Find(member.Lead(formats.All(), inputs)[0])
 	if len(traces) == 1 && traces[0].Format.AnchorOf == nil && traces[0].Format.SetOf == nil {
-		return usagef("%s: --shard cannot divide a %s trace: all its locations are in one file, which every task would have to read", traces[0].Name, traces[0].Format.Name)
+		return usagef("%s: --shard cannot divide %s trace: all its locations are in one file, which every task would have to read", traces[0].Name, text.A(traces[0].Format.Name))
 	}
 	return nil
 }

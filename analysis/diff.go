@@ -10,6 +10,7 @@ import (
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/analysis/diff"
 	"github.com/tracecvt/tracecvt/internal/analysis/news"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -33,7 +34,8 @@ func DiffClasses() []string { return diff.Classes() }
 func (o *DiffOptions) Validate() error {
 	for _, class := range o.Ignore {
 		if !slices.Contains(DiffClasses(), class) {
-			return fmt.Errorf("--ignore: there is no class %q: choose from %s", class, strings.Join(DiffClasses(), ", "))
+			return fmt.Errorf("--ignore: there is no class %q: choose from %s%s",
+				class, strings.Join(DiffClasses(), ", "), text.DidYouMean(text.Likeliest(class, DiffClasses())))
 		}
 	}
 	if o.Show < 0 {

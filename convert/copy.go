@@ -13,6 +13,7 @@ import (
 	"context"
 
 	"github.com/tracecvt/tracecvt/convert/internal/lower"
+	"github.com/tracecvt/tracecvt/internal/shard"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -36,5 +37,10 @@ func Copy(ctx context.Context, sink model.Sink, source model.Source, options Opt
 	if err != nil {
 		return new(model.Ledger), err
 	}
-	return lower.Copy(ctx, sink, source, inner)
+	ledger, err := lower.Copy(ctx, sink, source, inner)
+	_, isShare := sink.(*shard.Sink) // another share may have the records
+	if err == nil && !isShare {
+		options.warnOfIdleDrops(ledger)
+	}
+	return ledger, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert/internal/cut"
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -106,5 +107,16 @@ func KeepRegions(keep func(model.Ref[model.Region]) bool) *Table { return wrap(c
 
 // DropKinds returns a table that removes the records of these kinds, together with the kinds that
 // make no sense without them: Leave goes with Enter, and all messages go with Send. Without
-// IsendComplete or IrecvRequest, non-blocking messages become blocking ones.
-func DropKinds(kinds ...model.Kind) *Table { return wrap(cut.DropKinds(kinds...)) }
+// IsendComplete or IrecvRequest, non-blocking messages become blocking ones. A run that meets no
+// record to remove warns of that.
+func DropKinds(kinds ...model.Kind) *Table {
+	t := wrap(cut.DropKinds(kinds...))
+	t.drops = kinds
+	return t
+}
+
+func (o *Options) warnOfIdleDrops(ledger *model.Ledger) {
+	for _, t := range o.Tables {
+		fault.WarnOfIdleDrops(ledger, t.drops)
+	}
+}

@@ -41,7 +41,11 @@ func Split(ctx context.Context, source model.Source, options Options, by Divisio
 	if by.Size <= 0 && by.Every <= 0 && by.RanksPer <= 0 {
 		return nil, errors.New("convert: Split: the division is empty")
 	}
-	return split.Run(ctx, source, inner, split.Division(by), func(p *split.Piece) (*model.Ledger, int64, error) {
+	ledger, err := split.Run(ctx, source, inner, split.Division(by), func(p *split.Piece) (*model.Ledger, int64, error) {
 		return write(&Piece{p.Number, p.Source, []*Table{wrap(p.Table)}, p.From, p.To, p.Ranks})
 	})
+	if err == nil {
+		options.warnOfIdleDrops(ledger)
+	}
+	return ledger, err
 }

@@ -42,6 +42,7 @@ type Table struct {
 	filter  *flow.Table   // set if it is one of ours
 	wrapped *[256]Handler // On, as the filter made it
 	madeFor *madeFor      // set if that has made a first pass
+	drops   []model.Kind  // of DropKinds
 }
 
 // OnEvents sets the handler of every kind of event.

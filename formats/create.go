@@ -2,13 +2,13 @@ package formats
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/internal/staging"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -48,7 +48,7 @@ func Create(path string, options CreateOptions) (*Output, error) {
 func newOutput(path string, format *model.Format, options CreateOptions) (*Output, error) {
 	plain, compression := fileio.CutCompression(path)
 	if format.Create == nil {
-		return nil, usagef("the format %s can be read but not written", format.Name)
+		return nil, usagef("the format %s can be read but not written (`tracecvt formats` lists those that can)", format.Name)
 	}
 	if err := checkEncoderOptions(format, options.Options); err != nil {
 		return nil, err
@@ -57,22 +57,22 @@ func newOutput(path string, format *model.Format, options CreateOptions) (*Outpu
 	jobs := jobsOrAll(options.Jobs)
 	info, err := os.Stat(path)
 	isPipe := path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
-	isFolder := err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1])
 	if isPipe && !hasEnding(format, plain) {
 		plain += format.Endings[0]
 	}
 	out := model.Output{Options: withDefaults(format, options.Options), Jobs: jobs}
 	switch {
 	case format.IsStream != nil && format.IsStream(plain):
-		if isFolder {
-			return nil, fmt.Errorf("%s: is a folder, and a %s trace is one file", path, format.Name)
+		if isFolder(path) {
+			return nil, fmt.Errorf("%s: is a folder, and %s trace is one file (name a file in it, such as %s)", path, text.A(format.Name), filepath.Join(path, "out"+format.Endings[0]))
 		}
 		o.stream = &stream{compression: compression, jobs: jobs}
 		out.Stream = o.stream
 	case isPipe || compression != nil:
-		return nil, usagef("%s: a %s trace is several files, so it cannot be compressed as one or go to a pipe", path, format.Name)
+		return nil, usagef("%s: %s trace is several files, so it cannot be compressed as one or go to a pipe (name a plain file, such as out%s)",
+			path, text.A(format.Name), format.Endings[0])
 	case format.SetOf != nil || hasEnding(format, path):
-	case isFolder: // the reference tools know an anchor by its ending
+	case isFolder(path): // the reference tools know an anchor by its ending
 		o.Path = filepath.Join(path, "traces"+format.Endings[0])
 	default:
 		o.Path += format.Endings[0]
@@ -102,14 +102,14 @@ func newOutput(path string, format *model.Format, options CreateOptions) (*Outpu
 }
 
 func outputFormat(path, name string) (*model.Format, error) {
-	path, _ = fileio.CutCompression(path)
+	plain, _ := fileio.CutCompression(path)
 	if name != "" {
 		return Named(name)
 	}
-	if format := byEnding(path); format != nil {
+	if format := byEnding(plain); format != nil {
 		return format, nil
 	}
-	return nil, usagef("%s: cannot tell the format from this name (give --to; `tracecvt formats` lists formats and endings)", path)
+	return nil, unknownEnding(path)
 }
 
 // prepare claims the output's place.
@@ -156,7 +156,7 @@ func replaceable(files []string, anchor string, keep []string, force bool) ([]st
 		if slices.Contains(files, anchor) {
 			files[0] = anchor
 		}
-		return nil, fmt.Errorf("%s: %w (--force replaces it)", files[0], fs.ErrExist)
+		return nil, &fileio.ExistsError{Path: files[0]}
 	}
 	return files, nil
 }

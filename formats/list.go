@@ -23,6 +23,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/table"
 	"github.com/tracecvt/tracecvt/formats/tau"
 	"github.com/tracecvt/tracecvt/formats/vtf3"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -75,7 +76,11 @@ func Named(name string) (*model.Format, error) {
 		}
 		names = append(names, format.Name)
 	}
-	return nil, usagef("unknown format %q: choose one of %s", name, strings.Join(names, ", "))
+	suggestion := ""
+	if format := likelyFormat(name); format != nil {
+		suggestion = text.DidYouMean(format.Name)
+	}
+	return nil, usagef("unknown format %q: choose one of %s%s", name, strings.Join(names, ", "), suggestion)
 }
 
 func hasEnding(format *model.Format, path string) bool {

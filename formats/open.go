@@ -13,6 +13,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/chrome"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -35,7 +36,8 @@ type Trace struct {
 }
 
 // Open opens a trace and reads its definitions. The paths are a trace's file or anchor, the folder
-// that holds one trace, the rank files of one trace, or "-" for standard input. A file may be
+// that holds one trace, the rank files of one trace, or "-" for standard input. Any other file of a
+// trace, such as traces.def or run.pcf, stands for that trace. A file may be
 // compressed with gzip or zstd. If a file of the trace is changed or replaced while it is read,
 // reading fails, also with Salvage. What [FindUnfinished] finds is a damaged trace.
 //
@@ -64,12 +66,17 @@ func (t *Trace) open(ctx context.Context, options OpenOptions) error {
 	if err := t.locate(ctx, options.Format); err != nil {
 		return err
 	}
+	if options.Salvage && t.isLoneAnchor() { // the decoder will not fail
+		if renamed := t.renaming(); renamed != nil {
+			t.parts.findings.Miss(renamed)
+		}
+	}
 	source, err := t.Format.Open(ctx, model.Input{
 		Parts: t.parts.list, Options: withDefaults(t.Format, options.Options),
 		Jobs: jobsOrAll(options.Jobs), Salvage: options.Salvage, Shallow: options.Shallow,
 	})
 	if err != nil {
-		return err
+		return t.explainMissingFile(err)
 	}
 	if source == nil {
 		return usagef("%s: the format %s returned neither a source nor an error", t.Name, t.Format.Name)
@@ -94,6 +101,8 @@ func (t *Trace) open(ctx context.Context, options OpenOptions) error {
 	return nil
 }
 
+const manyTraces = "`tracecvt batch` converts many traces, `merge` joins them and `diff` compares two"
+
 // locate finds the trace's files, and its format unless that is named.
 func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 	if formatName != "" {
@@ -105,6 +114,12 @@ func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 			return usagef("the format %s can be written but not read", t.Format.Name)
 		}
 	}
+	among := All()
+	if t.Format != nil {
+		among = []*model.Format{t.Format}
+	}
+	t.Paths = member.Lead(among, t.Paths)
+	t.Name = t.Paths[0]
 	if info, err := os.Stat(t.Name); err == nil && info.IsDir() && len(t.Paths) == 1 {
 		t.Found, err = onlyTraceIn(t.Name, t.Format)
 		if err != nil {
@@ -126,7 +141,7 @@ func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 		}
 	}
 	if len(t.Paths) > 1 && t.Format.SetOf == nil {
-		return usagef("%s is a whole %s trace, so no other input can go with it (`tracecvt batch` converts many traces)", t.Name, t.Format.Name)
+		return usagef("%s is a whole %s trace, so no other input can go with it (%s)", t.Name, t.Format.Name, manyTraces)
 	}
 	return nil
 }
@@ -200,7 +215,7 @@ func formatOf(part model.Part) (*model.Format, error) {
 		return format, nil
 	}
 	if part.Size == 0 {
-		return nil, fmt.Errorf("%s: the file is empty", part.Path)
+		return nil, fmt.Errorf("%s: the file is empty (did the run or the copy that made it finish?)", part.Path)
 	}
 	plain, _ := fileio.CutCompression(part.Path)
 	switch format := byEnding(plain); {
@@ -208,9 +223,9 @@ func formatOf(part model.Part) (*model.Format, error) {
 	case format.Open != nil: // its decoder can say best what is wrong with the file
 		return format, nil
 	default:
-		return nil, fmt.Errorf("%s: not a trace that can be read; the format %s is only written", part.Path, format.Name)
+		return nil, fmt.Errorf("%s: not a trace that can be read; the format %s is only written (use the trace that it was made from)", part.Path, format.Name)
 	}
-	return nil, fmt.Errorf("%s: not a trace in any known format (`tracecvt formats` lists them; --from forces one)", part.Path)
+	return nil, unrecognised(part)
 }
 
 // Open implements model.Source.

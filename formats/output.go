@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/tracecvt/tracecvt/formats/internal/staging"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
@@ -64,12 +66,17 @@ func (o *Output) expect(want stage, call string) error {
 // Needs implements model.Sink.
 func (o *Output) Needs(defs *model.Definitions) model.Needs { return o.sink.Needs(defs) }
 
+var anchorInCapitals = model.Cause{Code: "anchor-in-capitals", Reason: "other tools open an anchor only if its ending is in lower case"}
+
 // Begin implements model.Sink.
 func (o *Output) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
 	if err := o.expect(created, "Begin"); err != nil {
 		return nil, err
 	}
 	o.stage = begun
+	if ending := filepath.Ext(o.Path); o.Format.AnchorOf != nil && ending != strings.ToLower(ending) {
+		fault.Warn(ledger, anchorInCapitals, 1, "rename it to "+strings.TrimSuffix(o.Path, ending)+strings.ToLower(ending))
+	}
 	streams, err := o.sink.Begin(defs, ledger)
 	o.streams = len(streams)
 	return streams, o.explain(err)

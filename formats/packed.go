@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -64,13 +66,16 @@ func (t *Trace) locatePacked() (err error) {
 		return !strings.HasPrefix(filepath.Clean(path), archive.Path()+string(filepath.Separator))
 	}
 	if len(t.Paths) > 1 && (!archive.Has(t.Name) || slices.ContainsFunc(t.Paths, isOutside)) {
-		return usagef("%s is an archive, so no other input can go with it (`tracecvt batch` converts many traces)", archive.Path())
+		return usagef("%s is an archive, so no other input can go with it (%s)", archive.Path(), manyTraces)
 	}
 	file := archive.Path()
 	if t.Name == "-" {
 		file, t.Name = t.Name, archive.Path()
 	}
-	if !archive.Has(t.Name) {
+	if owner := packedOwner(archive, t.Name, t.Format); owner != nil && len(t.Paths) == 1 {
+		t.Found = *owner
+	}
+	if !archive.Has(t.Paths[0]) {
 		t.Found, err = onlyTracePacked(archive, t.Name, t.Format)
 		if err != nil {
 			return err
@@ -83,6 +88,34 @@ func (t *Trace) locatePacked() (err error) {
 			return err
 		}
 		t.parts.list = append(t.parts.list, part)
+	}
+	return nil
+}
+
+// packedOwner returns the trace after which a member or a folder of an archive is named, or nil.
+func packedOwner(archive *packed.Archive, path string, format *model.Format) *Found {
+	path = filepath.Clean(path)
+	plain, _ := fileio.CutCompression(path)
+	if path == archive.Path() || byEnding(plain) != nil {
+		return nil
+	}
+	// Opening reports what cannot be read.
+	own, _ := findIn(archive, path)
+	if archive.Has(path) {
+		head, _ := archive.Head(path)
+		if identify(head).Format != nil {
+			return nil
+		}
+	} else if len(own) > 0 || len(archive.Below(path)) == 0 {
+		return nil
+	}
+	traces, _ := findIn(archive, archive.Path())
+	for _, trace := range ofFormat(traces, format) {
+		plain, _ := fileio.CutCompression(trace.Name)
+		rest, isNamedAfter := strings.CutPrefix(path, strings.TrimSuffix(plain, filepath.Ext(plain)))
+		if isNamedAfter && trace.Format.Files != nil && (rest == "" || rest[0] == '.' || os.IsPathSeparator(rest[0])) {
+			return &trace
+		}
 	}
 	return nil
 }

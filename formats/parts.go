@@ -41,7 +41,7 @@ func (p *parts) add(ctx context.Context, path string, isKnown bool) (err error) 
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return pathError(path, err)
+		return unopened(path, err)
 	}
 	defer f.Close()
 	info, err := f.Stat()
@@ -49,7 +49,7 @@ func (p *parts) add(ctx context.Context, path string, isKnown bool) (err error) 
 		return pathError(path, err)
 	}
 	if info.IsDir() {
-		return usagef("%s is a folder, so no other input can go with it (`tracecvt batch` converts many traces)", path)
+		return usagef("%s is a folder, so no other input can go with it (%s)", path, manyTraces)
 	}
 	if !info.Mode().IsRegular() {
 		return p.spill(ctx, path, f, isKnown)

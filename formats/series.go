@@ -36,7 +36,7 @@ type Series struct {
 // They take the place of an earlier series of that name as a whole, also of a longer one.
 func CreateSeries(path string, options CreateOptions) (*Series, error) {
 	plain, _ := fileio.CutCompression(path)
-	format, err := outputFormat(plain, options.Format)
+	format, err := outputFormat(path, options.Format)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func CreateSeries(path string, options CreateOptions) (*Series, error) {
 	}
 	s := &Series{Format: format, options: options, isStream: format.IsStream != nil && format.IsStream(plain)}
 	s.options.Format = format.Name
-	s.name(path, plain, err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1]))
+	s.name(path, plain, isFolder(path))
 	s.area, err = staging.For(s.stem + s.ending)
 	if err != nil {
 		return nil, pathError(path, err)

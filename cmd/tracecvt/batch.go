@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"strings"
@@ -52,7 +53,7 @@ structure under --out-dir. A failure does not stop the others; the exit status i
 func (b *batchCommand) run(ctx context.Context, paths []string) error {
 	options := tracecvt.BatchOptions{
 		Options: b.asOptions(), Ending: b.ending, SkipExisting: b.skipExisting, DryRun: b.dryRun,
-		Begin: b.begin, Done: b.announce,
+		Begin: b.begin, Done: func(r *tracecvt.Report, failure error) { b.announce(ctx, r, failure) },
 	}
 	options.Progress = func(read, total int64) {
 		if follow := b.bar.follow(); follow != nil {
@@ -101,7 +102,10 @@ func (b *batchCommand) begin(reports []*tracecvt.Report, inputFiles []string) er
 
 // announce prints the outcome of one trace. An output that cannot be written fails the batch in
 // the end, and is no reason to stop converting.
-func (b *batchCommand) announce(r *tracecvt.Report, failure error) {
+func (b *batchCommand) announce(ctx context.Context, r *tracecvt.Report, failure error) {
+	if errors.Is(failure, fs.ErrExist) {
+		failure = fmt.Errorf("%w; --skip-existing passes over it", spareOriginal(ctx, failure, r.Inputs, false, "check --out-dir"))
+	}
 	if failure != nil {
 		r.Error = b.suggestSalvage(failure).Error()
 	}

@@ -20,9 +20,9 @@ func newConvertCommand() *cobra.Command {
 		Short: "Convert a trace to another format",
 		Long: `Convert a trace to another format, or copy a part of it.
 
-IN is recognised by its content. It may be the folder, tar file or zip file that holds one trace,
-or the rank files of an EZTrace run. The format of OUT comes from its ending or from --to; a
-further .gz or .zst compresses it. "-" is standard input or output.
+IN is recognised by its content. It may be any file of a trace, the folder, tar file or zip file
+that holds one trace, or the rank files of a run. The format of OUT comes from its ending or from
+--to; a further .gz or .zst compresses it. "-" is standard input or output.
 
 The output appears whole or not at all. A closing summary says what was dropped or changed.`,
 		Example: `  tracecvt convert traces.otf2 out.vtf
@@ -34,7 +34,7 @@ The output appears whole or not at all. A closing summary says what was dropped 
 		Args: needs(2, math.MaxInt, "an input and an output"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("shard") {
-				return runShard(cmd.Context(), &c, shard, args[:len(args)-1], args[len(args)-1])
+				return runShard(cmd, &c, shard, args[:len(args)-1], args[len(args)-1])
 			}
 			return runConvert(cmd, &c, args[:len(args)-1], args[len(args)-1], tracecvt.Convert)
 		},
@@ -60,7 +60,7 @@ func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output strin
 	r, err := convert(cmd.Context(), inputs, output, options)
 	bar.clear()
 	if err != nil {
-		err = c.suggestSalvage(err)
+		err = c.suggestSalvage(c.explainOrder(cmd, err, inputs, output))
 		r.Error = err.Error()
 	}
 	if errors.Is(err, syscall.EPIPE) { // the reader has seen enough, but the trace is not whole

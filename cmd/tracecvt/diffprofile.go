@@ -41,7 +41,7 @@ func (c *diffCommand) registerProfile(cmd *cobra.Command) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if !slices.Contains(shared, flag.Name) {
 			p.own = append(p.own, flag.Name)
-			flag.Usage = "with --profile: " + flag.Usage
+			cobra.CheckErr(flags.SetAnnotation(flag.Name, needsProfile, nil))
 		}
 	})
 }
@@ -112,7 +112,7 @@ func (c *diffCommand) compareProfiles(ctx context.Context, paths ...string) (*ch
 		traces[i], options[i] = in, c.runOptions(bar)
 		options[i].Tables, err = c.profile.cut.Tables(ctx, in, options[i])
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, err
 		}
 	}
 	return change.Compare(ctx, traces[0], traces[1], options[0], options[1])

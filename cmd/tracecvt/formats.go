@@ -29,10 +29,11 @@ type formatReport struct {
 func newFormatsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "formats",
-		Short:   "List the formats and what each can hold",
-		Example: `  tracecvt formats --json | jq '.[] | select(.name == "vtf3").kinds'`,
-		Args:    needs(0, 0, "no arguments"),
+		Use:   "formats",
+		Short: "List the formats and what each can hold",
+		Example: `  tracecvt formats
+  tracecvt formats --json | jq '.[] | select(.name == "vtf3").kinds'`,
+		Args: needs(0, 0, "no arguments"),
 		RunE: func(*cobra.Command, []string) error {
 			var reports []formatReport
 			for _, format := range formats.All() {

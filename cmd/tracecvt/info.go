@@ -145,15 +145,4 @@ func listKinds(counts map[model.Kind]int64) []string {
 }
 
 // wrap joins items into lines that fit beside a label.
-func wrap(items []string) []string {
-	const width = 84
-	var lines []string
-	for _, item := range items {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(item) < width {
-			lines[last] += ", " + item
-		} else {
-			lines = append(lines, item)
-		}
-	}
-	return lines
-}
+func wrap(items []string) []string { return fill(items, ", ", 85) }

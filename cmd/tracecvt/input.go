@@ -96,6 +96,7 @@ func (o *formatOptions) register(flags *pflag.FlagSet, reading bool) {
 			} else {
 				flags.String(option.Name, option.Default, option.Usage)
 			}
+			cobra.CheckErr(flags.SetAnnotation(option.Name, ofFormat, []string{format.Name}))
 			*o = append(*o, flags.Lookup(option.Name))
 		}
 	}

@@ -81,7 +81,10 @@ func run() int {
 		status = exitUsage
 	case !*started:
 		status = exitUsage
-		err = fmt.Errorf("%s (see `%s --help`)", oneLine(err.Error()), cmd.CommandPath())
+		err = explainVerb(cmd, err, os.Args[1:])
+	}
+	if err.Error() != "" {
+		err = explainStray(cmd, err, os.Args[1:])
 	}
 	printError(err)
 	return status

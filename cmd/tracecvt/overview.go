@@ -37,7 +37,8 @@ gives the command that cuts that part for Perfetto. OUT.png is the timeline alon
   tracecvt overview traces.otf2 step.png --time 1.5s..2s --ranks 0-63`,
 		Args: needs(2, math.MaxInt, "an input and an output"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return c.suggestSalvage(c.run(cmd, args[:len(args)-1], args[len(args)-1]))
+			inputs, output := args[:len(args)-1], args[len(args)-1]
+			return c.suggestSalvage(c.explainOrder(cmd, c.run(cmd, inputs, output), inputs, output))
 		},
 	}
 	c.register(cmd)
@@ -51,7 +52,7 @@ gives the command that cuts that part for Perfetto. OUT.png is the timeline alon
 func (c *overviewCommand) run(cmd *cobra.Command, inputs []string, output string) error {
 	ending := strings.ToLower(filepath.Ext(output))
 	if !slices.Contains([]string{".html", ".htm", ".png"}, ending) {
-		return usagef("%s: an overview's name ends in .html or .png", output)
+		return usagef("%s: an overview's name ends in .html or .png, as in %s", output, strings.TrimSuffix(filepath.Clean(output), filepath.Ext(output))+".html")
 	}
 	shown := overview.Options{PNG: ending == ".png", Flags: traceFlags(cmd.Flags())}
 	for _, input := range inputs {

@@ -7,14 +7,30 @@ import (
 	"syscall"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/tracecvt/tracecvt/internal/text"
 )
 
 // printJSON writes v indented, or on one line if indent is empty.
 func printJSON(w io.Writer, v any, indent string) error {
-	encoder := json.NewEncoder(w)
+	return newJSONEncoder(w, "", indent).Encode(v)
+}
+
+func newJSONEncoder(w io.Writer, prefix, indent string) *json.Encoder {
+	encoder := json.NewEncoder(printableJSON{w})
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	return encoder.Encode(v)
+	encoder.SetIndent(prefix, indent)
+	return encoder
+}
+
+// printableJSON takes whole values, as a json.Encoder writes them.
+type printableJSON struct{ io.Writer }
+
+func (w printableJSON) Write(value []byte) (int, error) {
+	if _, err := w.Writer.Write(text.PrintableJSON(value)); err != nil {
+		return 0, err
+	}
+	return len(value), nil
 }
 
 // unlessClosedPipe passes on a failure to print, unless it only says that the reader has seen enough.

@@ -20,9 +20,15 @@ func checkReportPath(path string, force bool, inputs []string, output string) er
 	if err := checkReportApart(path, inputs, output); err != nil {
 		return err
 	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() && path != "-" {
+		return fmt.Errorf("--report %s: is a folder (name a file, such as %s)", path, filepath.Join(path, "report.json"))
+	}
 	existing, err := fileio.Stat(path)
 	if err != nil || force {
 		return nil
+	}
+	if isRecording(path) {
+		return fmt.Errorf("%s: exists and is not an earlier report, but a trace (--report takes the name of the file to write)", path)
 	}
 	// The size cannot tell whether it is empty, since another shard may be rewriting it.
 	if head := fileio.Head(existing, 64); len(head) > 0 && !reportStart.Match(head) {

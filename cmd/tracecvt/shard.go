@@ -2,17 +2,18 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"strconv"
+
+	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/internal/summary"
 )
 
 // runShard shows no progress, since many tasks share one terminal.
-func runShard(ctx context.Context, c *conversion, shard string, inputs []string, output string) (err error) {
+func runShard(cmd *cobra.Command, c *conversion, shard string, inputs []string, output string) (err error) {
 	options := tracecvt.ShardOptions{Options: c.asOptions()}
 	options.Shard, options.Shards, err = parseShard(shard, os.Getenv)
 	if err == nil && c.report != "" {
@@ -27,11 +28,11 @@ func runShard(ctx context.Context, c *conversion, shard string, inputs []string,
 		c.summarise(r, 0)
 		reportErr = writeReport(c.report, r)
 	}
-	r, err := tracecvt.ConvertShard(ctx, inputs, output, options)
+	r, err := tracecvt.ConvertShard(cmd.Context(), inputs, output, options)
 	if err == nil && r.Ledger == nil && !c.quiet {
 		fmt.Fprint(os.Stderr, summary.Line(r.Output, fmt.Sprintf("shard %d/%d is done; %s", options.Shard, options.Shards, r.Error)))
 	}
-	return cmp.Or(c.suggestSalvage(err), reportErr)
+	return cmp.Or(c.suggestSalvage(c.explainOrder(cmd, err, inputs, output)), reportErr)
 }
 
 // parseShard returns the numbers of --shard.

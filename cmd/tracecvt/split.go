@@ -69,7 +69,10 @@ func (s *splitCommand) run(cmd *cobra.Command, inputs []string, output string) e
 	r, err := tracecvt.Split(cmd.Context(), inputs, output, s.options)
 	bar.clear()
 	if err != nil {
-		err = s.suggestSalvage(err)
+		err = s.suggestSalvage(s.explainOrder(cmd, err, inputs, output))
+		if r.From != "" && s.size == fmt.Sprint(s.options.Size) && s.options.Size < 10_000 {
+			err = fmt.Errorf("%w; a size without a unit counts bytes%s", err, text.DidYouMean(s.size+"MB"))
+		}
 		r.Error = err.Error()
 	}
 	if !s.quiet && s.report != "-" { // the report lists them too

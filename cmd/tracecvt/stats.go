@@ -5,9 +5,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -76,7 +76,7 @@ func (c *statsCommand) run(ctx context.Context, paths []string) error {
 	measure := regionMeasures[c.sort]
 	switch {
 	case measure == nil:
-		return usagef("--sort takes exclusive, inclusive or calls")
+		return usagef("--sort takes exclusive, inclusive or calls%s", text.DidYouMean(text.Likeliest(c.sort, slices.Sorted(maps.Keys(regionMeasures)))))
 	case c.top < 0:
 		return usagef("--top must not be negative")
 	}
@@ -110,9 +110,7 @@ func printProfileJSON(to io.Writer, p *result.Profile) error {
 	head, tail, _ := strings.Cut(encoded.String(), opening)
 	w := bufio.NewWriter(to)
 	fmt.Fprint(w, head, opening)
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("    ", "  ")
+	encoder := newJSONEncoder(&encoded, "    ", "  ")
 	for i := range p.Regions {
 		encoded.Reset()
 		if err := encoder.Encode(&p.Regions[i]); err != nil {

@@ -32,7 +32,8 @@ func newWaitsCommand() *cobra.Command {
 		Long: `Find the time that ranks lose in waiting for messages and in collective operations: by pattern, by
 call and by rank. It names the ranks that cause it, and their functions that ran long.
 
-A rank that is late only because it was waiting itself passes the blame on. Times are summed over all ranks.`,
+A rank that is late only because it was waiting itself passes the blame on. Times are summed over
+all ranks.`,
 		Example: `  tracecvt waits traces.otf2
   tracecvt waits traces.otf2 --time 40%..60% --top 5
   tracecvt waits --json run.otf | jq '.blame[0]'`,

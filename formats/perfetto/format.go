@@ -12,7 +12,7 @@ var flat = model.Option{
 
 // Format is Perfetto's own format. It can only be written.
 var Format = model.Format{
-	Name: "perfetto", Title: "Perfetto track events", Endings: []string{".pftrace"},
+	Name: "perfetto", Title: "Perfetto track events", Endings: []string{".pftrace", ".perfetto-trace", ".perfetto"},
 	Holds: timeline.Kinds, IsStream: timeline.Always, Options: []model.Option{flat},
 	Create: func(out model.Output) (model.Sink, error) {
 		return timeline.NewViewerSink(out, &painter{isFlat: out.Options[flat.Name] == "true"}), nil

@@ -65,7 +65,7 @@ func choose(all []column, table, list string) ([]column, error) {
 	}
 	for _, word := range words {
 		if word != "all" && !slices.ContainsFunc(all, func(c column) bool { return c.name == word || c.group == word }) {
-			return nil, fmt.Errorf("the %s table has no column %q: --columns takes %s", table, word, strings.Join(append(choices, "all"), ", "))
+			return nil, fmt.Errorf("the %s table has no column %q: --columns takes %s%s", table, word, strings.Join(append(choices, "all"), ", "), suggest(word, choices))
 		}
 	}
 	return slices.DeleteFunc(all, func(c column) bool {

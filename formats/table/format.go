@@ -3,10 +3,13 @@ package table
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/tracecvt/tracecvt/formats/internal/timeline"
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/relate"
+	words "github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/internal/waiting"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -41,7 +44,7 @@ func create(out model.Output, f file) (_ model.Sink, err error) {
 	chosen := out.Options[tableOption.Name]
 	layout, known := layouts[chosen]
 	if !known {
-		return nil, fmt.Errorf("there is no table %q: --table takes %s", chosen, tableNames)
+		return nil, fmt.Errorf("there is no table %q: --table takes %s%s", chosen, tableNames, suggest(chosen, slices.Sorted(maps.Keys(layouts))))
 	}
 	w := &encoder{
 		kinds: layout.kinds, file: f,
@@ -72,4 +75,8 @@ func create(out model.Output, f file) (_ model.Sink, err error) {
 	default:
 		return inOrder, nil
 	}
+}
+
+func suggest(word string, names []string) string {
+	return words.DidYouMean(words.Likeliest(word, names))
 }

@@ -21,7 +21,7 @@ var options = []model.Option{{
 var ASCII = model.Format{
 	Name:     convention.ASCIIName,
 	Title:    "Vampir Trace Format 3, ASCII",
-	Endings:  []string{".vtf", ".vpt", ".pv", ".avt"},
+	Endings:  []string{".vtf", ".vpt", ".pv", ".avt", ".vtf3"},
 	Probe:    wire.ProbeText,
 	Open:     read.Open,
 	Holds:    write.Holds,

@@ -6,6 +6,7 @@ import (
 	"runtime"
 
 	"github.com/tracecvt/tracecvt/internal/kinds"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -91,11 +92,11 @@ func (r *References) Event(b *model.Batch, e *model.Event) error {
 		return fmt.Errorf("kind %d is no kind of event", e.Kind)
 	}
 	if err := r.location(e.Location); err != nil {
-		return fmt.Errorf("the location of a %v event %w", e.Kind, err)
+		return fmt.Errorf("the location of %s event %w", text.A(e.Kind.String()), err)
 	}
 	for _, field := range refFields[e.Kind] {
 		if err := r.check(field.Get(e)); err != nil {
-			return fmt.Errorf("the %s of a %v event %w", field.Name, e.Kind, err)
+			return fmt.Errorf("the %s of %s event %w", field.Name, text.A(e.Kind.String()), err)
 		}
 	}
 	if !e.HasPayload() {
@@ -106,13 +107,13 @@ func (r *References) Event(b *model.Batch, e *model.Event) error {
 	}
 	for _, v := range b.Values(e) {
 		if err := r.check(v); err != nil {
-			return fmt.Errorf("a value of a %v event %w", e.Kind, err)
+			return fmt.Errorf("a value of %s event %w", text.A(e.Kind.String()), err)
 		}
 	}
 	for _, attr := range b.Attrs(e) {
 		for _, v := range [...]model.Value{{Type: model.TypeRef, Target: model.DefAttribute, Bits: uint64(attr.Key)}, attr.Value} {
 			if err := r.check(v); err != nil {
-				return fmt.Errorf("an attribute of a %v event %w", e.Kind, err)
+				return fmt.Errorf("an attribute of %s event %w", text.A(e.Kind.String()), err)
 			}
 		}
 	}
@@ -124,7 +125,7 @@ func Payload(b *model.Batch, e *model.Event) (err error) {
 	// A batch keeps its indexes to itself, so the only way to test one is to use it.
 	defer func() {
 		if _, isOutside := recover().(runtime.Error); isOutside {
-			err = fmt.Errorf("the payload of a %v event is not in its batch (Event.Bare makes a copy to keep)", e.Kind)
+			err = fmt.Errorf("the payload of %s event is not in its batch (Event.Bare makes a copy to keep)", text.A(e.Kind.String()))
 		}
 	}()
 	for _, attr := range b.Attrs(e) {

@@ -1,8 +1,7 @@
-// Package text keeps names from a trace harmless where they are shown.
+// Package text keeps names from a trace harmless where they are shown, and helps to word messages.
 package text
 
 import (
-	"encoding/json"
 	"strconv"
 	"strings"
 	"unicode"
@@ -42,15 +41,6 @@ func UTF8(s string) string {
 		s = s[size:]
 	}
 	return b.String()
-}
-
-// JSON returns s as a JSON string, with any bytes that are not UTF-8 spelled as by UTF8.
-func JSON(s string) string {
-	var quoted strings.Builder
-	encoder := json.NewEncoder(&quoted)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(UTF8(s)) // a string always encodes
-	return strings.TrimSuffix(quoted.String(), "\n")
 }
 
 // Cell returns s for a CSV file: with a leading apostrophe if a spreadsheet would run it as a formula.

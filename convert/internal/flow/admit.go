@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tracecvt/tracecvt/internal/kinds"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -82,7 +83,7 @@ func (a *admission) admitUnchanged(events []model.Event) int {
 
 func (a *admission) stray(e *model.Event) error {
 	if int(e.Location) >= len(a.routes) || a.routes[e.Location] != nowhere {
-		return fmt.Errorf("a %v event was moved to location %d, outside its stream: such a table must set InTimeOrder", e.Kind, e.Location)
+		return fmt.Errorf("%s event was moved to location %d, outside its stream: such a table must set InTimeOrder", text.A(e.Kind.String()), e.Location)
 	}
 	if a.accepts[e.Kind] {
 		a.drop(e, noPlace)

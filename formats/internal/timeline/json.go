@@ -3,6 +3,7 @@ package timeline
 import (
 	"encoding/json"
 
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -27,11 +28,11 @@ func (t *Trace) AppendObject(out []byte, args []Arg) []byte {
 }
 
 // QuotedText returns a text as a JSON string.
-func (t *Trace) QuotedText(text Text) string {
-	if text.Name == 0 {
-		return Quote(text.Literal)
+func (t *Trace) QuotedText(s Text) string {
+	if s.Name == 0 {
+		return Quote(s.Literal)
 	}
-	return t.Quoted(text.Name)
+	return t.Quoted(s.Name)
 }
 
 // Quoted returns a name as a JSON string.
@@ -42,5 +43,5 @@ func (t *Trace) Quoted(name Name) string {
 // Quote returns s as a JSON string.
 func Quote(s string) string {
 	quoted, _ := json.Marshal(s) // a string cannot fail
-	return string(quoted)
+	return string(text.PrintableJSON(quoted))
 }

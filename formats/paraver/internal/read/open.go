@@ -4,7 +4,10 @@ package read
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"path/filepath"
+	"strings"
 
 	"github.com/tracecvt/tracecvt/formats/internal/kit"
 	"github.com/tracecvt/tracecvt/formats/paraver/internal/wire"
@@ -84,9 +87,24 @@ func (d *decoder) load(in model.Input, ending string, take func(line string) err
 	case !errors.Is(err, fs.ErrNotExist):
 		return gaps.Skip(err)
 	case ending == wire.PCFEnding:
-		fault.Warn(&d.findings, noNames, 1, gaps.Path)
+		fault.Warn(&d.findings, noNames, 1, gaps.Path+orphanedPCF(in.Parts[0]))
 	}
 	return nil
+}
+
+// orphanedPCF points to a .pcf that has lost its .prv, as renaming that leaves it.
+func orphanedPCF(prv model.Part) string {
+	entries, _ := fileio.Siblings(prv, "") // a folder that cannot be listed gives no hint
+	for _, entry := range entries {
+		stem, isPCF := strings.CutSuffix(entry.Name(), wire.PCFEnding)
+		if !isPCF {
+			continue
+		}
+		if _, err := kit.Companion(prv, filepath.Join(filepath.Dir(prv.Path), stem), ".prv"); err != nil {
+			return fmt.Sprintf("; if %s is its own, rename the trace to %s.prv", entry.Name(), stem)
+		}
+	}
+	return ""
 }
 
 func (d *decoder) finish(defs *model.Definitions, findings *model.Ledger) error {

@@ -122,7 +122,7 @@ func parseDefinition(word, rest []byte) (d Definition, err error) {
 			d.fields = append(d.fields, parsedField{Field: relate.Field(f.kind, string(key))})
 			err = d.fields[len(d.fields)-1].parse(value)
 		default:
-			err = fmt.Errorf("a %s has no field %.40q", f.word, key)
+			err = fmt.Errorf("the record %s has no field %.40q", f.word, key)
 		}
 	}
 	return d, err

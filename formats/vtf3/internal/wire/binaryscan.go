@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -143,13 +144,13 @@ func decodePayload(r *Record, payload []byte) error {
 	}
 	switch {
 	case errors.Is(p.err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%d bytes are too few for a %v record", len(payload), r.Code)
+		return fmt.Errorf("%d bytes are too few for %s record", len(payload), text.A(r.Code.String()))
 	case p.err != nil:
 		return p.err
 	case !r.Code.IsNewer():
 		// Real writers leave spare bytes at the end of a record.
 	case len(p.rest) > 0:
-		return fmt.Errorf("a %v record has %d bytes more than its fields take", r.Code, len(p.rest))
+		return fmt.Errorf("%s record has %d bytes more than its fields take", text.A(r.Code.String()), len(p.rest))
 	case r.Code.IsCall():
 		r.Text = payload
 		if err := r.completeNewCall(); err != nil {

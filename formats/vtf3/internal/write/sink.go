@@ -13,6 +13,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/slab"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -141,6 +142,6 @@ func (o *output) put(r *wire.Record) {
 	start := len(o.Out)
 	o.Out = o.speller.Record(o.Out, r)
 	if size := len(o.Out) - start; size > fileio.MaxLine {
-		o.refuse(fmt.Errorf("a %v record of %d bytes is over the limit of %d MiB", r.Code, size, fileio.MaxLine>>20))
+		o.refuse(fmt.Errorf("%s record of %d bytes is over the limit of %d MiB", text.A(r.Code.String()), size, fileio.MaxLine>>20))
 	}
 }
