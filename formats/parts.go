@@ -52,7 +52,7 @@ func (p *parts) add(ctx context.Context, path string, isKnown bool) (err error) 
 		return usagef("%s is a folder, so no other input can go with it (%s)", path, manyTraces)
 	}
 	if !info.Mode().IsRegular() {
-		return p.spill(ctx, path, f, isKnown)
+		return p.spill(ctx, path, fileio.Steady(f), isKnown)
 	}
 	part := p.inputs.Add(path, info)
 	if fileio.CompressionOf(fileio.Head(part, 4)) != nil {

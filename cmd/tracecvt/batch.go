@@ -22,7 +22,8 @@ type batchCommand struct {
 	asJSON, dryRun, skipExisting bool
 
 	bar      *progress
-	printErr error // the first failure to write to standard output
+	follow   func(read, total int64) // of the bar
+	printErr error                   // the first failure to write to standard output
 }
 
 func newBatchCommand() *cobra.Command {
@@ -56,8 +57,8 @@ func (b *batchCommand) run(ctx context.Context, paths []string) error {
 		Begin: b.begin, Done: func(r *tracecvt.Report, failure error) { b.announce(ctx, r, failure) },
 	}
 	options.Progress = func(read, total int64) {
-		if follow := b.bar.follow(); follow != nil {
-			follow(read, total)
+		if b.follow != nil {
+			b.follow(read, total)
 		}
 	}
 	if b.shard != "" {
@@ -97,6 +98,7 @@ func (b *batchCommand) begin(reports []*tracecvt.Report, inputFiles []string) er
 		return err
 	}
 	b.bar = newProgress(count(int64(len(reports)), "trace"), b.quiet)
+	b.follow = b.bar.follow()
 	return outdateReport(b.report, reports)
 }
 
@@ -109,7 +111,8 @@ func (b *batchCommand) announce(ctx context.Context, r *tracecvt.Report, failure
 	if failure != nil {
 		r.Error = b.suggestSalvage(failure).Error()
 	}
-	b.bar.clear()
+	resume := b.bar.interrupt()
+	defer resume()
 	var err error
 	if b.asJSON {
 		err = printJSON(os.Stdout, r, "")

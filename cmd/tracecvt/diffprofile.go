@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/analysis/change"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
@@ -104,7 +105,7 @@ func (c *diffCommand) compareProfiles(ctx context.Context, paths ...string) (*ch
 	var traces [2]model.Source
 	var options [2]convert.Options
 	for i, path := range paths {
-		in, err := c.open(ctx, path)
+		in, err := formats.Open(ctx, c.openOptions(), path)
 		if err != nil {
 			return nil, err
 		}

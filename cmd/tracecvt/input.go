@@ -66,6 +66,8 @@ func (f *inputFlags) openOptions() formats.OpenOptions {
 }
 
 func (f *inputFlags) open(ctx context.Context, paths ...string) (*formats.Trace, error) {
+	bar := newProgress("opening", f.quiet)
+	defer bar.clear()
 	return formats.Open(ctx, f.openOptions(), paths...)
 }
 

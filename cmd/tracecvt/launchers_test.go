@@ -38,7 +38,7 @@ func (w workshop) launch(script string) (string, error) {
 func (w workshop) expectSharded(name, script string) {
 	w.Helper()
 	said, err := w.launch(script)
-	if err != nil || strings.Count(said, "from otf2 to") != 1 {
+	if err != nil || strings.Count(said, "OTF2 to") != 1 {
 		w.Fatalf("%s: %v\n%s", script, err, said)
 	}
 	w.expect(0, "", `mv out sharded && mv report.json sharded.json && rm -f sharded/.*-shards &&
@@ -123,7 +123,7 @@ func TestShardsOnSlurm(t *testing.T) {
 	if said, err := w.launch(slurm + array); err != nil {
 		t.Fatalf("%v\n%s", err, said)
 	}
-	w.expect(0, "", `[ "$(grep -c 'from otf2 to' array.log)" = 1 ] && tracecvt convert -q in plain.parquet`)
+	w.expect(0, "", `[ "$(grep -c 'OTF2 to' array.log)" = 1 ] && tracecvt convert -q in plain.parquet`)
 	query := strings.NewReplacer("A", "'"+w.path("plain.parquet")+"'", "B", "'"+w.path("out/t.parquet/*.parquet")+"'").Replace(
 		"select (select count(*) from B), count(*) from (from A except all from B)")
 	if got := testkit.Run(t, "duckdb", "-csv", "-noheader", "-c", query); got != "200000,0\n" {
@@ -140,7 +140,7 @@ func TestShardsUnderMPICH(t *testing.T) {
 
 	w.expect(0, "", "for run in a b c d e; do mkdir -p runs/$run && cp -rl in/* runs/$run; done")
 	said, err := w.launch(mpiexec + " tracecvt batch --to otf --out-dir all --shard auto runs")
-	if outputs := testkit.Must(filepath.Glob(w.path("all/*/*.otf"))); err != nil || len(outputs) != 5 || strings.Count(said, "from otf2 to") != 5 {
+	if outputs := testkit.Must(filepath.Glob(w.path("all/*/*.otf"))); err != nil || len(outputs) != 5 || strings.Count(said, "OTF2 to") != 5 {
 		t.Errorf("batch has written %v: %v\n%s", outputs, err, said)
 	}
 }

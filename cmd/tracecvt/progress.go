@@ -1,53 +1,142 @@
 package main
 
 import (
+	"context"
+	"fmt"
+	"io"
 	"os"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/tracecvt/tracecvt/internal/fileio"
 )
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-// progress is a bar on standard error, with the rate and the time left. A nil progress shows nothing.
-type progress struct{ bar *progressbar.ProgressBar }
+// progress is a line on standard error. For the run proper it is a bar, with the rate and the time
+// left. Nobody knows how many first passes come before that, or how far each reads, so for those it
+// counts the bytes. A nil progress shows nothing.
+type progress struct {
+	title       string
+	out         io.Writer
+	start       time.Time
+	readBefore  int64
+	done, total atomic.Int64
+	stop        func()
 
-// newProgress returns nil unless a person is watching. The total comes from the run.
+	mutex      sync.Mutex // guards the line
+	bar, count *progressbar.ProgressBar
+	shown      *progressbar.ProgressBar // one of these, or nil
+}
+
+// newProgress returns nil unless a person is watching. It draws until clear is called.
 func newProgress(title string, quiet bool) *progress {
 	if quiet || !isTerminal(os.Stderr) {
 		return nil
 	}
-	return &progress{progressbar.NewOptions64(1,
-		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(title),
-		progressbar.OptionShowBytes(true), progressbar.OptionSetPredictTime(true), progressbar.OptionFullWidth(),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())}
+	return startProgress(os.Stderr, title, time.Tick(200*time.Millisecond))
 }
 
-// follow returns a function for convert.Options.Progress.
+func startProgress(out io.Writer, title string, ticks <-chan time.Time) *progress {
+	p := &progress{title: title, out: out, start: time.Now(), readBefore: fileio.BytesRead()}
+	ctx, cancel := context.WithCancel(context.Background())
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		for {
+			select {
+			case <-ticks:
+				p.draw()
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	p.stop = func() {
+		cancel()
+		drawing.Wait()
+	}
+	return p
+}
+
+// follow returns a function for convert.Options.Progress. The totals of several add up.
 func (p *progress) follow() func(read, total int64) {
 	if p == nil {
 		return nil
 	}
+	var known atomic.Int64
 	return func(read, total int64) {
-		if total > 0 && p.bar.GetMax64() != total {
-			p.bar.ChangeMax64(total)
-		}
-		p.add(read)
+		p.total.Add(total - known.Swap(total))
+		p.done.Add(read)
 	}
 }
 
-// A bar that cannot be drawn is no reason to stop, so its errors are ignored.
+// A line that cannot be drawn is no reason to stop, so the errors of the bars are ignored.
 
-func (p *progress) add(bytes int64) {
-	if p != nil {
-		_ = p.bar.Add64(bytes)
+func (p *progress) draw() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	done, total := p.done.Load(), p.total.Load()
+	elapsed := time.Since(p.start).Truncate(time.Second)
+	switch {
+	case done == 0:
+		read := humanize.Bytes(uint64(fileio.BytesRead() - p.readBefore))
+		p.describe(fmt.Sprintf("%s: first pass, %s read [%v]", p.title, read, elapsed))
+	case done >= total:
+		p.describe(fmt.Sprintf("%s: finishing [%v]", p.title, elapsed))
+	default:
+		p.advance(done, total)
 	}
 }
 
-// clear wipes the bar off the line. It comes back with the next amount.
+func (p *progress) describe(state string) {
+	if p.count == nil {
+		p.count = progressbar.NewOptions64(-1, progressbar.OptionSetWriter(p.out), progressbar.OptionSetSpinnerChangeInterval(0),
+			progressbar.OptionSetElapsedTime(false), progressbar.OptionSetPredictTime(false))
+	}
+	p.show(p.count)
+	p.count.Describe(state)
+}
+
+// advance makes the bar when it is first needed, so that the first pass does not count in its rate.
+func (p *progress) advance(done, total int64) {
+	if p.bar == nil {
+		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(p.title),
+			progressbar.OptionShowBytes(true), progressbar.OptionSetPredictTime(true), progressbar.OptionFullWidth())
+	}
+	p.show(p.bar)
+	if p.bar.GetMax64() != total {
+		p.bar.ChangeMax64(total)
+	}
+	_ = p.bar.Set64(done)
+	_ = p.bar.RenderBlank() // the time goes on even if nothing was read
+}
+
+func (p *progress) show(next *progressbar.ProgressBar) {
+	if p.shown != nil && p.shown != next {
+		_ = p.shown.Clear()
+	}
+	p.shown = next
+}
+
+// interrupt wipes the line, and keeps it free until resume is called.
+func (p *progress) interrupt() (resume func()) {
+	if p == nil {
+		return func() {}
+	}
+	p.mutex.Lock()
+	p.show(nil)
+	return p.mutex.Unlock
+}
+
+// clear wipes the line for good.
 func (p *progress) clear() {
 	if p != nil {
-		_ = p.bar.Clear()
+		p.stop()
+		p.show(nil)
 	}
 }

@@ -13,7 +13,7 @@ func TestTheWarningAboutALargeOutputGivesTheCommand(t *testing.T) {
 		"convert|my run|t.json|--regions|MPI_*": "tracecvt split 'my run' t.json --regions 'MPI_*' --size 500MB",
 		"batch|runs":                            "tracecvt split 'my run' t.json --to chrome --size 500MB",
 	} {
-		if got := splitCommandFor(r, strings.Split(line, "|")); got != want {
+		if got := splitFor(r, strings.Split(line, "|")).String(); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}

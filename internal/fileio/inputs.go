@@ -79,6 +79,10 @@ type copied struct {
 	inputs *Inputs
 }
 
+func (c copied) ReadAt(buffer []byte, offset int64) (int, error) {
+	return metered(c.ReaderAt.ReadAt(buffer, offset))
+}
+
 // inputsOf returns the inputs that a part belongs to, or nil.
 func inputsOf(part model.Part) *Inputs {
 	switch content := part.ReaderAt.(type) {
@@ -147,7 +151,7 @@ func (f *input) ReadAt(buffer []byte, offset int64) (int, error) {
 	if err != nil {
 		return 0, cmp.Or(f.check(), err)
 	}
-	n, err := handle.ReadAt(buffer, offset)
+	n, err := metered(handle.ReadAt(buffer, offset))
 	f.release(handle)
 	if err := f.check(); err != nil {
 		return 0, err
@@ -160,7 +164,7 @@ func (f *input) ReadAt(buffer []byte, offset int64) (int, error) {
 func Steady(f *os.File) io.Reader {
 	info, err := f.Stat()
 	if err != nil || !info.Mode().IsRegular() {
-		return f
+		return reportingReader{f, func(bytes int64) { bytesRead.Add(bytes) }}
 	}
 	return steadyReader{f, stampOf(info)}
 }
@@ -171,7 +175,7 @@ type steadyReader struct {
 }
 
 func (r steadyReader) Read(buffer []byte) (int, error) {
-	n, err := r.file.Read(buffer)
+	n, err := metered(r.file.Read(buffer))
 	if err == nil {
 		return n, nil
 	}

@@ -32,8 +32,8 @@ type sentence struct {
 	label   label
 	forms   []string
 	advice  string
-	example string // is added where the line has room
-	command string // gets a line of its own
+	example string   // is added where the line has room
+	command []string // in lines of its own
 	entries []*entry
 	lines   []string
 }
@@ -46,21 +46,24 @@ var placeholder = regexp.MustCompile(`\{[^}]*\}`)
 
 func (s *Summary) sentenceOf(e *entry) sentence {
 	said := sentence{label: e.label, entries: []*entry{e}}
-	if !strings.Contains(e.advice, "{keeper}") || s.keeper(e.notes) != "" {
+	switch {
+	case e.counterAdvice != "" && slices.ContainsFunc(e.notes, func(n model.Note) bool { return n.Kind == model.MetricSample }):
+		said.advice = e.counterAdvice
+	case !strings.Contains(e.advice, "{keeper}") || s.keeper(e.notes) != "":
 		said.advice = s.fill(e.advice, e, 0)
 	}
 	if !strings.Contains(e.text, "{example}") && e.rank >= len(foremost) {
 		said.example = text.Printable(e.notes[0].Example)
 	}
-	if e.codes == tooLarge && width(s.SplitCommand) <= textColumns { // a broken command could not be copied
-		said.command = s.SplitCommand
+	if e.codes == tooLarge {
+		said.command = s.Split.lines()
 	}
 	template := e.text
 	if why, hasWhy := strings.CutPrefix(template, "{events}: "); hasWhy {
 		template = "{events}: " + glued(why)
 	}
 	const mostItems = 8
-	for items := min(len(e.notes), mostItems); items > 0; items-- {
+	for items := min(len(e.notes), mostItems); items >= 0; items-- {
 		said.forms = append(said.forms, s.fill(template, e, items))
 	}
 	return said
@@ -105,7 +108,10 @@ func listEvents(notes []model.Note, most int) string {
 			rest += counts[noun]
 		}
 	}
-	if rest > 0 {
+	switch {
+	case most == 0:
+		return counted(rest, "event")
+	case rest > 0:
 		items = append(items, counted(rest, "other"))
 	}
 	return enumerate(items)
@@ -114,10 +120,11 @@ func listEvents(notes []model.Note, most int) string {
 // listReasons gives the notes' own words, which may differ: a reason can name a file or a rank.
 func listReasons(e *entry, most int) string {
 	reasons := distinct(e.notes, func(n model.Note) string { return text.Printable(n.Reason) })
-	list := strings.Join(reasons[:min(most, len(reasons))], "; ")
+	listed := min(max(most, 1), len(reasons))
+	list := strings.Join(reasons[:listed], "; ")
 	switch {
-	case len(reasons) > most:
-		return list + " " + glued(fmt.Sprintf("(and %d more)", len(reasons)-most))
+	case len(reasons) > listed:
+		return list + " " + glued(fmt.Sprintf("(and %d more)", len(reasons)-listed))
 	case e.notes[0].Kind != 0:
 		return listEvents(e.notes, most) + ": " + list
 	case len(reasons) == 1 && e.count() > 1:

@@ -68,8 +68,8 @@ func wrap(s string) (lines []string) {
 // the room does not hold go to the remainder.
 func layOut(said []sentence, rest *remainder, room int) []sentence {
 	commands := 0
-	if slices.ContainsFunc(said, func(s sentence) bool { return s.command != "" }) {
-		commands = 1
+	for _, s := range said {
+		commands += len(s.command)
 	}
 	for len(said)+commands+rest.lines() > room {
 		last := len(said) - 1
@@ -78,8 +78,8 @@ func layOut(said []sentence, rest *remainder, room int) []sentence {
 	}
 	spare := room - len(said) - commands - rest.lines()
 	for i, s := range said {
-		if s.command != "" {
-			said[i].lines = []string{s.forms[0] + "; this makes pieces that they load:", s.command}
+		if s.command != nil {
+			said[i].lines = slices.Concat(s.forms[:1], s.command)
 			continue
 		}
 		said[i].lines = s.fit(spare > 0)
@@ -93,7 +93,7 @@ func (s *sentence) ending() string {
 	if s.advice == "" {
 		return ""
 	}
-	return " (" + glued(s.advice) + ")"
+	return glued(" (" + s.advice + ")")
 }
 
 // fit returns the fullest form of the sentence that fits into one line, or into two if it may have them.

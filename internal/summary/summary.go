@@ -16,12 +16,12 @@ import (
 
 // Summary is what there is to tell about one run.
 type Summary struct {
-	Written      *Written // nil if there is no output
-	Input        string   // heads the notes of a verb that reads several traces
-	From, To     string   // the names of the formats; empty for a verb that only reads
-	Notes        []model.Note
-	SplitCommand string // would make pieces of an output that is too large
-	Colour       bool
+	Written  *Written // nil if there is no output
+	Input    string   // heads the notes of a verb that reads several traces
+	From, To string   // the names of the formats; empty for a verb that only reads
+	Notes    []model.Note
+	Split    Split
+	Colour   bool
 }
 
 // Written describes an output.
@@ -64,8 +64,8 @@ func (l label) gravity() int { return slices.Index(byGravity, l) }
 // has reports whether a list of words has one.
 func has(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
-// Knows reports whether a code has a wording, or a place among the details.
-func Knows(code string) bool {
+// isKnown reports whether a code has a wording, or a place among the details.
+func isKnown(code string) bool {
 	return has(details, code) || slices.ContainsFunc(wordings, func(w wording) bool { return has(w.codes, code) })
 }
 
@@ -102,6 +102,7 @@ func Line(path, news string) string {
 }
 
 func (s *Summary) totals() string {
+	const formatColumns = 36
 	w := s.Written
 	line := counted(w.Read, "event")
 	if w.Events != w.Read {
@@ -110,7 +111,7 @@ func (s *Summary) totals() string {
 	if w.Pieces > 0 {
 		line += " in " + counted(int64(w.Pieces), "piece")
 	}
-	line += fmt.Sprintf(", %s to %s, in %.2f s", formatName(s.From), formatName(s.To), w.Seconds)
+	line += fmt.Sprintf(", %s, in %.2f s", clip(text.Printable(formatName(s.From)+" to "+formatName(s.To)), formatColumns), w.Seconds)
 	if w.Lossless {
 		line += ", nothing lost"
 	}
@@ -141,7 +142,7 @@ func (s *Summary) sort() (entries []*entry, rest remainder) {
 		switch {
 		case k.rank >= 0:
 			w = wordings[k.rank]
-		case Knows(n.Code):
+		case isKnown(n.Code):
 			rest.addDetail(n)
 			continue
 		default:

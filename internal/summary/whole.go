@@ -41,8 +41,8 @@ func (s *Summary) Whole() string {
 			line += " (" + first.Example + ")"
 		}
 		fmt.Fprintf(&out, "  %-9s %s\n", first.Effect, text.Printable(line+" ["+first.Code+"]"))
-		if first.Code == tooLarge && s.SplitCommand != "" {
-			fmt.Fprintf(&out, "  %-9s %s\n", "", s.SplitCommand)
+		if first.Code == tooLarge {
+			fmt.Fprintf(&out, "  %-9s %s\n", "", s.Split)
 		}
 	}
 	return out.String()

@@ -14,7 +14,8 @@ type wording struct {
 	to     string       // if set, only for these outputs
 	label  label        // if not that of the effect
 	text   string
-	advice string // the way out
+	// advice is the way out, and counterAdvice replaces it if counter samples are among the events.
+	advice, counterAdvice string
 }
 
 type kinds []model.Kind
@@ -30,14 +31,17 @@ const (
 // foremost get a line first, in this order.
 var foremost = []wording{
 	{codes: "unreadable selects-nothing", text: ownWords},
-	{codes: tooLarge, text: "viewers fail at about 1 GB, and this is larger", advice: "tracecvt split --size 500MB divides it"},
-	{codes: "no-such-record", kinds: kinds{model.MetricSample}, to: vtf3, text: "{events}: {to} has no counters", advice: "--vtf3-extend keeps them"},
+	{codes: tooLarge, text: "viewers fail at about 1 GB, and this is larger; split makes pieces that they load:"},
 	{
 		codes: "no-such-record posting-left-out", to: "perfetto chrome paje",
 		kinds: kinds{model.IsendComplete, model.IrecvRequest, model.RequestTest, model.RequestCancelled},
 		text:  "{events}: the messages themselves are shown", advice: "OTF2 keeps all",
 	},
 	{codes: "no-such-record in-no-table", to: tables, text: "{events}: in no table", advice: "{keeper} keeps them"},
+	{
+		codes: "no-such-record", to: vtf3, text: "{events}: {to} has no such records",
+		advice: "{keeper} does", counterAdvice: "--vtf3-extend keeps counters",
+	},
 	{codes: "no-such-record in-no-table posting-left-out", text: "{events}: {to} has no such records", advice: "{keeper} does"},
 	{codes: "in-another-table", text: "{events}: not in this table", advice: "--table {tables}"},
 	{codes: "crosses-edge", text: "{events} across the edge of a piece", advice: "fewer pieces lose fewer"},
@@ -45,7 +49,8 @@ var foremost = []wording{
 		codes: "thread-as-process", kinds: kinds{model.DefLocation}, advice: "--vtf3-extend keeps them",
 		text: "{thread or GPU stream is now a CPU of its own|threads and GPU streams are now CPUs of their own}",
 	},
-	{codes: "ranks-renumbered", to: traceFormats, label: changed, text: "ranks are renumbered: {example}", advice: "--keep-origin keeps them in viewers and tables"},
+	{codes: "ranks-renumbered", to: traceFormats, label: changed, text: "ranks are renumbered: {example}", advice: "see --keep-origin"},
+	{codes: "origin-moved", to: traceFormats, label: changed, text: "times count from the cut", advice: "see --keep-origin"},
 	{codes: "ranks-renumbered", label: changed, text: "ranks are renumbered: {example}", advice: "--keep-origin avoids it"},
 	{codes: "origin-moved", label: changed, text: "times count from the cut", advice: "--keep-origin avoids it"},
 	{codes: "root-filtered", text: "{collective call lost its|collective calls lost their} root, which a replay needs", advice: "add the root to --ranks"},
@@ -114,12 +119,12 @@ var others = []wording{
 	{codes: "unmatched-message", text: "{send or receive has|sends and receives have} no other half, and so no arrow"},
 	{codes: "flow-end-alone unmatched-arrow", text: "{arrow has|arrows have} only one end, and cannot be drawn"},
 	{codes: "stray-files unlisted-stream", text: "{event file that the trace does not list was|event files that the trace does not list were} not read"},
-	{codes: "no-local-definitions", text: "{thread has|threads have} no file of local definitions, so ids and times are read as they stand"},
+	{codes: "no-local-definitions", text: "{thread has|threads have} no local definitions, so ids and times are read as they stand"},
 	{codes: "unknown-event", text: "{event has|events have} a code that is not known"},
 	{codes: "clock-not-aligned", text: "some ranks never communicate with the others, so their clocks are not aligned"},
 	{codes: "clock-one-way", text: "messages to some ranks go only one way, so their clocks may be off by a message's time"},
 	{codes: "unended-thread", text: "{thread has|threads have} no end mark, so the last events may be missing"},
-	{codes: "clipped-strings", text: "the names in {process|processes} lack their last two characters, which LiTL 0.1.7 overwrites"},
+	{codes: "clipped-strings", text: "the names in {process|processes} lack their last two characters, a fault of LiTL 0.1.7"},
 	{codes: "not-the-caller", text: "{return names|returns name} another function than the caller; each ends one call"},
 	{codes: "waits-unmatched", text: "no wait is counted for {send or receive|sends and receives} whose other half is missing"},
 	{codes: "waits-not-recorded", text: "no wait is counted for {collective call} whose communicator is not recorded"},
@@ -130,7 +135,7 @@ var others = []wording{
 	{codes: "call-resumed", text: "{call} split in two where a task was suspended"},
 	{codes: "task-switch-missing", text: "{missing task switch|missing task switches} added where a task completes"},
 	{codes: "region-defined", kinds: kinds{model.DefRegion}, text: "{function} called but never defined, now named by id"},
-	{codes: "receive-moved arrow-head-moved", text: "{arrow} pointing back in time, drawn without a duration", advice: "--align-clocks mends clocks"},
+	{codes: "receive-moved arrow-head-moved", text: "{arrow} pointing back in time, drawn without a duration", advice: "try --align-clocks"},
 	{codes: "receive-size-from-send", text: "{receive} got the size of the send, since TAU records that of the buffer"},
 	{codes: "comm-given", text: "{events} without a communicator, put in one of all ranks"},
 	{codes: "replay-call-added", label: replay, text: "added an MPI call around {event}"},
