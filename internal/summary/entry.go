@@ -38,6 +38,8 @@ type sentence struct {
 	lines   []string
 }
 
+func (s sentence) isForemost() bool { return s.entries[0].rank < len(foremost) }
+
 func (s sentence) isLoss() bool {
 	return slices.ContainsFunc(s.entries, func(e *entry) bool { return e.notes[0].Effect.IsLoss() })
 }
@@ -52,7 +54,7 @@ func (s *Summary) sentenceOf(e *entry) sentence {
 	case !strings.Contains(e.advice, "{keeper}") || s.keeper(e.notes) != "":
 		said.advice = s.fill(e.advice, e, 0)
 	}
-	if !strings.Contains(e.text, "{example}") && e.rank >= len(foremost) {
+	if !strings.Contains(e.text, "{example}") && !said.isForemost() {
 		said.example = text.Printable(e.notes[0].Example)
 	}
 	if e.codes == tooLarge {

@@ -71,12 +71,15 @@ func layOut(said []sentence, rest *remainder, room int) []sentence {
 	for _, s := range said {
 		commands += len(s.command)
 	}
-	for len(said)+commands+rest.lines() > room {
+	// To name what is lost matters more than a sentence that is not among the foremost.
+	wantsTwo := slices.ContainsFunc(said, func(s sentence) bool { return s.isForemost() && s.isLoss() && len(s.fit(true)) > 1 })
+	spare := room - len(said) - commands - rest.lines()
+	for spare < 0 || spare == 0 && wantsTwo && !said[len(said)-1].isForemost() {
 		last := len(said) - 1
 		rest.add(said[last].entries)
 		said = said[:last]
+		spare = room - len(said) - commands - rest.lines()
 	}
-	spare := room - len(said) - commands - rest.lines()
 	for i, s := range said {
 		if s.command != nil {
 			said[i].lines = slices.Concat(s.forms[:1], s.command)
