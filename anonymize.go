@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
@@ -70,7 +71,7 @@ func (o *Options) newMapFile(inputFiles []string, resumes bool) (*mapFile, error
 	}
 	m := &mapFile{path: o.AnonymizeMap, force: o.Force}
 	if fileio.Shared(inputFiles, []string{m.path}) != "" {
-		return nil, usagef("--anonymize-map %s would overwrite the input", m.path)
+		return nil, fault.Usagef("--anonymize-map %s would overwrite the input", m.path)
 	}
 	if resumes {
 		earlier, err := fileio.Stat(m.path)
@@ -96,7 +97,7 @@ func (b *batch) prepareMap(tasks []*task, inputFiles []string) (err error) {
 func (m *mapFile) checkPlace() error {
 	switch info, err := os.Stat(m.path); {
 	case m.path == "-" || err == nil && !info.Mode().IsRegular():
-		return usagef("--anonymize-map %s: expected the name of a file", m.path)
+		return fault.Usagef("--anonymize-map %s: expected the name of a file", m.path)
 	case err == nil && !m.force:
 		return &fileio.ExistsError{Path: m.path}
 	default:
@@ -112,7 +113,7 @@ func (m *mapFile) checkApart(output string) error {
 	path, _ := filepath.Abs(m.path)
 	output, _ = filepath.Abs(output)
 	if within, err := filepath.Rel(output, path); err == nil && filepath.IsLocal(within) {
-		return usagef("--anonymize-map %s would be part of the output", m.path)
+		return fault.Usagef("--anonymize-map %s would be part of the output", m.path)
 	}
 	return nil
 }

@@ -19,7 +19,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/outputs"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -106,15 +108,15 @@ func (b *batch) prepare() (err error) {
 	case err != nil:
 		return err
 	case b.format.Create == nil:
-		return usagef("the format %s can be read but not written (`tracecvt formats` lists those that can)", b.format.Name)
+		return fault.Usagef("the format %s can be read but not written (`tracecvt formats` lists those that can)", b.format.Name)
 	case b.Shard < 0 || b.Shard > b.Shards:
-		return usagef("--shard %d/%d: expected I/N with I at most N, where N is the number of all shards, also when only some run", b.Shard, b.Shards)
+		return fault.Usagef("--shard %d/%d: expected I/N with I at most N, where N is the number of all shards, also when only some run", b.Shard, b.Shards)
 	case b.outDir == "":
-		return usagef("--out-dir must name a folder")
+		return fault.Usagef("--out-dir must name a folder")
 	case b.Force && b.SkipExisting:
-		return usagef("--force and --skip-existing contradict each other")
+		return fault.Usagef("--force and --skip-existing contradict each other")
 	case b.Ending != "" && (b.Ending[0] != '.' || strings.ContainsAny(b.Ending, `/\`)):
-		return usagef("--ending %s: expected an ending with its dot, such as %s", b.Ending, b.format.Endings[0])
+		return fault.Usagef("--ending %s: expected an ending with its dot, such as %s", b.Ending, b.format.Endings[0])
 	}
 	b.ending = b.Ending
 	isFolder := b.format.SetOf != nil && b.format.IsStream == nil
@@ -280,7 +282,7 @@ func (b *batch) runOne(ctx context.Context, t *task, jobs int, size int64) (*Rep
 	options.Progress = b.progressOf(size)
 	defer options.Progress(1, 1)
 
-	commit := func(r *Report, out *formats.Output) error { return b.commit(t, r, out) }
+	commit := func(r *Report, out *outputs.Output) error { return b.commit(t, r, out) }
 	r, err := options.convert(ctx, t.Paths, t.output, ends{options.open, commit, b.names})
 	// The search knows the formats even of a trace that failed before they were opened.
 	r.From, r.To = cmp.Or(r.From, t.Format.Name), b.format.Name
@@ -296,7 +298,7 @@ func (b *batch) runOne(ctx context.Context, t *task, jobs int, size int64) (*Rep
 }
 
 // commit moves an output into place, with its ledger.
-func (b *batch) commit(t *task, r *Report, out *formats.Output) error {
+func (b *batch) commit(t *task, r *Report, out *outputs.Output) error {
 	if out.Staged() == "" { // a pipe
 		return out.Commit()
 	}

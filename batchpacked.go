@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/packed"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -130,10 +130,7 @@ func (b *batch) shareArchives(tasks []*task) map[string]*packed.Shared {
 		}
 	}
 	// The scratch folder of an output goes with that output.
-	folder := b.outDir
-	if os.Getenv("TMPDIR") != "" {
-		folder = ""
-	}
+	folder := scratch.Beside(b.outDir)
 	archives := map[string]*packed.Shared{}
 	for path, count := range users {
 		if count > 1 {

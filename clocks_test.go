@@ -14,6 +14,7 @@ import (
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/formats/tracefiles"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -104,7 +105,7 @@ func TestRepairOfDamagedFiles(t *testing.T) {
 	for seed := range uint64(36) {
 		random := rand.New(rand.NewPCG(seed, 8))
 		input := write(t, testkit.Random(seed, testkit.RandomOptions{Steps: 300}), Cut{}, readBack[seed%6])
-		file := slices.MaxFunc(InputFiles(input), func(a, b string) int { return eventBytes(a) - eventBytes(b) })
+		file := slices.MaxFunc(tracefiles.Of(input), func(a, b string) int { return eventBytes(a) - eventBytes(b) })
 		content := testkit.Must(os.ReadFile(file))
 		for range 6 { // a digit stays a digit, or a text format would end at the first
 			at := len(content)/2 + random.IntN(len(content)/2)

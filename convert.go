@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +12,9 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/analysis/diff"
-	"github.com/tracecvt/tracecvt/internal/member"
-	"github.com/tracecvt/tracecvt/internal/packed"
+	"github.com/tracecvt/tracecvt/internal/formats/outputs"
+	"github.com/tracecvt/tracecvt/internal/formats/tracefiles"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -39,12 +39,12 @@ type ends struct {
 	// open also returns an input with an error, which has to be closed.
 	open func(ctx context.Context, paths []string) (*input, error)
 	// commit moves a finished output into place.
-	commit func(*Report, *formats.Output) error
+	commit func(*Report, *outputs.Output) error
 	// names is the map of a batch. Any other conversion has its own.
 	names *mapFile
 }
 
-func commitAlone(_ *Report, out *formats.Output) error { return out.Commit() }
+func commitAlone(_ *Report, out *outputs.Output) error { return out.Commit() }
 
 func (o *Options) convert(ctx context.Context, inputs []string, output string, ends ends) (*Report, error) {
 	report := &Report{Inputs: inputs, Output: output, Status: Converted}
@@ -57,34 +57,11 @@ func (o *Options) convert(ctx context.Context, inputs []string, output string, e
 	return report, err
 }
 
-// InputFiles lists the files that reading the trace at inputs would use, so that a caller can keep
-// its own outputs away from them.
-func InputFiles(inputs ...string) []string {
-	files := slices.Clone(inputs)
-	for _, path := range member.Lead(formats.All(), inputs) {
-		if path == "-" { // it may be redirected from a file
-			files = append(files, os.Stdin.Name())
-		}
-		if archive := packed.Around(path); archive != "" {
-			files = append(files, archive)
-			continue
-		}
-		traces, _ := formats.Find(path) // opening the input reports any failure
-		if len(traces) == 0 {
-			traces = formats.FindUnfinished(path)
-		}
-		for _, found := range traces {
-			files = append(files, found.Files()...)
-		}
-	}
-	return files
-}
-
 func (o *Options) run(ctx context.Context, report *Report, ends ends) (err error) {
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	keep := append(InputFiles(report.Inputs...), o.Keep...)
+	keep := append(tracefiles.Of(report.Inputs...), o.Keep...)
 	if ends.names == nil {
 		ends.names, err = o.newMapFile(keep, false)
 		if err != nil {
@@ -92,7 +69,7 @@ func (o *Options) run(ctx context.Context, report *Report, ends ends) (err error
 		}
 	}
 	// The output comes first, so that a wrong one is refused before a long first pass.
-	out, err := formats.Create(report.Output, formats.CreateOptions{
+	out, err := outputs.Create(report.Output, outputs.Options{
 		Format: o.To, Options: o.WriteOptions, Jobs: o.Jobs, Force: o.Force,
 		Keep: keep, Hold: o.Strict || o.Verify,
 	})
@@ -100,7 +77,7 @@ func (o *Options) run(ctx context.Context, report *Report, ends ends) (err error
 		return err
 	}
 	defer func() { err = errors.Join(err, out.Close()) }()
-	ctx = formats.WithScratch(ctx, out.Scratch)
+	ctx = scratch.WithFolder(ctx, out.Scratch)
 	report.To, report.Output = out.Format.Name, out.Path
 	if err := cmp.Or(o.checkOutput(out.Format), ends.names.checkApart(out.Path)); err != nil {
 		return err
@@ -122,7 +99,7 @@ func (o *Options) run(ctx context.Context, report *Report, ends ends) (err error
 	}
 	report.Ledger = newAccount(ledger)
 	for _, trace := range in.traces {
-		if err := checkSalvaged(trace, report.Ledger); err != nil {
+		if err := tracefiles.CheckSalvaged(trace, ledger); err != nil {
 			return err
 		}
 	}
@@ -138,7 +115,7 @@ func (o *Options) run(ctx context.Context, report *Report, ends ends) (err error
 }
 
 // copy cuts, copies and verifies. The last tables come after all others.
-func (o *Options) copy(ctx context.Context, out *formats.Output, in model.Source, last []*convert.Table) (*model.Ledger, error) {
+func (o *Options) copy(ctx context.Context, out *outputs.Output, in model.Source, last []*convert.Table) (*model.Ledger, error) {
 	run := convert.Options{Jobs: o.Jobs, Salvage: o.salvages(), Progress: o.Progress}
 	cut, err := o.Cut.Tables(ctx, in, run)
 	if err != nil {
@@ -149,7 +126,7 @@ func (o *Options) copy(ctx context.Context, out *formats.Output, in model.Source
 }
 
 // write copies and verifies what the tables of a run leave.
-func (o *Options) write(ctx context.Context, out *formats.Output, in model.Source, run convert.Options, last []*convert.Table) (*model.Ledger, error) {
+func (o *Options) write(ctx context.Context, out *outputs.Output, in model.Source, run convert.Options, last []*convert.Table) (*model.Ledger, error) {
 	if o.ForReplay {
 		replay, err := convert.ForReplay(ctx, in, run)
 		if err != nil {
@@ -170,7 +147,7 @@ func (o *Options) write(ctx context.Context, out *formats.Output, in model.Sourc
 	return ledger, o.verify(ctx, verifier, out)
 }
 
-func (o *Options) verify(ctx context.Context, verifier *diff.Verifier, out *formats.Output) error {
+func (o *Options) verify(ctx context.Context, verifier *diff.Verifier, out *outputs.Output) error {
 	written, err := formats.Open(ctx, formats.OpenOptions{Format: out.Format.Name, Jobs: o.Jobs}, out.Staged())
 	if err == nil {
 		defer written.Close()

@@ -22,7 +22,7 @@ type Cut struct {
 	Locations      []string // ids, or patterns of names
 	Regions        []string // patterns of the regions whose calls are kept: "MPI_*,main"
 	ExcludeRegions []string // patterns of the regions whose calls are removed
-	Drop           []string // kinds of events, or any of [DropClasses]
+	Drop           []string // kinds of events, or their classes: "metrics,ThreadFork"
 	// KeepOrigin keeps the source's time origin, and in tables, viewers and analyses its rank numbers.
 	KeepOrigin bool
 	// CorrectClocks delays each process until no message arrives before it was sent.
@@ -55,29 +55,29 @@ func (c *Cut) parse() (p *parsedCut, err error) {
 	if c.Time != "" {
 		p.from, p.to, err = parseWindow(c.Time)
 		if err != nil {
-			return nil, usagef("--time %q: %w%s", c.Time, err, text.DidYouMean(mendWindow(c.Time)))
+			return nil, fault.Usagef("--time %q: %w%s", c.Time, err, text.DidYouMean(mendWindow(c.Time)))
 		}
 	}
 	if c.Resolution != "" {
 		p.resolution, err = parseResolution(c.Resolution)
 		if err != nil {
-			return nil, usagef("--resolution %q: %w", c.Resolution, err)
+			return nil, fault.Usagef("--resolution %q: %w", c.Resolution, err)
 		}
 	}
 	lists := [][]string{c.Ranks, c.Locations, c.Regions, c.ExcludeRegions, c.Drop}
 	for i, flag := range []string{"ranks", "locations", "regions", "exclude-regions", "drop"} {
-		if slices.ContainsFunc(lists[i], func(list string) bool { return len(split(list)) == 0 }) {
-			return nil, usagef("--%s: the list is empty", flag)
+		if slices.ContainsFunc(lists[i], func(list string) bool { return len(text.SplitList(list)) == 0 }) {
+			return nil, fault.Usagef("--%s: the list is empty", flag)
 		}
 	}
-	for _, item := range split(c.Ranks...) {
+	for _, item := range text.SplitList(c.Ranks...) {
 		ranks, ok := parseNumbers(item)
 		if !ok {
-			return nil, usagef("--ranks %q: expected ranks and ascending ranges, such as 0-3,7%s", item, text.DidYouMean(mendRanks(item)))
+			return nil, fault.Usagef("--ranks %q: expected ranks and ascending ranges, such as 0-3,7%s", item, text.DidYouMean(mendRanks(item)))
 		}
 		p.ranks = append(p.ranks, ranks)
 	}
-	p.kinds, err = parseKinds(split(c.Drop...))
+	p.kinds, err = parseKinds(text.SplitList(c.Drop...))
 	return p, err
 }
 

@@ -41,7 +41,7 @@ type candidates struct {
 func (c *candidates) choose(flag string, lists []string, missed *misses) []bool {
 	chosen := make([]bool, len(c.names))
 	for _, list := range lists {
-		items := split(list)
+		items := text.SplitList(list)
 		if slices.ContainsFunc(c.names, func(names []string) bool { return slices.Contains(names, list) }) {
 			items = []string{list} // one name, whatever commas it has
 		}

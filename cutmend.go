@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
 
@@ -82,8 +83,8 @@ func mendPattern(pattern string, names []string) string {
 
 // nearestKind ends the message about an unknown kind.
 func nearestKind(name string) string {
-	names := DropClasses()
-	for k := range droppable {
+	names := kinds.DropClasses()
+	for k := range kinds.Droppable {
 		names = append(names, k.String())
 	}
 	return text.DidYouMean(text.Likeliest(name, names))

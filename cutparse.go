@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tracecvt/tracecvt/convert"
+	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/kinds"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -69,64 +70,13 @@ func parseNumbers(text string) (numbers, bool) {
 	return numbers{low, high, text}, lowErr == nil && highErr == nil && low <= high
 }
 
-// droppable yields the kinds that --drop can name: the events, and markers.
-func droppable(yield func(model.Kind) bool) {
-	for k := range model.Kinds() {
-		if k.Class() != model.DefString.Class() && !yield(k) {
-			return
-		}
-	}
-}
-
-// DropClasses lists the families of kinds that Cut.Drop can name.
-func DropClasses() []string {
-	var classes []string
-	for k := range droppable {
-		if !slices.Contains(classes, k.Class()) {
-			classes = append(classes, k.Class())
-		}
-	}
-	return classes
-}
-
-func parseKinds(names []string) (kinds []model.Kind, err error) {
+func parseKinds(names []string) ([]model.Kind, error) {
 	for _, name := range names {
-		known := len(kinds)
-		for k := range droppable {
-			if strings.EqualFold(name, k.Class()) || strings.EqualFold(name, k.String()) {
-				kinds = append(kinds, k)
-			}
-		}
-		if len(kinds) == known {
-			return nil, usagef("--drop %q: expected %s, or a kind of event as dump prints it%s", name, strings.Join(DropClasses(), ", "), nearestKind(name))
+		if len(kinds.Named(name)) == 0 {
+			return nil, fault.Usagef("--drop %q: expected %s, or a kind of event as dump prints it%s", name, strings.Join(kinds.DropClasses(), ", "), nearestKind(name))
 		}
 	}
-	return kinds, nil
-}
-
-// split takes lists apart at their commas, except within brackets and after a backslash: C++
-// names and the alternatives of a glob have commas of their own.
-func split(lists ...string) (items []string) {
-	for _, list := range lists {
-		depth, start := 0, 0
-		for i := 0; i < len(list); i++ {
-			switch list[i] {
-			case '\\':
-				i++
-			case '(', '<', '[', '{':
-				depth++
-			case ')', '>', ']', '}':
-				depth = max(depth-1, 0)
-			case ',':
-				if depth == 0 {
-					items = append(items, strings.TrimSpace(list[start:i]))
-					start = i + 1
-				}
-			}
-		}
-		items = append(items, strings.TrimSpace(list[start:]))
-	}
-	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+	return kinds.Named(names...), nil
 }
 
 func parseResolution(text string) (uint64, error) {

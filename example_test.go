@@ -108,3 +108,10 @@ func ExampleCut_Tables() {
 	}
 	// Output: 4 calls
 }
+
+// Validate finds mistakes before any file is touched.
+func ExampleOptions_Validate() {
+	options := tracecvt.Options{Cut: tracecvt.Cut{Time: "soon"}}
+	fmt.Println(errors.Is(options.Validate(), formats.ErrUsage))
+	// Output: true
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/internal/replaying"
@@ -36,13 +37,13 @@ func (o *MergeOptions) open(ctx context.Context, paths []string) (*input, error)
 	in := &input{name: strings.Join(paths, " + ")}
 	switch {
 	case o.Align != "" && o.Align != convert.AlignByStart && o.Align != convert.AlignByDate:
-		return in, usagef("--align %s: expected start or date%s", o.Align, text.DidYouMean(text.Nearest(string(o.Align), []string{"start", "date"})))
+		return in, fault.Usagef("--align %s: expected start or date%s", o.Align, text.DidYouMean(text.Nearest(string(o.Align), []string{"start", "date"})))
 	case o.Cut.Resolution != "":
-		return in, usagef("--resolution would apply to the merged clock: convert the trace whose clock is wrong first")
+		return in, fault.Usagef("--resolution would apply to the merged clock: convert the trace whose clock is wrong first")
 	case len(paths) < 2:
-		return in, usagef("a merge takes at least two traces")
+		return in, fault.Usagef("a merge takes at least two traces")
 	case slices.Contains(paths[slices.Index(paths, "-")+1:], "-"):
-		return in, usagef("standard input can be only one of the traces")
+		return in, fault.Usagef("standard input can be only one of the traces")
 	}
 	var parts []convert.MergeInput
 	for i, label := range labels(paths) {

@@ -1,12 +1,12 @@
 package tracecvt
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -48,7 +48,7 @@ func (o *Options) salvages() bool { return o.Salvage || o.Cut.Repair }
 // Validate checks all that depends on no file. Its errors match formats.ErrUsage.
 func (o *Options) Validate() error {
 	if o.Jobs < 0 {
-		return usagef("--jobs must not be negative")
+		return fault.Usagef("--jobs must not be negative")
 	}
 	if err := o.Cut.Validate(); err != nil || o.To == "" {
 		return err
@@ -63,21 +63,14 @@ func (o *Options) Validate() error {
 func (o *Options) checkOutput(format *model.Format) error {
 	for _, name := range slices.Sorted(maps.Keys(o.WriteOptions)) {
 		if !slices.ContainsFunc(format.Options, func(option model.Option) bool { return option.Name == name }) {
-			return usagef("--%s does not apply to the format %s", name, format.Name)
+			return fault.Usagef("--%s does not apply to the format %s", name, format.Name)
 		}
 	}
 	if o.ForReplay && format.Name != "otf2" {
-		return usagef("--for-replay writes OTF2, and the output's format is %s", format.Name)
+		return fault.Usagef("--for-replay writes OTF2, and the output's format is %s", format.Name)
 	}
 	if o.Verify && format.Open == nil {
-		return usagef("--verify has to read the output back, and the format %s is only written", format.Name)
+		return fault.Usagef("--verify has to read the output back, and the format %s is only written", format.Name)
 	}
 	return nil
 }
-
-// usageError is a mistake of the caller's, and of no file.
-type usageError struct{ error }
-
-func (usageError) Is(target error) bool { return target == formats.ErrUsage }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

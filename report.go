@@ -1,6 +1,9 @@
 package tracecvt
 
-import "github.com/tracecvt/tracecvt/model"
+import (
+	"github.com/tracecvt/tracecvt/internal/kinds"
+	"github.com/tracecvt/tracecvt/model"
+)
 
 // Report describes the conversion of one trace. As JSON it is what --report writes.
 type Report struct {
@@ -40,11 +43,6 @@ type Account struct {
 
 func newAccount(ledger *model.Ledger) *Account {
 	a := &Account{Lossless: !ledger.HasLoss(), Kinds: ledger.Balances(), Notes: ledger.Notes()}
-	for _, b := range a.Kinds {
-		if !b.Kind.IsDefinition() && !b.Kind.IsDerived() {
-			a.EventsRead += b.Read
-			a.EventsWritten += b.Written + b.Rewritten
-		}
-	}
+	a.EventsRead, a.EventsWritten = kinds.CountEvents(a.Kinds)
 	return a
 }

@@ -9,6 +9,10 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/formats/outputs"
+	"github.com/tracecvt/tracecvt/internal/formats/tracefiles"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -43,7 +47,7 @@ type Piece struct {
 	Bytes  int64         `json:"bytes"`
 }
 
-// Split divides the trace at inputs into pieces, which are named as by [formats.CreateSeries]. Each
+// Split divides the trace at inputs into pieces, such as part-000.otf2 for the output part.otf2. Each
 // is a valid cut that keeps the origin. They all appear or none does.
 //
 // The report is never nil. After an error it lists no pieces.
@@ -62,7 +66,7 @@ func Split(ctx context.Context, inputs []string, output string, options SplitOpt
 func (o *SplitOptions) Validate() error {
 	given := slices.DeleteFunc([]int64{o.Size, int64(o.Every), int64(o.RanksPer)}, func(n int64) bool { return n == 0 })
 	if len(given) != 1 || given[0] < 0 {
-		return usagef("split takes one of --size, --every and --ranks-per, with a value above 0")
+		return fault.Usagef("split takes one of --size, --every and --ranks-per, with a value above 0")
 	}
 	return o.Options.Validate()
 }
@@ -71,19 +75,19 @@ func (o *SplitOptions) run(ctx context.Context, report *SplitReport) (err error)
 	if err := o.Validate(); err != nil {
 		return err
 	}
-	keep := append(InputFiles(report.Inputs...), o.Keep...)
+	keep := append(tracefiles.Of(report.Inputs...), o.Keep...)
 	names, err := o.newMapFile(keep, false)
 	if err != nil {
 		return err
 	}
-	series, err := formats.CreateSeries(report.Output, formats.CreateOptions{
+	series, err := outputs.CreateSeries(report.Output, outputs.Options{
 		Format: o.To, Options: o.WriteOptions, Jobs: o.Jobs, Force: o.Force, Keep: keep,
 	})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, series.Close()) }()
-	ctx = formats.WithScratch(ctx, series.Scratch)
+	ctx = scratch.WithFolder(ctx, series.Scratch)
 	report.To = series.Format.Name
 	if err := o.checkOutput(series.Format); err != nil {
 		return err
@@ -104,7 +108,7 @@ func (o *SplitOptions) run(ctx context.Context, report *SplitReport) (err error)
 		return err
 	}
 	report.account(ledger)
-	if err := checkSalvaged(in, report.Ledger); err != nil {
+	if err := tracefiles.CheckSalvaged(in, ledger); err != nil {
 		return err
 	}
 	for _, piece := range report.Pieces {
@@ -129,7 +133,7 @@ func (o *SplitOptions) run(ctx context.Context, report *SplitReport) (err error)
 }
 
 // divide applies the last tables to the whole, so that all pieces have the same pseudonyms.
-func (o *SplitOptions) divide(ctx context.Context, series *formats.Series, in model.Source, last []*convert.Table, report *SplitReport) (*model.Ledger, error) {
+func (o *SplitOptions) divide(ctx context.Context, series *outputs.Series, in model.Source, last []*convert.Table, report *SplitReport) (*model.Ledger, error) {
 	run := convert.Options{Jobs: o.Jobs, Salvage: o.salvages(), Progress: o.Progress}
 	spec := o.Cut
 	// Finding the origin may take a pass, which only a cut that could lose it needs.
@@ -141,7 +145,7 @@ func (o *SplitOptions) divide(ctx context.Context, series *formats.Series, in mo
 	run.Tables = slices.Concat(cut, o.Tables, last)
 	by := convert.Division{Size: o.Size, Every: o.Every, RanksPer: o.RanksPer}
 	return convert.Split(ctx, in, run, by, func(p *convert.Piece) (ledger *model.Ledger, size int64, err error) {
-		size, err = series.Write(p.Number, func(out *formats.Output) (err error) {
+		size, err = series.Write(p.Number, func(out *outputs.Output) (err error) {
 			ledger, err = o.write(ctx, out, p.Source, convert.Options{Jobs: o.Jobs, Tables: p.Tables}, nil)
 			return err
 		})

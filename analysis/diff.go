@@ -2,15 +2,11 @@ package analysis
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/analysis/diff"
 	"github.com/tracecvt/tracecvt/internal/analysis/news"
-	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -18,7 +14,7 @@ import (
 type DiffOptions struct {
 	// Portable compares only what it would between different formats, also within one.
 	Portable bool
-	// Ignore lists the classes to leave out; see [DiffClasses].
+	// Ignore lists the classes to leave out, as --ignore names them.
 	Ignore []string
 	// Show is how many differences to describe.
 	Show int
@@ -27,31 +23,15 @@ type DiffOptions struct {
 	Progress func(read, total int64)
 }
 
-// DiffClasses lists what DiffOptions.Ignore may name.
-func DiffClasses() []string { return diff.Classes() }
-
-// Validate checks the options, as [Diff] does first.
-func (o *DiffOptions) Validate() error {
-	for _, class := range o.Ignore {
-		if !slices.Contains(DiffClasses(), class) {
-			return fmt.Errorf("--ignore: there is no class %q: choose from %s%s",
-				class, strings.Join(DiffClasses(), ", "), text.DidYouMean(text.Likeliest(class, DiffClasses())))
-		}
-	}
-	if o.Show < 0 {
-		return errors.New("--show must not be negative")
-	}
-	return nil
-}
-
 // Diff compares two traces, whatever their ids, clock units and origins. Within one format it
 // compares their records, and between formats what those mean.
 func Diff(ctx context.Context, a, b model.Source, options DiffOptions) (*result.Comparison, error) {
-	if err := options.Validate(); err != nil {
+	inner := diff.Options(options)
+	if err := inner.Validate(); err != nil {
 		return nil, err
 	}
 	sideA, sideB := diff.SideOf(a), diff.SideOf(b)
-	r, err := diff.Compare(ctx, sideA, sideB, diff.Options(options))
+	r, err := diff.Compare(ctx, sideA, sideB, inner)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/analysis/diff"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -111,7 +112,7 @@ func wantSameMeaning(t *testing.T, original model.Source, out *formats.Trace, ho
 		isHeld[kind.Class()] = isHeld[kind.Class()] || holds.Has(kind)
 	}
 	for class, held := range isHeld {
-		if !held && slices.Contains(analysis.DiffClasses(), class) {
+		if !held && slices.Contains(diff.Classes(), class) {
 			options.Ignore = append(options.Ignore, class)
 		}
 	}

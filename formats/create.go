@@ -1,14 +1,9 @@
 package formats
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
+	"context"
 
-	"github.com/tracecvt/tracecvt/formats/internal/staging"
-	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/text"
+	"github.com/tracecvt/tracecvt/internal/formats/outputs"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -29,134 +24,43 @@ type CreateOptions struct {
 // compresses a format that is one stream. The trace appears only when it is committed. If one
 // is there already, the error matches fs.ErrExist.
 func Create(path string, options CreateOptions) (*Output, error) {
-	format, err := outputFormat(path, options.Format)
+	inner, err := outputs.Create(path, outputs.Options(options))
 	if err != nil {
 		return nil, err
 	}
-	o, err := newOutput(path, format, options)
-	if err != nil {
-		return nil, err
-	}
-	if err := o.prepare(options.Hold); err != nil {
-		_ = o.Close() // the first failure says more
-		return nil, o.explain(err)
-	}
-	return o, nil
+	return &Output{Format: inner.Format, Path: inner.Path, inner: inner}, nil
 }
 
-// newOutput touches no file.
-func newOutput(path string, format *model.Format, options CreateOptions) (*Output, error) {
-	plain, compression := fileio.CutCompression(path)
-	if format.Create == nil {
-		return nil, usagef("the format %s can be read but not written (`tracecvt formats` lists those that can)", format.Name)
-	}
-	if err := checkEncoderOptions(format, options.Options); err != nil {
-		return nil, err
-	}
-	o := &Output{Format: format, Path: path, force: options.Force, keep: options.Keep}
-	jobs := jobsOrAll(options.Jobs)
-	info, err := os.Stat(path)
-	isPipe := path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
-	if isPipe && !hasEnding(format, plain) {
-		plain += format.Endings[0]
-	}
-	out := model.Output{Options: withDefaults(format, options.Options), Jobs: jobs}
-	switch {
-	case format.IsStream != nil && format.IsStream(plain):
-		if isFolder(path) {
-			return nil, fmt.Errorf("%s: is a folder, and %s trace is one file (name a file in it, such as %s)", path, text.A(format.Name), filepath.Join(path, "out"+format.Endings[0]))
-		}
-		o.stream = &stream{compression: compression, jobs: jobs}
-		out.Stream = o.stream
-	case isPipe || compression != nil:
-		return nil, usagef("%s: %s trace is several files, so it cannot be compressed as one or go to a pipe (name a plain file, such as out%s)",
-			path, text.A(format.Name), format.Endings[0])
-	case format.SetOf != nil || hasEnding(format, path):
-	case isFolder(path): // the reference tools know an anchor by its ending
-		o.Path = filepath.Join(path, "traces"+format.Endings[0])
-	default:
-		o.Path += format.Endings[0]
-	}
+// Output is a trace being written, and a model.Sink. It must be closed, which discards it
+// unless it has been committed.
+type Output struct {
+	Format *model.Format
+	Path   string // where the trace will appear
 
-	out.Path = plain
-	if !isPipe {
-		o.area, err = staging.For(o.Path)
-		if err != nil {
-			return nil, pathError(o.Path, err)
-		}
-		out.Path, _ = fileio.CutCompression(o.area.Path())
-		if os.Getenv("TMPDIR") == "" {
-			o.Scratch = o.area.Scratch()
-		}
-	}
-	out.Scratch = o.Scratch
-	o.settings = out
-	o.sink, err = format.Create(out)
-	if err != nil {
-		return nil, usageError{err}
-	}
-	if o.sink == nil {
-		return nil, usagef("the format %s returned neither a sink nor an error", format.Name)
-	}
-	return o, nil
+	inner *outputs.Output
 }
 
-func outputFormat(path, name string) (*model.Format, error) {
-	plain, _ := fileio.CutCompression(path)
-	if name != "" {
-		return Named(name)
-	}
-	if format := byEnding(plain); format != nil {
-		return format, nil
-	}
-	return nil, unknownEnding(path)
+// Needs implements model.Sink.
+func (o *Output) Needs(defs *model.Definitions) model.Needs { return o.inner.Needs(defs) }
+
+// Begin implements model.Sink.
+func (o *Output) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
+	return o.inner.Begin(defs, ledger)
 }
 
-// prepare claims the output's place.
-func (o *Output) prepare(hold bool) error {
-	if o.area == nil {
-		return o.stream.toPipe(o.Path, hold)
-	}
-	o.area.Recover()
-	// Refusing must work in a read-only folder too, so it comes before claiming.
-	if _, err := o.earlierFiles(); err != nil {
-		return err
-	}
-	if err := o.area.Claim(); err != nil {
-		return fmt.Errorf("%s: cannot write there: %w", o.Path, fileio.Cause(err))
-	}
-	if o.stream == nil {
-		return nil
-	}
-	return o.stream.toFile(o.area.Path())
-}
+// Open implements model.Sink.
+func (o *Output) Open(stream, buffer int) (model.Writer, error) { return o.inner.Open(stream, buffer) }
 
-// earlierFiles lists what the output will replace, or says why it may not.
-func (o *Output) earlierFiles() ([]string, error) {
-	files := []string{o.Path}
-	if o.stream == nil {
-		files = filesOf(o.Format, o.Path)
-	}
-	return replaceable(files, o.Path, o.keep, o.force)
-}
+// End implements model.Sink.
+func (o *Output) End(ctx context.Context) error { return o.inner.End(ctx) }
 
-// replaceable returns those of the files that exist, or says why they have to stay.
-func replaceable(files []string, anchor string, keep []string, force bool) ([]string, error) {
-	files = slices.DeleteFunc(files, func(path string) bool {
-		info, err := os.Lstat(path)
-		return err != nil || info.IsDir()
-	})
-	if len(files) == 0 {
-		return nil, nil
-	}
-	if shared := fileio.Shared(keep, files); shared != "" {
-		return nil, fmt.Errorf("%s: belongs to the input, which is never overwritten (choose another output)", shared)
-	}
-	if !force {
-		if slices.Contains(files, anchor) {
-			files[0] = anchor
-		}
-		return nil, &fileio.ExistsError{Path: files[0]}
-	}
-	return files, nil
-}
+// Staged returns a path at which the finished trace can be opened before it is committed, or ""
+// if it has gone to a pipe.
+func (o *Output) Staged() string { return o.inner.Staged() }
+
+// Commit moves the finished trace into place. Before End has succeeded, or a second time, it
+// gives an error that matches [ErrUsage].
+func (o *Output) Commit() error { return o.inner.Commit() }
+
+// Close removes all temporary files. A second call does nothing.
+func (o *Output) Close() error { return o.inner.Close() }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/registry"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -31,7 +32,7 @@ func (f Found) Files() []string {
 		return []string{f.Archive}
 	}
 	if f.Format.SetOf == nil {
-		return filesOf(f.Format, f.Paths[0])
+		return registry.FilesOf(f.Format, f.Paths[0])
 	}
 	// The files of a set can have others beside them, and can share those.
 	files := slices.Clone(f.Paths)
@@ -40,7 +41,7 @@ func (f Found) Files() []string {
 		isListed[path] = true
 	}
 	for _, path := range f.Paths {
-		for _, file := range filesOf(f.Format, path) {
+		for _, file := range registry.FilesOf(f.Format, path) {
 			if !isListed[file] {
 				isListed[file] = true
 				files = append(files, file)
@@ -56,13 +57,13 @@ func (f Found) Files() []string {
 func Find(path string) ([]Found, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, pathError(path, err)
+		return nil, fileio.PathError(path, err)
 	}
 	paths := []string{path}
 	if info.IsDir() {
 		entries, err := os.ReadDir(path)
 		if err != nil {
-			return nil, pathError(path, err)
+			return nil, fileio.PathError(path, err)
 		}
 		paths = nil
 		for _, entry := range entries {
@@ -76,7 +77,7 @@ func Find(path string) ([]Found, error) {
 		}
 		found, err := recognise(part)
 		if err != nil {
-			return Found{}, pathError(path, err)
+			return Found{}, fileio.PathError(path, err)
 		}
 		return found, nil
 	})

@@ -16,7 +16,7 @@ func newForeignSource(source model.Source, found Found) (model.Source, error) {
 	defs := source.Definitions()
 	s := &foreignSource{Source: source, references: fault.NewReferences(defs)}
 	s.blame = func(err error) error {
-		return usagef("%s: the format %s broke its contract: %w", found.Name, found.Format.Name, err)
+		return fault.Usagef("%s: the format %s broke its contract: %w", found.Name, found.Format.Name, err)
 	}
 	if err := s.references.Definitions(defs); err != nil {
 		return nil, s.blame(err)

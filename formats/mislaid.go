@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,9 +20,9 @@ import (
 // unopened suggests a neighbour for a file that does not exist.
 func unopened(path string, err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
-		return pathError(path, err)
+		return fileio.PathError(path, err)
 	}
-	return fmt.Errorf("%w%s", pathError(path, err), text.DidYouMean(member.Neighbour(path)))
+	return fmt.Errorf("%w%s", fileio.PathError(path, err), text.DidYouMean(member.Neighbour(path)))
 }
 
 // unrecognised is the error for a file that no format takes.
@@ -86,9 +85,4 @@ func haveSameContent(a, b string) bool {
 	other, errOther := fileio.Stat(b)
 	return errOne == nil && errOther == nil && one.Size == other.Size &&
 		bytes.Equal(fileio.Head(one, fileio.ProbeSize), fileio.Head(other, fileio.ProbeSize))
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir() || path != "" && os.IsPathSeparator(path[len(path)-1])
 }

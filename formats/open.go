@@ -12,7 +12,9 @@ import (
 	"sync/atomic"
 
 	"github.com/tracecvt/tracecvt/formats/chrome"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/registry"
 	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -45,7 +47,7 @@ type Trace struct {
 // a folder. The members of a zip archive are unpacked when they are first read, under this context.
 func Open(ctx context.Context, options OpenOptions, paths ...string) (*Trace, error) {
 	if len(paths) == 0 {
-		return nil, usagef("no input given")
+		return nil, fault.Usagef("no input given")
 	}
 	t := &Trace{Found: Found{Name: paths[0], Paths: paths}, parts: &parts{salvage: options.Salvage}}
 	if err := t.open(ctx, options); err != nil {
@@ -60,7 +62,7 @@ func Open(ctx context.Context, options OpenOptions, paths ...string) (*Trace, er
 }
 
 func (t *Trace) open(ctx context.Context, options OpenOptions) error {
-	if err := checkDecoderOptions(options.Options); err != nil {
+	if err := registry.CheckDecoderOptions(options.Options); err != nil {
 		return err
 	}
 	if err := t.locate(ctx, options.Format); err != nil {
@@ -72,25 +74,25 @@ func (t *Trace) open(ctx context.Context, options OpenOptions) error {
 		}
 	}
 	source, err := t.Format.Open(ctx, model.Input{
-		Parts: t.parts.list, Options: withDefaults(t.Format, options.Options),
-		Jobs: jobsOrAll(options.Jobs), Salvage: options.Salvage, Shallow: options.Shallow,
+		Parts: t.parts.list, Options: registry.WithDefaults(t.Format, options.Options),
+		Jobs: registry.JobsOrAll(options.Jobs), Salvage: options.Salvage, Shallow: options.Shallow,
 	})
 	if err != nil {
 		return t.explainMissingFile(err)
 	}
 	if source == nil {
-		return usagef("%s: the format %s returned neither a source nor an error", t.Name, t.Format.Name)
+		return fault.Usagef("%s: the format %s returned neither a source nor an error", t.Name, t.Format.Name)
 	}
 	defs := source.Definitions()
 	if defs == nil || defs.Clock.Resolution == 0 {
 		_ = source.Close() // the broken contract says more
-		return usagef("%s: the format %s returned no definitions, or a clock without a resolution", t.Name, t.Format.Name)
+		return fault.Usagef("%s: the format %s returned no definitions, or a clock without a resolution", t.Name, t.Format.Name)
 	}
 	if defs.Header.Format == "" {
 		defs.Header.Format = t.Format.Name
 	}
 	t.Source = source
-	if !slices.Contains(builtIn, t.Format) {
+	if !registry.IsBuiltIn(t.Format) {
 		t.Source, err = newForeignSource(source, t.Found)
 		if err != nil {
 			_ = source.Close() // the broken contract says more
@@ -111,7 +113,7 @@ func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 			return err
 		}
 		if t.Format.Open == nil {
-			return usagef("the format %s can be written but not read", t.Format.Name)
+			return fault.Usagef("the format %s can be written but not read", t.Format.Name)
 		}
 	}
 	among := All()
@@ -141,7 +143,7 @@ func (t *Trace) locate(ctx context.Context, formatName string) (err error) {
 		}
 	}
 	if len(t.Paths) > 1 && t.Format.SetOf == nil {
-		return usagef("%s is a whole %s trace, so no other input can go with it (%s)", t.Name, t.Format.Name, manyTraces)
+		return fault.Usagef("%s is a whole %s trace, so no other input can go with it (%s)", t.Name, t.Format.Name, manyTraces)
 	}
 	return nil
 }
@@ -218,7 +220,7 @@ func formatOf(part model.Part) (*model.Format, error) {
 		return nil, fmt.Errorf("%s: the file is empty (did the run or the copy that made it finish?)", part.Path)
 	}
 	plain, _ := fileio.CutCompression(part.Path)
-	switch format := byEnding(plain); {
+	switch format := registry.ByEnding(plain); {
 	case format == nil:
 	case format.Open != nil: // its decoder can say best what is wrong with the file
 		return format, nil
@@ -231,11 +233,11 @@ func formatOf(part model.Part) (*model.Format, error) {
 // Open implements model.Source.
 func (t *Trace) Open(stream int, options model.ReadOptions) (model.Reader, error) {
 	if stream < 0 || stream >= t.streams {
-		return nil, usagef("%s: there is no stream %d among %d", t.Name, stream, t.streams)
+		return nil, fault.Usagef("%s: there is no stream %d among %d", t.Name, stream, t.streams)
 	}
 	reader, err := t.Source.Open(stream, options)
 	if reader == nil && err == nil {
-		return nil, usagef("%s: the format %s returned neither a reader nor an error", t.Name, t.Format.Name)
+		return nil, fault.Usagef("%s: the format %s returned neither a reader nor an error", t.Name, t.Format.Name)
 	}
 	if err != nil {
 		return nil, cmp.Or(t.parts.failure(), err)
@@ -258,5 +260,3 @@ func (t *Trace) Findings() *model.Ledger {
 
 // Close implements model.Source.
 func (t *Trace) Close() error { return errors.Join(t.Source.Close(), t.parts.close()) }
-
-func pathError(path string, err error) error { return fmt.Errorf("%s: %w", path, fileio.Cause(err)) }

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/registry"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -66,7 +68,7 @@ func (t *Trace) locatePacked() (err error) {
 		return !strings.HasPrefix(filepath.Clean(path), archive.Path()+string(filepath.Separator))
 	}
 	if len(t.Paths) > 1 && (!archive.Has(t.Name) || slices.ContainsFunc(t.Paths, isOutside)) {
-		return usagef("%s is an archive, so no other input can go with it (%s)", archive.Path(), manyTraces)
+		return fault.Usagef("%s is an archive, so no other input can go with it (%s)", archive.Path(), manyTraces)
 	}
 	file := archive.Path()
 	if t.Name == "-" {
@@ -96,7 +98,7 @@ func (t *Trace) locatePacked() (err error) {
 func packedOwner(archive *packed.Archive, path string, format *model.Format) *Found {
 	path = filepath.Clean(path)
 	plain, _ := fileio.CutCompression(path)
-	if path == archive.Path() || byEnding(plain) != nil {
+	if path == archive.Path() || registry.ByEnding(plain) != nil {
 		return nil
 	}
 	// Opening reports what cannot be read.

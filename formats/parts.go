@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/internal/scratch"
@@ -46,10 +47,10 @@ func (p *parts) add(ctx context.Context, path string, isKnown bool) (err error) 
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
-		return pathError(path, err)
+		return fileio.PathError(path, err)
 	}
 	if info.IsDir() {
-		return usagef("%s is a folder, so no other input can go with it (%s)", path, manyTraces)
+		return fault.Usagef("%s is a folder, so no other input can go with it (%s)", path, manyTraces)
 	}
 	if !info.Mode().IsRegular() {
 		return p.spill(ctx, path, fileio.Steady(f), isKnown)
@@ -99,7 +100,7 @@ func (p *parts) spill(ctx context.Context, name string, r io.Reader, isKnown boo
 		return refusal.error
 	}
 	if errors.Is(err, fileio.ErrChanged) {
-		return pathError(name, fileio.ErrChanged)
+		return fileio.PathError(name, fileio.ErrChanged)
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Op == "write" {
 		return fileio.ScratchError(err)

@@ -1,19 +1,19 @@
 package formats
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/registry"
 )
 
 // FindUnfinished returns the traces whose anchor is missing or unreadable, as a run that crashed
 // leaves them. The path is that of the anchor, of its folder, or of the folder of the other files.
 // [Open] takes such a trace with Salvage.
 func FindUnfinished(path string) []Found {
-	inside := filesIn(path, 1)
+	inside := fileio.FilesIn(path, 1)
 	var traces []Found
 	seen := map[string]bool{}
 	for _, format := range All() {
@@ -22,7 +22,7 @@ func FindUnfinished(path string) []Found {
 		}
 		files := inside
 		if len(inside) == 0 {
-			files = filesOf(format, path)
+			files = registry.FilesOf(format, path)
 		}
 		for _, file := range files {
 			anchor := format.AnchorOf(file)
@@ -54,19 +54,4 @@ func isAt(path, anchor string) bool {
 	path, _ = filepath.Abs(path)
 	anchor, _ = filepath.Abs(anchor)
 	return path == anchor || path == filepath.Dir(anchor) || path == strings.TrimSuffix(anchor, filepath.Ext(anchor))
-}
-
-// filesIn lists a folder, and so many levels of folders below it.
-func filesIn(folder string, levels int) []string {
-	var files []string
-	entries, _ := os.ReadDir(folder) // one that cannot be listed has nothing to salvage
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		if _, err := fileio.Stat(path); err == nil {
-			files = append(files, path)
-		} else if levels > 0 {
-			files = append(files, filesIn(path, levels-1)...)
-		}
-	}
-	return files
 }

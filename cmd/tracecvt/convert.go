@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt"
+	"github.com/tracecvt/tracecvt/internal/formats/tracefiles"
 )
 
 func newConvertCommand() *cobra.Command {
@@ -48,7 +49,7 @@ The output appears whole or not at all. A closing summary says what was dropped 
 type converter func(ctx context.Context, inputs []string, output string, options tracecvt.Options) (*tracecvt.Report, error)
 
 func runConvert(cmd *cobra.Command, c *conversion, inputs []string, output string, convert converter) error {
-	if err := checkReportPath(c.report, c.force, tracecvt.InputFiles(inputs...), output); err != nil {
+	if err := checkReportPath(c.report, c.force, tracefiles.Of(inputs...), output); err != nil {
 		return err
 	}
 	if err := outdateReport(c.report, unfinished(inputs, output)); err != nil {

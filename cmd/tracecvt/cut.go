@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt"
+	"github.com/tracecvt/tracecvt/internal/kinds"
 )
 
 // cutFlags are the flags of every verb that can work on a part of a trace.
@@ -19,13 +20,13 @@ func (c *cutFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&c.Locations, "locations", nil, "keep the locations with these ids or name `patterns`")
 	flags.StringArrayVar(&c.Regions, "regions", nil, "keep only the calls of regions that match these `patterns`: 'MPI_*,main'")
 	flags.StringArrayVar(&c.ExcludeRegions, "exclude-regions", nil, "remove the calls of regions that match these `patterns`")
-	flags.StringArrayVar(&c.Drop, "drop", nil, "remove these `kinds` of records: "+strings.Join(tracecvt.DropClasses(), ", "))
+	flags.StringArrayVar(&c.Drop, "drop", nil, "remove these `kinds` of records: "+strings.Join(kinds.DropClasses(), ", "))
 	flags.BoolVar(&c.KeepOrigin, "keep-origin", false, "keep the whole trace's rank numbers and time origin in tables, viewers and stats")
 	flags.BoolVar(&c.CorrectClocks, "correct-clocks", false, "delay each process until no message arrives before it was sent")
 	flags.BoolVar(&c.AlignClocks, "align-clocks", false, "shift each process as a whole, by the clock offset and drift that its messages show")
 	flags.StringVar(&c.Resolution, "resolution", "", "take the clock to count so many `ticks` a second, whatever the trace declares: 1e9")
 	flags.BoolVar(&c.Repair, "repair", false, "mend what check calls an error, and wild timestamps; implies --salvage")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("drop", cobra.FixedCompletions(tracecvt.DropClasses(), cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("drop", cobra.FixedCompletions(kinds.DropClasses(), cobra.ShellCompDirectiveNoFileComp)))
 
 	earlier := cmd.PreRunE
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {

@@ -15,13 +15,14 @@ import (
 
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/analysis/result"
+	"github.com/tracecvt/tracecvt/internal/analysis/diff"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 type diffCommand struct {
 	inputFlags
-	compare analysis.DiffOptions
+	compare diff.Options
 	asJSON  bool
 	profile profileFlags
 }
@@ -59,10 +60,10 @@ change first. The exit status is then 3 only if B is slower than --fail-above al
 	c.registerProfile(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.compare.Portable, "portable", false, "compare only what is compared between different formats")
-	flags.StringSliceVar(&c.compare.Ignore, "ignore", nil, "leave out these `classes`: "+strings.Join(analysis.DiffClasses(), ", "))
+	flags.StringSliceVar(&c.compare.Ignore, "ignore", nil, "leave out these `classes`: "+strings.Join(diff.Classes(), ", "))
 	flags.IntVarP(&c.compare.Show, "show", "n", 10, "show this `number` of differences")
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(analysis.DiffClasses(), cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("ignore", cobra.FixedCompletions(diff.Classes(), cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
@@ -111,7 +112,7 @@ func (c *diffCommand) compareTraces(ctx context.Context, paths ...string) (*resu
 	defer bar.clear()
 	c.compare.Jobs = c.jobs
 	c.compare.Progress = bar.follow()
-	return analysis.Diff(ctx, traces[0], traces[1], c.compare)
+	return analysis.Diff(ctx, traces[0], traces[1], analysis.DiffOptions(c.compare))
 }
 
 func printComparison(to io.Writer, r *result.Comparison) error {

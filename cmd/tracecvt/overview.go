@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/tracecvt/tracecvt"
-	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/analysis/overview"
+	"github.com/tracecvt/tracecvt/internal/formats/outputs"
+	"github.com/tracecvt/tracecvt/internal/formats/tracefiles"
 )
 
 type overviewCommand struct {
@@ -62,8 +62,8 @@ func (c *overviewCommand) run(cmd *cobra.Command, inputs []string, output string
 		}
 		shown.Inputs = append(shown.Inputs, input)
 	}
-	options := formats.CreateOptions{Force: c.force, Keep: tracecvt.InputFiles(inputs...)}
-	return formats.WriteFile(cmd.Context(), output, options, func(ctx context.Context, out io.Writer) error {
+	options := outputs.Options{Force: c.force, Keep: tracefiles.Of(inputs...)}
+	return outputs.WriteFile(cmd.Context(), output, options, func(ctx context.Context, out io.Writer) error {
 		return c.draw(ctx, out, inputs, shown)
 	})
 }

@@ -9,15 +9,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt"
+	"github.com/tracecvt/tracecvt/internal/cmd/sharding"
+	"github.com/tracecvt/tracecvt/internal/formats/tracefiles"
 	"github.com/tracecvt/tracecvt/internal/summary"
 )
 
 // runShard shows no progress, since many tasks share one terminal.
 func runShard(cmd *cobra.Command, c *conversion, shard string, inputs []string, output string) (err error) {
-	options := tracecvt.ShardOptions{Options: c.asOptions()}
+	options := sharding.Task{Options: c.asOptions()}
 	options.Shard, options.Shards, err = parseShard(shard, os.Getenv)
 	if err == nil && c.report != "" {
-		err = checkReportPath(c.report, c.force, tracecvt.InputFiles(inputs...), output)
+		err = checkReportPath(c.report, c.force, tracefiles.Of(inputs...), output)
 	}
 	if err != nil {
 		return err
@@ -28,7 +30,7 @@ func runShard(cmd *cobra.Command, c *conversion, shard string, inputs []string, 
 		c.summarise(r, 0)
 		reportErr = writeReport(c.report, r)
 	}
-	r, err := tracecvt.ConvertShard(cmd.Context(), inputs, output, options)
+	r, err := sharding.Run(cmd.Context(), inputs, output, options)
 	if err == nil && r.Ledger == nil && !c.quiet {
 		fmt.Fprint(os.Stderr, summary.Line(r.Output, fmt.Sprintf("shard %d/%d is done; %s", options.Shard, options.Shards, r.Error)))
 	}

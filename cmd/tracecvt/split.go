@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tracecvt/tracecvt"
+	"github.com/tracecvt/tracecvt/internal/formats/tracefiles"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
 
@@ -57,7 +58,7 @@ func (s *splitCommand) run(cmd *cobra.Command, inputs []string, output string) e
 		s.options.Size = int64(min(size, math.MaxInt64))
 	}
 	s.options.Options = s.asOptions()
-	if err := cmp.Or(s.options.Validate(), checkReportPath(s.report, s.force, tracecvt.InputFiles(inputs...), output)); err != nil {
+	if err := cmp.Or(s.options.Validate(), checkReportPath(s.report, s.force, tracefiles.Of(inputs...), output)); err != nil {
 		return err
 	}
 	unfinished := &tracecvt.Report{Inputs: inputs, Output: output, Status: tracecvt.Failed, Error: "did not finish"}

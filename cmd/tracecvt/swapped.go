@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/tracefiles"
 	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
@@ -96,7 +96,7 @@ func couldBeMadeFrom(ctx context.Context, output string, inputs []string) bool {
 	switch {
 	case inputs[0] == "-":
 		return true
-	case len(existing) == 0 || lastChange(existing[0].Files()) <= lastChange(tracecvt.InputFiles(inputs...)):
+	case len(existing) == 0 || lastChange(existing[0].Files()) <= lastChange(tracefiles.Of(inputs...)):
 		return false
 	case len(source) == 0 || source[0].Format != existing[0].Format:
 		return true

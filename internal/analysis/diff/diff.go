@@ -6,14 +6,18 @@ package diff
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -215,4 +219,18 @@ func addRecords(list []result.Records, what string, a, b int64) []result.Records
 	}
 	list[i].A, list[i].B = list[i].A+a, list[i].B+b
 	return list
+}
+
+// Validate checks the options.
+func (o *Options) Validate() error {
+	for _, class := range o.Ignore {
+		if !slices.Contains(Classes(), class) {
+			return fmt.Errorf("--ignore: there is no class %q: choose from %s%s",
+				class, strings.Join(Classes(), ", "), text.DidYouMean(text.Likeliest(class, Classes())))
+		}
+	}
+	if o.Show < 0 {
+		return errors.New("--show must not be negative")
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-package tracecvt_test
+package sharding_test
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/cmd/sharding"
 	"github.com/tracecvt/tracecvt/internal/shard"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
@@ -35,7 +36,7 @@ func newJob(t *testing.T, name string) *job {
 }
 
 func (j *job) run(task int) (*tracecvt.Report, error) {
-	return tracecvt.ConvertShard(j.Context(), []string{j.input}, j.output, tracecvt.ShardOptions{
+	return sharding.Run(j.Context(), []string{j.input}, j.output, sharding.Task{
 		Options: j.options, Shard: task, Shards: 3,
 		Begin: func() error {
 			j.converted.Add(1)

@@ -1,4 +1,4 @@
-package formats
+package outputs
 
 import (
 	"errors"
@@ -12,8 +12,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tracecvt/tracecvt/formats/internal/staging"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/registry"
+	"github.com/tracecvt/tracecvt/internal/formats/staging"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -24,7 +27,7 @@ type Series struct {
 	// Scratch is as in [Output].
 	Scratch string
 
-	options      CreateOptions
+	options      Options
 	stem, ending string
 	isStream     bool
 	area         *staging.Area
@@ -34,26 +37,24 @@ type Series struct {
 
 // CreateSeries starts the traces part-000.otf2, part-001.otf2 and so on for a path such as part.otf2.
 // They take the place of an earlier series of that name as a whole, also of a longer one.
-func CreateSeries(path string, options CreateOptions) (*Series, error) {
+func CreateSeries(path string, options Options) (*Series, error) {
 	plain, _ := fileio.CutCompression(path)
-	format, err := outputFormat(path, options.Format)
+	format, err := registry.ForOutput(path, options.Format)
 	if err != nil {
 		return nil, err
 	}
 	info, err := os.Stat(path)
 	if path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
-		return nil, usagef("%s: several traces cannot go to a pipe", path)
+		return nil, fault.Usagef("%s: several traces cannot go to a pipe", path)
 	}
 	s := &Series{Format: format, options: options, isStream: format.IsStream != nil && format.IsStream(plain)}
 	s.options.Format = format.Name
-	s.name(path, plain, isFolder(path))
+	s.name(path, plain, fileio.NamesFolder(path))
 	s.area, err = staging.For(s.stem + s.ending)
 	if err != nil {
-		return nil, pathError(path, err)
+		return nil, fileio.PathError(path, err)
 	}
-	if os.Getenv("TMPDIR") == "" {
-		s.Scratch = s.area.Scratch()
-	}
+	s.Scratch = scratch.Beside(s.area.Scratch())
 	if err := s.prepare(); err != nil {
 		return nil, errors.Join(s.explain(err), s.Close())
 	}
@@ -65,7 +66,7 @@ func (s *Series) name(path, plain string, isFolder bool) {
 	switch {
 	case isFolder:
 		s.stem = filepath.Join(path, "traces")
-	case hasEnding(s.Format, plain) || s.isStream:
+	case registry.HasEnding(s.Format, plain) || s.isStream:
 		s.stem = strings.TrimSuffix(plain, filepath.Ext(plain))
 		s.ending = path[len(s.stem):]
 		return
@@ -123,12 +124,12 @@ func (s *Series) Write(number int, fill func(*Output) error) (size int64, err er
 	if err != nil {
 		return 0, s.explain(err)
 	}
-	return fileio.TotalSize(filesOf(s.Format, s.latest.Staged())), nil
+	return fileio.TotalSize(registry.FilesOf(s.Format, s.latest.Staged())), nil
 }
 
 func (s *Series) keepLatest() error {
 	if s.latest == nil {
-		return usagef("%s: the trace has failed", s.Path(s.number))
+		return fault.Usagef("%s: the trace has failed", s.Path(s.number))
 	}
 	if err := s.latest.expect(ended, "Commit"); err != nil {
 		return err
@@ -168,7 +169,7 @@ func (s *Series) earlierFiles() ([]string, error) {
 	defer release()
 	entries, err := os.ReadDir(filepath.Dir(s.stem))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, pathError(s.Path(0), err)
+		return nil, fileio.PathError(s.Path(0), err)
 	}
 	numbers := map[int]bool{}
 	for _, entry := range entries {
@@ -185,7 +186,7 @@ func (s *Series) earlierFiles() ([]string, error) {
 		case s.isStream:
 			files = append(files, s.Path(number))
 		default:
-			files = append(files, filesOf(s.Format, s.Path(number))...)
+			files = append(files, registry.FilesOf(s.Format, s.Path(number))...)
 		}
 	}
 	return replaceable(files, s.Path(0), s.options.Keep, s.options.Force)

@@ -1,4 +1,4 @@
-package formats
+package registry
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
@@ -55,7 +56,7 @@ func unknownEnding(path string) error {
 	switch format := likelyFormat(word); {
 	case path == "-":
 		advice = "give --to for standard output, such as --to csv"
-	case isFolder(path):
+	case fileio.NamesFolder(path):
 		advice = fmt.Sprintf("it is a folder: give --to, or name a file in it, such as %s", filepath.Join(path, "traces.otf2"))
 	case word == "":
 		advice = "give --to, or add an ending such as .otf2 or .pftrace; " + list
@@ -69,5 +70,17 @@ func unknownEnding(path string) error {
 		mended := stem + format.Endings[0] + path[len(plain):]
 		advice = fmt.Sprintf("did you mean %s? Or give --to %s", text.Shell(mended), format.Name)
 	}
-	return usagef("%s: cannot tell the format from this name (%s)", path, advice)
+	return fault.Usagef("%s: cannot tell the format from this name (%s)", path, advice)
+}
+
+// ForOutput returns the format with the name, or if that is empty the one that the path's ending selects.
+func ForOutput(path, name string) (*model.Format, error) {
+	plain, _ := fileio.CutCompression(path)
+	if name != "" {
+		return Named(name)
+	}
+	if format := ByEnding(plain); format != nil {
+		return format, nil
+	}
+	return nil, unknownEnding(path)
 }

@@ -1,4 +1,4 @@
-package formats
+package outputs
 
 import (
 	"cmp"
@@ -9,19 +9,22 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tracecvt/tracecvt/formats/internal/staging"
 	"github.com/tracecvt/tracecvt/formats/otf"
 	"github.com/tracecvt/tracecvt/formats/otf2"
 	"github.com/tracecvt/tracecvt/formats/table"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/registry"
+	"github.com/tracecvt/tracecvt/internal/formats/staging"
+	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/shard"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// WriteShard is the part of tracecvt.ConvertShard that deals with the output; call that instead.
+// WriteShard is the part of sharding.Run that deals with the output.
 // It returns nil if this task has concluded the conversion.
-func WriteShard(ctx context.Context, path string, options CreateOptions, task shard.Task) (_ *shard.Standing, err error) {
-	format, err := outputFormat(path, options.Format)
+func WriteShard(ctx context.Context, path string, options Options, task shard.Task) (_ *shard.Standing, err error) {
+	format, err := registry.ForOutput(path, options.Format)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +33,7 @@ func WriteShard(ctx context.Context, path string, options CreateOptions, task sh
 	case w.isTable:
 		format = tableFolder()
 	case format != &otf2.Format && format != &otf.Format:
-		return nil, usagef("--shard cannot write %s, which has all locations in one order of time or relates them as it is written (otf2, otf and parquet can be divided)", format.Name)
+		return nil, fault.Usagef("--shard cannot write %s, which has all locations in one order of time or relates them as it is written (otf2, otf and parquet can be divided)", format.Name)
 	}
 	w.Output, err = newOutput(path, format, options)
 	if err != nil {
@@ -41,7 +44,7 @@ func WriteShard(ctx context.Context, path string, options CreateOptions, task sh
 	}
 	w.pool = w.area.Pool(task.Identity, task.Count)
 	defer func() { err = w.explain(errors.Join(err, w.close())) }()
-	return w.run(WithScratch(ctx, w.Scratch))
+	return w.run(scratch.WithFolder(ctx, w.Scratch))
 }
 
 type shardWriter struct {
@@ -199,7 +202,9 @@ func (w *shardWriter) isComplete() bool {
 	return w.pool.IsSigned(w.bearer(w.Path), func() string { return w.digest(w.Path) })
 }
 
-func (w *shardWriter) digest(path string) string { return fileio.Digest(filesOf(w.Format, path)) }
+func (w *shardWriter) digest(path string) string {
+	return fileio.Digest(registry.FilesOf(w.Format, path))
+}
 
 // bearer returns the file of the trace at path that has the receipt.
 func (w *shardWriter) bearer(path string) string {

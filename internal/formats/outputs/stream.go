@@ -1,4 +1,4 @@
-package formats
+package outputs
 
 import (
 	"bufio"
@@ -34,7 +34,7 @@ func (s *stream) toPipe(path string, hold bool) (err error) {
 	if path != "-" {
 		s.pipe, err = os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
-			return pathError(path, err)
+			return fileio.PathError(path, err)
 		}
 	}
 	if !hold {

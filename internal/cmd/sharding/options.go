@@ -1,4 +1,4 @@
-package tracecvt
+package sharding
 
 import (
 	"crypto/sha256"
@@ -14,7 +14,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
@@ -47,9 +49,9 @@ var whyIndivisible = map[string]string{
 
 const mostShards = 1 << 20
 
-func (o *ShardOptions) checkDivisible(inputs []string) error {
+func (o *Task) checkDivisible(inputs []string) error {
 	if o.Shards < 1 || o.Shards > mostShards || o.Shard < 0 || o.Shard > o.Shards {
-		return usagef("--shard %d/%d: expected I/N with I at most N, and N from 1 to %d", o.Shard, o.Shards, mostShards)
+		return fault.Usagef("--shard %d/%d: expected I/N with I at most N, and N from 1 to %d", o.Shard, o.Shards, mostShards)
 	}
 	flags := flagsSetIn(reflect.ValueOf(o.Options))
 	for _, name := range slices.Sorted(maps.Keys(o.WriteOptions)) {
@@ -66,7 +68,7 @@ func (o *ShardOptions) checkDivisible(inputs []string) error {
 			why = "it may depend on the events of all locations, and each task reads only its own"
 		}
 		if !slices.Contains(divisible, flag) {
-			return usagef("--shard cannot be combined with --%s: %s", flag, why)
+			return fault.Usagef("--shard cannot be combined with --%s: %s", flag, why)
 		}
 	}
 	return checkInputDivisible(inputs)
@@ -79,7 +81,7 @@ func flagsSetIn(options reflect.Value) (flags []string) {
 	for field, value := range options.Fields() {
 		switch {
 		case value.IsZero(), value.Kind() == reflect.Slice && value.Len() == 0:
-		case field.Type == reflect.TypeFor[Cut]():
+		case field.Type == reflect.TypeFor[tracecvt.Cut]():
 			flags = append(flags, flagsSetIn(value)...)
 		default:
 			flags = append(flags, strings.ToLower(wordStart.ReplaceAllString(field.Name, "-$0")))
@@ -93,7 +95,7 @@ func checkInputDivisible(inputs []string) error {
 	for _, path := range inputs {
 		info, err := os.Stat(path)
 		if path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-			return usagef("%s: --shard needs files that every task can read, not a pipe", path)
+			return fault.Usagef("%s: --shard needs files that every task can read, not a pipe", path)
 		}
 	}
 	if len(inputs) != 1 {
@@ -101,14 +103,14 @@ func checkInputDivisible(inputs []string) error {
 	}
 	traces, _ := formats.Find(member.Lead(formats.All(), inputs)[0])
 	if len(traces) == 1 && traces[0].Format.AnchorOf == nil && traces[0].Format.SetOf == nil {
-		return usagef("%s: --shard cannot divide %s trace: all its locations are in one file, which every task would have to read", traces[0].Name, text.A(traces[0].Format.Name))
+		return fault.Usagef("%s: --shard cannot divide %s trace: all its locations are in one file, which every task would have to read", traces[0].Name, text.A(traces[0].Format.Name))
 	}
 	return nil
 }
 
 // identify returns what two tasks have in common only if their shards fit together: the program, the
 // input in its present state, and every option that is not known to be harmless.
-func (o *ShardOptions) identify(inputs []string, state string) (string, error) {
+func (o *Task) identify(inputs []string, state string) (string, error) {
 	program, err := programSum()
 	if err != nil {
 		return "", fmt.Errorf("--shard cannot tell which version this is: %w", err)

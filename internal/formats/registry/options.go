@@ -1,4 +1,4 @@
-package formats
+package registry
 
 import (
 	"cmp"
@@ -8,13 +8,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// checkDecoderOptions takes the options of any decoder, since a caller gives them before it
+// CheckDecoderOptions takes the options of any decoder, since a caller gives them before it
 // knows the format of its input.
-func checkDecoderOptions(given map[string]string) error {
+func CheckDecoderOptions(given map[string]string) error {
 	var valid []model.Option
 	for _, format := range All() {
 		valid = append(valid, format.Options...)
@@ -22,13 +23,14 @@ func checkDecoderOptions(given map[string]string) error {
 	return checkOptions(given, slices.DeleteFunc(valid, func(o model.Option) bool { return !o.Reading }), "reading")
 }
 
-func checkEncoderOptions(format *model.Format, given map[string]string) error {
+// CheckEncoderOptions refuses what the format's encoder does not take.
+func CheckEncoderOptions(format *model.Format, given map[string]string) error {
 	valid := slices.DeleteFunc(slices.Clone(format.Options), func(o model.Option) bool { return o.Reading })
 	for _, other := range All() {
 		for _, option := range other.Options {
 			_, isGiven := given[option.Name]
 			if _, isOwn := optionNamed(format.Options, option.Name); isGiven && !isOwn {
-				return usagef("--%s does not apply to the format %s (it is for formats such as %s)", option.Name, format.Name, other.Name)
+				return fault.Usagef("--%s does not apply to the format %s (it is for formats such as %s)", option.Name, format.Name, other.Name)
 			}
 		}
 	}
@@ -39,14 +41,14 @@ func checkOptions(given map[string]string, valid []model.Option, purpose string)
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		option, isKnown := optionNamed(valid, name)
 		if !isKnown {
-			return usagef("unknown option %q for %s: %s", name, purpose, choices(valid))
+			return fault.Usagef("unknown option %q for %s: %s", name, purpose, choices(valid))
 		}
 		if _, err := strconv.ParseBool(given[name]); err != nil && isSwitch(option) {
-			return usagef("the option %s is true or false, not %q", name, given[name])
+			return fault.Usagef("the option %s is true or false, not %q", name, given[name])
 		}
 		allowed := strings.Fields(option.Choices)
 		if len(allowed) > 0 && given[name] != "" && !slices.Contains(allowed, given[name]) {
-			return usagef("--%s is one of %s, not %q%s", name, strings.Join(allowed, ", "), given[name], text.DidYouMean(text.Likeliest(given[name], allowed)))
+			return fault.Usagef("--%s is one of %s, not %q%s", name, strings.Join(allowed, ", "), given[name], text.DidYouMean(text.Likeliest(given[name], allowed)))
 		}
 	}
 	return nil
@@ -73,8 +75,8 @@ func optionNamed(options []model.Option, name string) (model.Option, bool) {
 
 func isSwitch(option model.Option) bool { return option.Default == "false" }
 
-// withDefaults returns a value for each option of a format, and "true" or "false" for a switch.
-func withDefaults(format *model.Format, given map[string]string) map[string]string {
+// WithDefaults returns a value for each option of a format, and "true" or "false" for a switch.
+func WithDefaults(format *model.Format, given map[string]string) map[string]string {
 	values := map[string]string{}
 	for _, option := range format.Options {
 		value, isGiven := given[option.Name]
@@ -90,5 +92,5 @@ func withDefaults(format *model.Format, given map[string]string) map[string]stri
 	return values
 }
 
-// jobsOrAll returns how many goroutines a format may use.
-func jobsOrAll(jobs int) int { return cmp.Or(max(jobs, 0), runtime.GOMAXPROCS(0)) }
+// JobsOrAll returns how many goroutines a format may use.
+func JobsOrAll(jobs int) int { return cmp.Or(max(jobs, 0), runtime.GOMAXPROCS(0)) }

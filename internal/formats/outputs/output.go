@@ -1,4 +1,6 @@
-package formats
+// Package outputs makes what is written appear whole or not at all: one trace, a numbered series,
+// the shards of several tasks, or a file that is no trace.
+package outputs
 
 import (
 	"context"
@@ -7,9 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tracecvt/tracecvt/formats/internal/staging"
 	"github.com/tracecvt/tracecvt/internal/fault"
-	"github.com/tracecvt/tracecvt/internal/scratch"
+	"github.com/tracecvt/tracecvt/internal/formats/staging"
 	"github.com/tracecvt/tracecvt/internal/slab"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -19,7 +20,7 @@ import (
 type Output struct {
 	Format *model.Format
 	Path   string // where the trace will appear
-	// Scratch is a folder beside the output for scratch files, until Close; see [WithScratch].
+	// Scratch is a folder beside the output for scratch files, until Close.
 	// It is empty for a pipe, and if TMPDIR is set.
 	Scratch string
 
@@ -31,13 +32,6 @@ type Output struct {
 	keep     []string
 	stage    stage
 	streams  int // that Begin has asked for
-}
-
-// WithScratch returns a context under which opening, cutting, copying and comparing traces keep
-// their scratch files in folder. Without it, or for "", they use the system's temporary folder,
-// which on a node without a disk takes memory.
-func WithScratch(ctx context.Context, folder string) context.Context {
-	return scratch.WithFolder(ctx, folder)
 }
 
 // stage is how far an output has come. It only ever advances.
@@ -60,7 +54,7 @@ func (o *Output) expect(want stage, call string) error {
 		created: "has not been begun", begun: "is begun and not complete", ended: "is already complete",
 		committed: "is already committed", closed: "is closed",
 	}[o.stage]
-	return usagef("%s: %s of a trace that %s", o.Path, call, state)
+	return fault.Usagef("%s: %s of a trace that %s", o.Path, call, state)
 }
 
 // Needs implements model.Sink.
@@ -88,14 +82,14 @@ func (o *Output) Open(stream, buffer int) (model.Writer, error) {
 		return nil, err
 	}
 	if stream < 0 || stream >= o.streams {
-		return nil, usagef("%s: there is no stream %d among %d", o.Path, stream, o.streams)
+		return nil, fault.Usagef("%s: there is no stream %d among %d", o.Path, stream, o.streams)
 	}
 	w, err := o.sink.Open(stream, buffer)
 	if err != nil {
 		return nil, o.explain(err)
 	}
 	if w == nil {
-		return nil, usagef("%s: the format %s returned neither a writer nor an error", o.Path, o.Format.Name)
+		return nil, fault.Usagef("%s: the format %s returned neither a writer nor an error", o.Path, o.Format.Name)
 	}
 	if slabs, ok := w.(*slab.Writer); ok { // a wrapper would hide it from the pipeline
 		slabs.Explain = o.explain
@@ -129,7 +123,7 @@ func (o *Output) Staged() string {
 }
 
 // Commit moves the finished trace into place. Before End has succeeded, or a second time, it
-// gives an error that matches [ErrUsage].
+// gives an error that matches [fault.ErrUsage].
 func (o *Output) Commit() error {
 	if err := o.expect(ended, "Commit"); err != nil {
 		return err

@@ -1,4 +1,4 @@
-package formats
+package outputs
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/table"
 	"github.com/tracecvt/tracecvt/internal/fault"
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/shard"
 	"github.com/tracecvt/tracecvt/model"
@@ -26,7 +27,7 @@ func tableFolder() *model.Format {
 	folder.IsStream = nil
 	folder.SetOf = func(model.Part) string { return "" }
 	folder.Files = func(path string) []string {
-		parts := slices.DeleteFunc(filesIn(path, 0), func(file string) bool { return !partName.MatchString(filepath.Base(file)) })
+		parts := slices.DeleteFunc(fileio.FilesIn(path, 0), func(file string) bool { return !partName.MatchString(filepath.Base(file)) })
 		return append(parts, path) // which a plain conversion has made a file
 	}
 	return &folder

@@ -1,4 +1,4 @@
-package tracecvt_test
+package sharding_test
 
 import (
 	"errors"
@@ -16,6 +16,7 @@ import (
 	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/cmd/sharding"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -66,7 +67,7 @@ func expectAsPlain(t *testing.T, input, name string, shards int, options tracecv
 	var err error
 	for shard := shards - 1; shard >= 0 && err == nil; shard-- {
 		options.Jobs = 1 + shard
-		got, err = tracecvt.ConvertShard(t.Context(), []string{input}, filepath.Join(sharded, name), tracecvt.ShardOptions{Options: options, Shard: shard, Shards: shards})
+		got, err = sharding.Run(t.Context(), []string{input}, filepath.Join(sharded, name), sharding.Task{Options: options, Shard: shard, Shards: shards})
 		if err == nil && shard > 0 && (got.Status != tracecvt.Planned || got.Ledger != nil) {
 			t.Errorf("%s: shard %d reports %+v", what, shard, got)
 		}
