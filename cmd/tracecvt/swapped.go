@@ -86,7 +86,8 @@ func tracesAt(path string) []formats.Found {
 
 // isRecording reports whether there is a trace at path, other than one that was made for a viewer.
 func isRecording(path string) bool {
-	return packed.Around(path) != "" || slices.ContainsFunc(tracesAt(path), func(t formats.Found) bool { return !t.IsExport })
+	lacksAnchor := len(formats.FindUnfinished(member.Lead(formats.All(), []string{path})[0])) > 0
+	return lacksAnchor || packed.Around(path) != "" || slices.ContainsFunc(tracesAt(path), func(t formats.Found) bool { return !t.IsExport })
 }
 
 // couldBeMadeFrom tells an earlier output from an original. Outputs have no mark, but they are
