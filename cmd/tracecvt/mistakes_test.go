@@ -82,7 +82,7 @@ func TestMistakesGetTheWayOut(t *testing.T) {
 		{"stats run --sort call", 2, "did you mean calls?"},
 		{"stats run --drop mesages", 2, "did you mean messages?"},
 		{"diff run run --ignore metric", 2, "did you mean metrics?"},
-		{"merge run run x.vtf --align strat", 2, "did you mean start?"},
+		{"merge run run x.vtf --align dates", 2, "did you mean date?"},
 		{"split run x.csv --every 5", 2, "a time with a unit"},
 		{"split run x.pftrace --size 200", 1, "did you mean 200MB?"},
 		{"convert run x.csv --table message", 2, "did you mean messages?"},
@@ -114,6 +114,8 @@ func TestMistakesGetTheWayOut(t *testing.T) {
 		{"info rnu/eztrace_log.otf2", 1, "did you mean " + filepath.Join("run", "eztrace_log.otf2") + "?"},
 		{"info empty", 1, "did you mean empty.otf2?"},
 		{"batch --to csv --out-dir o rnu", 1, "did you mean run?"},
+		{"info run/*.otf2", 1, "the shell has not expanded it"},
+		{"stats run --regions empty.otf2 run", 2, "so quote it"},
 		{"check empty.otf2", 1, "the file is empty"},
 		{"info x.perfetto-trace", 1, "use the trace that it was made from"},
 	} {

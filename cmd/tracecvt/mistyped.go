@@ -131,6 +131,9 @@ var (
 func explainStray(cmd *cobra.Command, err error, args []string) error {
 	paths := cmd.Flags().Args()
 	for i, arg := range args {
+		if advice := adviseOnShell(cmd, args, i, err); advice != "" {
+			return fmt.Errorf("%w; %s", err, advice)
+		}
 		at := slices.Index(paths, arg)
 		isSpare := at >= 0 && cmd.ValidateArgs(slices.Delete(slices.Clone(paths), at, at+1)) == nil
 		if !isSpare || exists(arg) || arg == "-" {
@@ -146,6 +149,23 @@ func explainStray(cmd *cobra.Command, err error, args []string) error {
 		}
 	}
 	return err
+}
+
+// adviseOnShell finds what a shell has expanded against the user's will, or has not expanded.
+func adviseOnShell(cmd *cobra.Command, args []string, i int, err error) string {
+	arg := args[i]
+	isAbout := slices.Contains(cmd.Flags().Args(), arg) && !exists(arg) && strings.HasPrefix(err.Error(), arg+": ")
+	takesPatterns := slices.Contains([]string{"--regions", "--exclude-regions", "--locations"}, arg)
+	switch {
+	case isAbout && arg == "":
+		return "a path is empty: is a variable not set?"
+	case isAbout && (strings.HasPrefix(arg, "~") || strings.ContainsAny(arg, "*?")):
+		return "the shell has not expanded it, since it is quoted or matches nothing"
+	case takesPatterns && isUsage(err) && i+2 < len(args) && exists(args[i+1]) && exists(args[i+2]):
+		return "the shell has put files in place of the pattern after " + arg + ", so quote it"
+	default:
+		return ""
+	}
 }
 
 func adviseOnStray(cmd *cobra.Command, before []string, arg string) string {
@@ -164,8 +184,8 @@ func adviseOnStray(cmd *cobra.Command, before []string, arg string) string {
 	case lastButOne != nil && lastButOne.Name == "time" && !strings.Contains(before[len(before)-1], "..") && moment.MatchString(arg):
 		return fmt.Sprintf("a window is one word: --time %s..%s", before[len(before)-1], arg)
 	case lastButOne != nil && isList(lastButOne) && !strings.ContainsAny(arg, "./"):
-		joined := strings.TrimSuffix(before[len(before)-1], ",") + "," + arg
-		return fmt.Sprintf("a list has commas and no spaces: --%s %s", lastButOne.Name, text.Shell(joined))
+		joined := strings.TrimSuffix(before[len(before)-1], ",") + "," + strings.TrimSuffix(arg, ",")
+		return fmt.Sprintf("a list has commas and no spaces, as in --%s %s", lastButOne.Name, text.Shell(joined))
 	case cmd.Flags().Lookup("from") != nil && !hasOutput(cmd) && cmd.Name() != "diff" && len(paths) == 2 && arg == paths[1]:
 		return printsResult(cmd)
 	default:

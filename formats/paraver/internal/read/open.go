@@ -87,13 +87,14 @@ func (d *decoder) load(in model.Input, ending string, take func(line string) err
 	case !errors.Is(err, fs.ErrNotExist):
 		return gaps.Skip(err)
 	case ending == wire.PCFEnding:
-		fault.Warn(&d.findings, noNames, 1, gaps.Path+orphanedPCF(in.Parts[0]))
+		fault.Warn(&d.findings, whyNoNames(in.Parts[0]), 1, gaps.Path)
 	}
 	return nil
 }
 
-// orphanedPCF points to a .pcf that has lost its .prv, as renaming that leaves it.
-func orphanedPCF(prv model.Part) string {
+// whyNoNames points to a .pcf that has lost its .prv, as renaming that leaves it.
+func whyNoNames(prv model.Part) model.Cause {
+	cause := noNames
 	entries, _ := fileio.Siblings(prv, "") // a folder that cannot be listed gives no hint
 	for _, entry := range entries {
 		stem, isPCF := strings.CutSuffix(entry.Name(), wire.PCFEnding)
@@ -101,10 +102,11 @@ func orphanedPCF(prv model.Part) string {
 			continue
 		}
 		if _, err := kit.Companion(prv, filepath.Join(filepath.Dir(prv.Path), stem), ".prv"); err != nil {
-			return fmt.Sprintf("; if %s is its own, rename the trace to %s.prv", entry.Name(), stem)
+			cause.Reason += fmt.Sprintf("; if %s is its own, rename the trace to %s.prv", entry.Name(), stem)
+			break
 		}
 	}
-	return ""
+	return cause
 }
 
 func (d *decoder) finish(defs *model.Definitions, findings *model.Ledger) error {
