@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -57,7 +56,7 @@ func findExamples(t *testing.T, lines []string) []example {
 			fence, whyNotRun = "", ""
 		case strings.HasPrefix(line, "```"):
 			fence = line
-		case fence == "```sh" && i > 0 && strings.HasSuffix(lines[i-1], `\`):
+		case fence == "```sh" && strings.HasSuffix(lines[i-1], `\`):
 			all[len(all)-1].command += "\n" + line
 		case fence == "```sh" && !strings.HasPrefix(line, "#"):
 			next.command = line
@@ -143,7 +142,7 @@ func runPage(t *testing.T, dir string, lines []string) []string {
 				at := e.line + 1 + len(updated) - len(lines)
 				updated = slices.Replace(updated, at, at+len(e.shown), strings.Split(printed, "\n")[:strings.Count(printed, "\n")]...)
 			default:
-				t.Errorf("%s prints this, which -update pastes unless the page has a line \"...\":\n%s", e.command, cmp.Or(printed, "(nothing)"))
+				t.Errorf("%s prints this, which -update pastes unless the page has a line \"...\":\n%s", e.command, printed)
 			}
 		})
 	}
@@ -156,13 +155,6 @@ func runPage(t *testing.T, dir string, lines []string) []string {
 	return updated
 }
 
-// Pages whose commands are not yet written for this test.
-var pagesToConvert = []string{
-	"docs/development.md",
-
-	"docs/performance.md",
-}
-
 // Each page starts in a folder that has only testdata, as a fresh clone has it.
 func TestDocsCommandsDoWhatThePagesSay(t *testing.T) {
 	t.Parallel()
@@ -170,9 +162,6 @@ func TestDocsCommandsDoWhatThePagesSay(t *testing.T) {
 	workshop{t, ""}.check(os.CopyFS(traces, os.DirFS(testkit.Repo(t, "testdata"))))
 	for _, page := range docPages(os.DirFS(testkit.Repo(t))) {
 		t.Run(strings.TrimSuffix(filepath.Base(page), ".md"), func(t *testing.T) {
-			if slices.Contains(pagesToConvert, page) {
-				t.Skip("not yet written for this test")
-			}
 			t.Parallel()
 			w := workshop{t, t.TempDir()}
 			w.check(os.Symlink(traces, w.path("testdata")))
