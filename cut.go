@@ -172,11 +172,16 @@ func (m *misses) add(flag, item, thing string) {
 // table gives the warnings at the first location, since only handlers reach the ledger.
 func (m misses) table() *convert.Table {
 	t := new(convert.Table)
+	var pending misses
+	t.Start = func(*model.Definitions) error {
+		pending = m // an analysis may make several runs, and keeps the ledger of the last
+		return nil
+	}
 	t.On[model.DefLocation] = func(r *convert.Record) error {
-		for _, warning := range m {
+		for _, warning := range pending {
 			fault.SelectsNothing(r.Ledger, warning)
 		}
-		m = nil
+		pending = nil
 		return nil
 	}
 	return t

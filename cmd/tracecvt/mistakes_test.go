@@ -143,6 +143,8 @@ func TestEveryVerbWarnsOfWhatMatchesNothing(t *testing.T) {
 			}
 		}
 	}
+	// A clock whose tick is no whole number of nanoseconds costs stats a further run.
+	expectAnswer(t, testkit.Repo(t, "testdata", "scorep"), "stats slow-rank --regions MPI_Sned", 0, "did you mean MPI_Send?")
 	if report := runCommand(t, dir, "convert", "run", "y.vtf", "--drop", "Send", "--report", "-"); bytes.Contains(report, []byte("selects-nothing")) {
 		t.Errorf("a kind that is there gives a warning:\n%s", report)
 	}
