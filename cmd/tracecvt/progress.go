@@ -23,15 +23,16 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 // counts the bytes. A nil progress shows nothing.
 type progress struct {
 	title       string
-	out         io.Writer
 	start       time.Time
 	readBefore  int64
 	done, total atomic.Int64
 	stop        func()
 
-	mutex      sync.Mutex // guards the line
-	bar, count *progressbar.ProgressBar
-	shown      *progressbar.ProgressBar // one of these, or nil
+	bar   func() *progressbar.ProgressBar // is made when the run proper begins, so that its rate is of that alone
+	count *progressbar.ProgressBar
+
+	mutex sync.Mutex               // guards the line
+	shown *progressbar.ProgressBar // the bar, the count or nil
 }
 
 // newProgress returns nil unless a person is watching. It draws until clear is called.
@@ -43,7 +44,15 @@ func newProgress(title string, quiet bool) *progress {
 }
 
 func startProgress(out io.Writer, title string, ticks <-chan time.Time) *progress {
-	p := &progress{title: title, out: out, start: time.Now(), readBefore: fileio.BytesRead()}
+	p := &progress{title: title, start: time.Now(), readBefore: fileio.BytesRead()}
+	p.count = progressbar.NewOptions64(-1, progressbar.OptionSetWriter(out), progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionSetElapsedTime(false), progressbar.OptionSetPredictTime(false))
+	p.bar = sync.OnceValue(func() *progressbar.ProgressBar {
+		bar := progressbar.NewOptions64(1, progressbar.OptionSetWriter(out), progressbar.OptionSetDescription(title),
+			progressbar.OptionShowBytes(true), progressbar.OptionSetPredictTime(true), progressbar.OptionFullWidth())
+		bar.StartWithoutRender()
+		return bar
+	})
 	ctx, cancel := context.WithCancel(context.Background())
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
@@ -70,6 +79,7 @@ func (p *progress) follow() func(read, total int64) {
 	}
 	var known atomic.Int64
 	return func(read, total int64) {
+		p.bar()
 		p.total.Add(total - known.Swap(total))
 		p.done.Add(read)
 	}
@@ -94,26 +104,18 @@ func (p *progress) draw() {
 }
 
 func (p *progress) describe(state string) {
-	if p.count == nil {
-		p.count = progressbar.NewOptions64(-1, progressbar.OptionSetWriter(p.out), progressbar.OptionSetSpinnerChangeInterval(0),
-			progressbar.OptionSetElapsedTime(false), progressbar.OptionSetPredictTime(false))
-	}
 	p.show(p.count)
 	p.count.Describe(state)
 }
 
-// advance makes the bar when it is first needed, so that the first pass does not count in its rate.
 func (p *progress) advance(done, total int64) {
-	if p.bar == nil {
-		p.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(p.out), progressbar.OptionSetDescription(p.title),
-			progressbar.OptionShowBytes(true), progressbar.OptionSetPredictTime(true), progressbar.OptionFullWidth())
+	bar := p.bar()
+	p.show(bar)
+	if bar.GetMax64() != total {
+		bar.ChangeMax64(total)
 	}
-	p.show(p.bar)
-	if p.bar.GetMax64() != total {
-		p.bar.ChangeMax64(total)
-	}
-	_ = p.bar.Set64(done)
-	_ = p.bar.RenderBlank() // the time goes on even if nothing was read
+	_ = bar.Set64(done)
+	_ = bar.RenderBlank() // the time goes on even if nothing was read
 }
 
 func (p *progress) show(next *progressbar.ProgressBar) {

@@ -140,6 +140,8 @@ func (s *Summary) sort() (entries []*entry, rest remainder) {
 		k := key{rank: slices.IndexFunc(wordings, func(w wording) bool { return w.fits(n, s.To) })}
 		w := wording{text: ownWords}
 		switch {
+		case s.isMoot(n):
+			continue
 		case k.rank >= 0:
 			w = wordings[k.rank]
 		case isKnown(n.Code):
@@ -163,6 +165,13 @@ func (s *Summary) sort() (entries []*entry, rest remainder) {
 		return cmp.Or(min(a.rank, len(foremost))-min(b.rank, len(foremost)), a.label.gravity()-b.label.gravity(), a.rank-b.rank)
 	})
 	return entries, rest
+}
+
+// isMoot holds for the attributes of events that a table leaves out anyway. No column would keep them.
+func (s *Summary) isMoot(n model.Note) bool {
+	return n.Code == "no-attributes" && slices.ContainsFunc(s.Notes, func(other model.Note) bool {
+		return other.Kind == n.Kind && has("in-no-table in-another-table", other.Code)
+	})
 }
 
 func (w *wording) fits(n model.Note, to string) bool {

@@ -56,7 +56,7 @@ var foremost = []wording{
 	{codes: "root-filtered", text: "{collective call lost its|collective calls lost their} root, which a replay needs", advice: "add the root to --ranks"},
 	{codes: "merge-aligned-by-start", label: merged, text: "the traces are {reason}", advice: "see --align"},
 	{codes: "merge-aligned-by-date", label: merged, text: "the traces are {reason}: {example}"},
-	{codes: "merge-ranks", label: merged, text: "the ranks are now {example}"},
+	{codes: "merge-ranks", label: merged, text: "the ranks are renumbered ({example})"},
 	{codes: "waits-clocks-disagree", text: "the clocks disagree, so the waits are not to be trusted", advice: "--align-clocks mends them"},
 	{codes: "clock-not-linear", text: "messages still arrive before they are sent: the clocks drift unevenly", advice: "--correct-clocks"},
 	{codes: "clock-aligned clock-shifted resolution-set clocks-apart", text: ownWords},
@@ -97,7 +97,9 @@ var others = []wording{
 	{codes: "time-clamped merge-time-clamped", text: "{event} with a time out of range, moved to the limit", advice: "--repair mends wild times"},
 	{codes: "call-cut", label: changed, text: "{call that outlasted its caller now ends with it|calls that outlasted their callers now end with them}"},
 	{codes: "size-clamped", text: "{size} too large for {to}, cut to the largest that fits", advice: "OTF2 keeps them"},
+	{codes: "unknown-peer peer-unknown", text: "{event} lost a peer or root that the trace does not define"},
 	{codes: "size-of-send", text: "{receive} got the size of the send: {to} has one size for a message"},
+	{codes: "no-attributes", kinds: kinds{model.MetricSample}, text: "{events} lost attributes", advice: "OTF2 keeps them"},
 	{codes: "no-attributes", to: tables, text: "{events} lost attributes", advice: "--columns attributes keeps them"},
 	{codes: "no-attributes", text: "{events} lost attributes", advice: "OTF2 keeps them"},
 	{codes: "attribute-type", text: "{event} lost attributes of a type that {to} lacks"},
@@ -155,10 +157,10 @@ var others = []wording{
 		io-size-not-recorded io-without-begin last-line-open list-cut mapping-table-repeated master-line-ignored
 		matching-stopped merge-rescaled negative-duration negative-time newer-fields no-cpu-count no-event-names
 		no-global-definitions no-location no-number no-such-location no-values only-in-copy operation-replaced
-		other-encoding peer-outside-comm peer-unknown rank-in-several-files ranks-left-out receive-without-send
+		other-encoding peer-outside-comm rank-in-several-files ranks-left-out receive-without-send
 		record-misshapen request-never-completed rma-initiator root-unknown sample-without-values section-not-read
 		send-without-receive sum-clamped surplus-fields text-cut text-too-long-for-vite time-imprecise time-moved
-		time-moved-forward time-shifted too-many-counters too-many-threads unknown-extension unknown-peer
+		time-moved-forward time-shifted too-many-counters too-many-threads unknown-extension
 		unknown-phase unknown-record unsorted value-changed value-not-finite values-without-counter waits-crowded
 		waits-members-missing waits-out-of-step written-anew wrong-stream`},
 }
