@@ -72,7 +72,7 @@ func isKnown(code string) bool {
 // Brief returns at most six lines of at most 100 columns. A loss that gets no line is counted in the last.
 func (s *Summary) Brief() string {
 	var out strings.Builder
-	entries, rest := s.sort()
+	entries, rest := s.gather()
 	switch {
 	case s.Written != nil:
 		out.WriteString(Line(s.Written.Path, s.totals()))
@@ -128,8 +128,8 @@ func (s *Summary) write(out *strings.Builder, l label, lines ...string) {
 	fmt.Fprintf(out, "  %s %s\n", head, strings.Join(lines, "\n"+strings.Repeat(" ", mostColumns-textColumns)))
 }
 
-// sort gathers the notes into entries, those that matter most first, and counts the details.
-func (s *Summary) sort() (entries []*entry, rest remainder) {
+// gather puts the notes into entries, those that matter most first, and counts the details.
+func (s *Summary) gather() (entries []*entry, rest remainder) {
 	type key struct {
 		rank  int
 		label label
@@ -175,7 +175,8 @@ func (s *Summary) isMoot(n model.Note) bool {
 }
 
 func (w *wording) fits(n model.Note, to string) bool {
-	isOfKind := w.kinds == nil && !isDefinition(n.Kind) || slices.Contains(w.kinds, n.Kind)
+	isDetail := isDefinition(n.Kind) && n.Effect != model.Warning
+	isOfKind := w.kinds == nil && !isDetail || slices.Contains(w.kinds, n.Kind)
 	return isOfKind && (w.effect == "" || w.effect == n.Effect) && (w.to == "" || has(w.to, to)) && has(w.codes, n.Code)
 }
 

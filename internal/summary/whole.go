@@ -2,7 +2,6 @@ package summary
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -20,16 +19,12 @@ func (s *Summary) Whole() string {
 	case s.Written != nil:
 		fmt.Fprintf(&out, "%s: %s\n", text.Printable(s.Written.Path), unglued(s.totals()))
 	}
-	for notes := slices.Clone(s.Notes); len(notes) > 0; {
-		first := notes[0]
+	for _, alike := range byReason(s.Notes) {
+		first := alike[0]
 		var kinds []string
-		notes = slices.DeleteFunc(notes, func(n model.Note) bool {
-			alike := n.Effect == first.Effect && n.Code == first.Code && n.Reason == first.Reason && (n.Kind == 0) == (first.Kind == 0)
-			if alike {
-				kinds = append(kinds, strings.TrimSpace(humanize.Comma(n.Count)+" "+n.Kind.String()))
-			}
-			return alike
-		})
+		for _, n := range alike {
+			kinds = append(kinds, strings.TrimSpace(humanize.Comma(n.Count)+" "+n.Kind.String()))
+		}
 		line := strings.Join(kinds, ", ") + ": " + first.Reason
 		if first.Kind == 0 {
 			line = first.Reason
@@ -46,4 +41,25 @@ func (s *Summary) Whole() string {
 		}
 	}
 	return out.String()
+}
+
+// byReason groups the notes that differ only in their kinds, and keeps their order.
+func byReason(notes []model.Note) (groups [][]model.Note) {
+	type reason struct {
+		effect     model.Effect
+		code, text string
+		hasKind    bool
+	}
+	places := map[reason]int{}
+	for _, n := range notes {
+		key := reason{n.Effect, n.Code, n.Reason, n.Kind != 0}
+		place, isPlaced := places[key]
+		if !isPlaced {
+			place = len(groups)
+			places[key] = place
+			groups = append(groups, nil)
+		}
+		groups[place] = append(groups[place], n)
+	}
+	return groups
 }

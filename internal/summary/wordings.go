@@ -10,7 +10,7 @@ import "github.com/tracecvt/tracecvt/model"
 type wording struct {
 	codes  string
 	effect model.Effect // if set, only for notes with this effect
-	kinds  kinds        // if set, only for notes on these; without it, never for definitions
+	kinds  kinds        // if set, only for notes on these; without it, for definitions only if the note is a warning
 	to     string       // if set, only for these outputs
 	label  label        // if not that of the effect
 	text   string
@@ -150,8 +150,8 @@ var others = []wording{
 
 	// These are rare, and their reasons say it well.
 	{text: ownWords, codes: `
-		argument-without-call attribute-repeated attribute-without-key attributes-cut begin-missing children-left-out
-		clock-cycle collective-on-host collective-without-begin collective-without-end
+		anchor-in-capitals argument-without-call attribute-repeated attribute-without-key attributes-cut begin-missing
+		children-left-out clock-cycle collective-on-host collective-without-begin collective-without-end
 		comm-changed counter-not-a-number direction-clamped element-type-unknown event-too-large excess-text excess-values
 		extensions-unused file-operation-clamped flow-end-repeated further-reasons high-cpu innermost-left io-begin-added
 		io-size-not-recorded io-without-begin last-line-open list-cut mapping-table-repeated master-line-ignored
