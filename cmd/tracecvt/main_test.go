@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -62,7 +63,8 @@ func runCommand(t *testing.T, dir string, args ...string) []byte {
 	cmd := exec.Command("tracecvt", args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	stdout, err := cmd.Output()
-	if err != nil && (args[0] != "diff" || cmd.ProcessState.ExitCode() != exitNo) {
+	printsItsAnswer := args[0] == "diff" || slices.Contains(args, "--json")
+	if err != nil && (!printsItsAnswer || cmd.ProcessState.ExitCode() != exitNo) {
 		t.Fatalf("tracecvt %s: %v\n%s", strings.Join(args, " "), err, &stderr)
 	}
 	return stdout

@@ -75,6 +75,8 @@ func TestJSONKeepsItsKeys(t *testing.T) {
 		{"diff", "--json", untidy, testkit.Repo(t, "testdata", "otf2", "eztrace2-pthread")}, {"formats", "--json"},
 		{"waits", "--json", untidy}, {"diff", "--profile", "--json", untidy, whole},
 		{"convert", untidy, "t.vtf", "--report", "-"}, {"batch", "--json", "--to", "csv", "--out-dir", "out", untidy},
+		{"merge", untidy, whole, "m.otf2", "--report", "-"}, {"split", untidy, "p.otf2", "--ranks-per", "2", "--report", "-"},
+		{"check", "--replay", "--json", untidy}, {"stats", "--json", whole},
 	} {
 		var value any
 		if err := json.Unmarshal(runCommand(t, dir, args...), &value); err != nil {

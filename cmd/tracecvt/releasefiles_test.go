@@ -10,8 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/internal/testkit"
+	"github.com/tracecvt/tracecvt/model"
 )
 
 // release is a folder of testdata/release: the bundled MPI recording as tools/release-files once wrote it.
@@ -29,6 +31,9 @@ func releases(t *testing.T) (all []release) {
 
 func (r release) file(name string) string { return filepath.Join(string(r), name) }
 
+// isFirst holds for the release that kept fewer files, and not their contents.
+func (r release) isFirst() bool { return filepath.Base(string(r)) == "v1" }
+
 // today writes one of the release's files again, from the same input and with the same flags.
 func (r release) today(t *testing.T, name string) string {
 	t.Helper()
@@ -36,10 +41,13 @@ func (r release) today(t *testing.T, name string) string {
 	switch name {
 	case "t.otf2", "copy.litl":
 		from = testkit.Repo(t, "testdata", "eztrace", "mpi-blocking")
-	case "every-record.litl":
+	case "every-record.litl", "collectives.csv", "metrics.csv", "io.csv", "locations.csv":
 		from = testkit.Repo(t, "testdata", "otf2", "every-record")
 	}
-	flags := map[string]string{"z.otf": "--otf-compress --otf-long --otf-streams 2", "ranks": "--to eztrace", "messages.csv": "--table messages"}
+	flags := map[string]string{"z.otf": "--otf-compress --otf-long --otf-streams 2", "ranks": "--to eztrace"}
+	if table, isTable := strings.CutSuffix(name, ".csv"); isTable {
+		flags[name] = "--table " + table
+	}
 	path := filepath.Join(t.TempDir(), name)
 	runCommand(t, "", append([]string{"convert", from, path}, strings.Fields(flags[name])...)...)
 	return path
@@ -66,6 +74,55 @@ func TestReleasedTracesAreReadWhole(t *testing.T) {
 	}
 }
 
+func TestReleasedFilesHoldTheirRecordedContents(t *testing.T) {
+	t.Parallel()
+	for _, r := range slices.DeleteFunc(releases(t), release.isFirst) {
+		for _, record := range testkit.Must(os.ReadDir(r.file("contents"))) {
+			path := r.file(strings.TrimSuffix(record.Name(), ".txt"))
+			recorded := string(testkit.Must(os.ReadFile(r.file("contents/" + record.Name()))))
+			for section := range strings.SplitSeq(strings.TrimSuffix(recorded, "\n\n"), "\n\n") {
+				table, want, _ := strings.Cut(section, "\n")
+				header, _, _ := strings.Cut(want, "\n")
+				names := strings.Split(header, ",")
+				// Without --salvage, this fails unless the file is read to its end.
+				got := runCommand(t, "", "convert", path, "-", "--to", "csv", "--table", table)
+				if !slices.Equal(columns(got, names), columns([]byte(want), names)) {
+					t.Errorf("the %s of %s have changed:\n%s", table, path, got)
+				}
+			}
+		}
+	}
+}
+
+func TestReleasedArchivesForReplayStayReplayable(t *testing.T) {
+	t.Parallel()
+	for _, r := range slices.DeleteFunc(releases(t), release.isFirst) {
+		runCommand(t, "", "check", "--replay", r.file("replay.otf2"))
+	}
+}
+
+// A batch that resumes reads the ledgers and the map that an earlier version has left.
+func TestReleasedReportsAndMapsAreReadAgain(t *testing.T) {
+	t.Parallel()
+	for _, r := range slices.DeleteFunc(releases(t), release.isFirst) {
+		var report tracecvt.Report
+		decoder := json.NewDecoder(bytes.NewReader(testkit.Must(os.ReadFile(r.file("report.json")))))
+		decoder.DisallowUnknownFields()
+		testkit.NoError(t, decoder.Decode(&report))
+		if a := report.Ledger; a.EventsRead != 234 || a.Kinds[0] != (model.Balance{Kind: model.Enter, Read: 9, Written: 9}) {
+			t.Errorf("%s has the ledger %+v", r.file("report.json"), a)
+		}
+
+		earlier := string(testkit.Must(os.ReadFile(r.file("map.csv"))))
+		dir := testkit.Folder(t, "map.csv", earlier)
+		runCommand(t, dir, "batch", r.file("t.vtf"), "--to", "otf2", "--out-dir", "out", "--skip-existing", "--anonymize-map", "map.csv")
+		now := string(testkit.Must(os.ReadFile(filepath.Join(dir, "map.csv"))))
+		if added, isKept := strings.CutPrefix(now, earlier); !isKept || !strings.HasPrefix(added, filepath.Join("out", "t.otf2")) {
+			t.Errorf("%s has become:\n%s", r.file("map.csv"), now)
+		}
+	}
+}
+
 func TestTodaysTracesEqualTheReleasedOnes(t *testing.T) {
 	t.Parallel()
 	for _, r := range releases(t) {
@@ -82,7 +139,10 @@ func TestTodaysTracesEqualTheReleasedOnes(t *testing.T) {
 func TestTodaysTablesBeginWithTheReleasedColumns(t *testing.T) {
 	t.Parallel()
 	for _, r := range releases(t) {
-		for _, name := range []string{"calls.csv", "messages.csv"} {
+		for _, name := range []string{"calls.csv", "messages.csv", "collectives.csv", "metrics.csv", "io.csv", "locations.csv"} {
+			if r.isFirst() && name != "calls.csv" && name != "messages.csv" {
+				continue
+			}
 			want, got := testkit.Must(os.ReadFile(r.file(name))), testkit.Must(os.ReadFile(r.today(t, name)))
 			header, _, _ := bytes.Cut(want, []byte("\n"))
 			if names := strings.Split(string(header), ","); !bytes.HasPrefix(got, header) || !slices.Equal(columns(got, names), columns(want, names)) {
