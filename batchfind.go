@@ -12,7 +12,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/member"
+	"github.com/tracecvt/tracecvt/internal/formats/member"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"

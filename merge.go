@@ -11,7 +11,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/member"
+	"github.com/tracecvt/tracecvt/internal/formats/member"
 	"github.com/tracecvt/tracecvt/internal/replaying"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"

@@ -12,16 +12,16 @@ import (
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/analysis/check"
+	"github.com/tracecvt/tracecvt/internal/analysis/info"
 	"github.com/tracecvt/tracecvt/internal/analysis/news"
 	"github.com/tracecvt/tracecvt/internal/analysis/stats"
-	"github.com/tracecvt/tracecvt/internal/analysis/summary"
 	"github.com/tracecvt/tracecvt/internal/analysis/waits"
 	"github.com/tracecvt/tracecvt/model"
 )
 
 // Info describes a trace. It counts the events, since the counts that traces declare are often wrong.
 func Info(ctx context.Context, source model.Source, options convert.Options) (*result.Summary, error) {
-	return summary.Counted(ctx, source, options)
+	return info.Counted(ctx, source, options)
 }
 
 // Stats sums a trace up into a profile. The tables of the options must be fit to run more than once.

@@ -6,7 +6,7 @@
 // filters of this package are such tables. [Walk] only reads.
 //
 // The work is done in the folders of internal/: flow moves the events, lower rewrites them for
-// the sink, cut has the filters, and replay the tables of [ForReplay].
+// the sink, cut has the filters, and replay, anonymize, merge and split serve the calls of those names.
 package convert
 
 import (

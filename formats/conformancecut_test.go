@@ -78,10 +78,10 @@ func cutPlaces(size int) []int {
 func checkCutFiles(t *testing.T, format *model.Format) {
 	sample, folder := samples(t, format)[0], t.TempDir()
 	home := filepath.Dir(sample.Paths[0])
-	must(t, os.CopyFS(folder, os.DirFS(home)))
+	testkit.NoError(t, os.CopyFS(folder, os.DirFS(home)))
 	copyOf := func(path string) string {
 		name, err := filepath.Rel(home, path)
-		must(t, err)
+		testkit.NoError(t, err)
 		return filepath.Join(folder, name)
 	}
 	var paths []string
@@ -97,18 +97,18 @@ func checkCutFiles(t *testing.T, format *model.Format) {
 		return readCalls(t, in, salvage)
 	}
 	whole, _, err := read(false)
-	must(t, err)
+	testkit.NoError(t, err)
 	keepsAPart := false
 	for _, file := range sample.Files() {
 		content, err := os.ReadFile(file)
-		must(t, err)
+		testkit.NoError(t, err)
 		for _, size := range cutPlaces(len(content)) {
-			must(t, os.WriteFile(copyOf(file), content[:size], 0o666))
+			testkit.NoError(t, os.WriteFile(copyOf(file), content[:size], 0o666))
 			for _, times := range checkCut(t, copyOf(file), size, whole, read).times {
 				keepsAPart = keepsAPart || len(times) < len(whole.startingWith(times))
 			}
 		}
-		must(t, os.WriteFile(copyOf(file), content, 0o666))
+		testkit.NoError(t, os.WriteFile(copyOf(file), content, 0o666))
 	}
 	if !keepsAPart {
 		t.Error("salvage never keeps the calls of a location up to the damage")

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/member"
+	"github.com/tracecvt/tracecvt/internal/formats/member"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )

@@ -14,8 +14,8 @@ import (
 	"github.com/tracecvt/tracecvt/formats/chrome"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/member"
 	"github.com/tracecvt/tracecvt/internal/formats/registry"
-	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/model"
 )
 

@@ -86,7 +86,7 @@ func wantPackedError(t *testing.T, path, want string) {
 func fileWith(t *testing.T, name string, content []byte) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	must(t, os.WriteFile(path, content, 0o666))
+	testkit.NoError(t, os.WriteFile(path, content, 0o666))
 	return path
 }
 
@@ -177,7 +177,7 @@ func TestArchivesExpandOnlySoFar(t *testing.T) {
 	var deflated bytes.Buffer
 	w := zlib.NewWriter(&deflated)
 	testkit.Must(w.Write(bytes.Repeat([]byte(strings.Repeat(" ", 1023)+"\n"), 96<<10)))
-	must(t, w.Close())
+	testkit.NoError(t, w.Close())
 	otf := []member{{Name: "t.otf", Content: "1:1\n"}, {Name: "t.0.def", Content: "DP1NM\"a\"\n"}, {Name: "t.1.events.z", Content: deflated.String()}}
 	wantPackedError(t, testkit.Pack(t, filepath.Join(dir, "otf.zip"), otf...), want)
 }
@@ -189,7 +189,7 @@ func TestSparseMembers(t *testing.T) {
 	sion := filepath.Join(dir, "one-file", "sion")
 	events := filepath.Join(sion, "traces", "0.evt")
 	testkit.Run(t, "cp", "--sparse=always", events, events+".sparse")
-	must(t, os.Rename(events+".sparse", events))
+	testkit.NoError(t, os.Rename(events+".sparse", events))
 	pack := func(style string) string {
 		archive := filepath.Join(t.TempDir(), "run.tar")
 		testkit.Run(t, "tar", "-cSf", archive, "--format", style, "-C", sion, "traces.otf2", "traces.def", "traces.srm", "traces/0.evt")
@@ -200,7 +200,7 @@ func TestSparseMembers(t *testing.T) {
 			t.Errorf("%s: %d events, %v", style, count, err)
 		}
 	}
-	must(t, os.Truncate(events, 1<<33))
+	testkit.NoError(t, os.Truncate(events, 1<<33))
 	for _, style := range []string{"gnu", "pax"} {
 		wantPackedError(t, pack(style), "traces/0.evt: expands to more than")
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tracecvt/tracecvt/analysis"
 	"github.com/tracecvt/tracecvt/analysis/result"
-	"github.com/tracecvt/tracecvt/internal/analysis/summary"
+	"github.com/tracecvt/tracecvt/internal/analysis/info"
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -56,7 +56,7 @@ func (c *infoCommand) run(ctx context.Context, paths []string) error {
 	defer in.Close()
 	var s *result.Summary
 	if c.quick {
-		s = summary.Declared(in)
+		s = info.Declared(in)
 	} else {
 		bar := newProgress("counting", c.quiet)
 		s, err = analysis.Info(ctx, in, c.runOptions(bar))

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/member"
 	"github.com/tracecvt/tracecvt/internal/formats/tracefiles"
-	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )

@@ -1,4 +1,4 @@
-// Package fault holds what the decoders share in dealing with faulty traces.
+// Package fault holds what all floors share in dealing with faulty traces and wrong usage.
 package fault
 
 import (

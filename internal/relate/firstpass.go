@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tracecvt/tracecvt/internal/marks"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -60,7 +60,7 @@ func NewFirstPass(ctx context.Context, source model.Source, jobs int) *FirstPass
 	p := &FirstPass{
 		Topology: topology.New(defs), ctx: ctx, source: source, jobs: cmp.Or(max(jobs, 0), runtime.GOMAXPROCS(0)),
 		streams: make([]passedStream, len(streams)), streamOf: slices.Repeat([]int32{-1}, defs.Locations.Len()+1),
-		locations: make([]*passedLocation, defs.Locations.Len()+1), traceOf: marks.Of(defs).Traces,
+		locations: make([]*passedLocation, defs.Locations.Len()+1), traceOf: provenance.Of(defs).Traces,
 	}
 	p.ends = sync.OnceValues(p.findEnds)
 	for i, stream := range streams {

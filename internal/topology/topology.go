@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tracecvt/tracecvt/internal/marks"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -101,7 +101,7 @@ func (t *Topology) Number(loc Loc) int {
 
 // numberFor returns the number of the next process, whose main thread is given.
 func (t *Topology) numberFor(main Loc) int {
-	kept := marks.Of(t.defs).Ranks
+	kept := provenance.Of(t.defs).Ranks
 	if int(main) < len(kept) {
 		return kept[main]
 	}

@@ -63,12 +63,12 @@ type alignment struct {
 }
 
 func (a *alignment) estimate(ctx context.Context, source model.Source, options flow.Options) error {
-	ties, err := skew.NewTies(scratch.Folder(ctx), len(a.layout.Processes))
+	exchanges, err := skew.NewExchanges(scratch.Folder(ctx), len(a.layout.Processes))
 	if err != nil {
 		return err
 	}
-	defer ties.Close()
-	waits := causal.Waits{Observe: ties.Add}
+	defer exchanges.Close()
+	waits := causal.Waits{Observe: exchanges.Add}
 	defer waits.Close()
 	extents, err := gatherWaits(ctx, source, options, &waits)
 	if err != nil {
@@ -85,8 +85,8 @@ func (a *alignment) estimate(ctx context.Context, source model.Source, options f
 		}
 		lives[rank] = skew.Life{First: a.lives[rank].first, Last: a.lives[rank].last}
 	}
-	ties.Ignored = waits.OutOfStep
-	a.Result, err = ties.Solve(ctx, lives, int64(a.clock.Ticks(farApart)))
+	exchanges.Ignored = waits.OutOfStep
+	a.Result, err = exchanges.Solve(ctx, lives, int64(a.clock.Ticks(farApart)))
 	return err
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
-	"github.com/tracecvt/tracecvt/internal/marks"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -31,7 +31,7 @@ func pinOrigin(defs *model.Definitions, events extent) {
 	for loc := range ranks {
 		ranks[loc] = layout.Number(location(loc))
 	}
-	marks.Set(defs, func(m *marks.Marks) { m.Ranks = ranks })
+	provenance.Set(defs, func(f *provenance.Facts) { f.Ranks = ranks })
 	switch clock := &defs.Clock; {
 	case !events.isKnown:
 	case clock.HasRange:

@@ -10,7 +10,7 @@ import (
 	"github.com/tracecvt/tracecvt/convert/internal/cut/halves"
 	"github.com/tracecvt/tracecvt/convert/internal/cut/prefix"
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
-	"github.com/tracecvt/tracecvt/internal/marks"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -146,7 +146,7 @@ func (w *window) declare(defs *model.Definitions) {
 	if w.to == math.MaxUint64 && clock.HasRange {
 		end = max(end, clock.Start+clock.Length)
 	}
-	if marks.Of(defs).Ranks != nil {
+	if provenance.Of(defs).Ranks != nil {
 		start = clock.Origin(start)
 	}
 	declareRange(clock, start, end)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tracecvt/tracecvt/internal/fault"
-	"github.com/tracecvt/tracecvt/internal/marks"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -13,14 +13,14 @@ import (
 func (r *run) handleDefinitions() ([]*Table, error) {
 	var tables []*Table
 	var gone Removals
-	if marks.Of(r.defs).Traces != nil { // the run closes the open calls of a merge, so what it delivers is one trace
-		marks.Set(r.defs, func(m *marks.Marks) { m.Traces = nil })
+	if provenance.Of(r.defs).Traces != nil { // the run closes the open calls of a merge, so what it delivers is one trace
+		provenance.Set(r.defs, func(f *provenance.Facts) { f.Traces = nil })
 	}
 	for _, table := range r.Tables {
 		if err := r.define(table); err != nil {
 			return nil, err
 		}
-		marks.Set(r.defs, func(m *marks.Marks) { m.IsEdited = true })
+		provenance.Set(r.defs, func(f *provenance.Facts) { f.IsEdited = true })
 		tables = append(tables, table)
 		before := gone.clone()
 		if gone.Prune(r.defs) {

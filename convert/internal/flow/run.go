@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tracecvt/tracecvt/internal/marks"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/scratch"
 	"github.com/tracecvt/tracecvt/internal/shard"
@@ -131,7 +131,7 @@ func (r *run) copyTo(sink model.Sink, lower Lower) error {
 // connect returns the streams as they reach the sink.
 func (r *run) connect(tables []*Table, out *outlet) ([]flow, error) {
 	// An output does not say where each trace of a merge ends, so their open calls are closed here.
-	isMerge := marks.Of(r.source.Definitions()).Traces != nil
+	isMerge := provenance.Of(r.source.Definitions()).Traces != nil
 	cutNeedsCalls := isMerge || slices.ContainsFunc(tables, func(t *Table) bool { return t.NeedsCalls })
 	cutNeedsTimes := slices.ContainsFunc(tables, func(t *Table) bool { return t.NeedsTimes })
 	events := r.sourceFlow(out.needs.Monotonic || cutNeedsCalls || cutNeedsTimes)

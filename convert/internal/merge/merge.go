@@ -11,7 +11,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tracecvt/tracecvt/internal/marks"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -82,7 +82,7 @@ func Open(ctx context.Context, traces []Input, align Alignment, jobs int) (model
 		}
 	}
 	if len(inputs) > 1 {
-		marks.Set(&s.defs, func(m *marks.Marks) { m.Traces = numbers })
+		provenance.Set(&s.defs, func(f *provenance.Facts) { f.Traces = numbers })
 	}
 	return s, nil
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/tracecvt/tracecvt/convert/internal/flow"
 	"github.com/tracecvt/tracecvt/internal/kinds"
-	"github.com/tracecvt/tracecvt/internal/marks"
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/replaying"
 	"github.com/tracecvt/tracecvt/model"
@@ -109,7 +109,7 @@ func (p *run) keepRanks(defs *model.Definitions) error {
 
 	header := &defs.Header
 	header.IsCut = true
-	marks.Set(defs, func(m *marks.Marks) { m.IsForReplay = true })
+	provenance.Set(defs, func(f *provenance.Facts) { f.IsForReplay = true })
 	if p.counting != replaying.AsScoreP {
 		replaying.MarkRecounted(header)
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/analysis/result"
-	"github.com/tracecvt/tracecvt/internal/analysis/summary"
+	"github.com/tracecvt/tracecvt/internal/analysis/info"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -100,7 +100,7 @@ func (p *profiler) foldSeries(all map[relate.Series]*seriesSums) {
 		if s.samples == 0 {
 			continue
 		}
-		c := entry(&p.counters, summary.Counter(p.defs, key.Counter))
+		c := entry(&p.counters, info.Counter(p.defs, key.Counter))
 		least, most := s.scaled(s.least), s.scaled(s.most)
 		if c.Samples == 0 {
 			c.Least, c.Most = least, most
@@ -121,7 +121,7 @@ func (p *profiler) foldSeries(all map[relate.Series]*seriesSums) {
 
 func (p *profiler) counterList() []result.CounterSums {
 	list := []result.CounterSums{}
-	for _, counter := range slices.SortedFunc(maps.Keys(p.counters), summary.CompareCounters) {
+	for _, counter := range slices.SortedFunc(maps.Keys(p.counters), info.CompareCounters) {
 		c := p.counters[counter]
 		c.Counter, c.Mean = counter, c.sum.value()/float64(c.Samples)
 		if total := c.total.value(); !c.isLevel {

@@ -8,7 +8,7 @@ import (
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
 	"github.com/tracecvt/tracecvt/formats"
-	"github.com/tracecvt/tracecvt/internal/analysis/summary"
+	"github.com/tracecvt/tracecvt/internal/analysis/info"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/testkit"
 	"github.com/tracecvt/tracecvt/model"
@@ -123,7 +123,7 @@ func TestCounters(t *testing.T) {
 		if c.Total != nil {
 			got[i] += fmt.Sprint(" total ", *c.Total)
 		}
-		if named := summary.Declared(trace).Counters[i]; named != c.Counter {
+		if named := info.Declared(trace).Counters[i]; named != c.Counter {
 			t.Errorf("info has %v for %v", named, c.Counter)
 		}
 	}

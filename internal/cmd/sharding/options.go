@@ -17,7 +17,7 @@ import (
 	"github.com/tracecvt/tracecvt"
 	"github.com/tracecvt/tracecvt/formats"
 	"github.com/tracecvt/tracecvt/internal/fault"
-	"github.com/tracecvt/tracecvt/internal/member"
+	"github.com/tracecvt/tracecvt/internal/formats/member"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
 

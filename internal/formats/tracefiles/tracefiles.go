@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/tracecvt/tracecvt/formats"
+	"github.com/tracecvt/tracecvt/internal/formats/member"
 	"github.com/tracecvt/tracecvt/internal/kinds"
-	"github.com/tracecvt/tracecvt/internal/member"
 	"github.com/tracecvt/tracecvt/internal/packed"
 	"github.com/tracecvt/tracecvt/model"
 )

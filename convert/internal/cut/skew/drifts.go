@@ -14,7 +14,7 @@ const (
 	mostDrift = 0.5
 )
 
-// window is the ties of one part of the run.
+// window is the exchanges of one part of the run.
 type window struct {
 	*graph
 	sums, counts []float64 // by rank, of the times at which it takes part
@@ -52,7 +52,7 @@ func (s *solver) refineDrifts(ctx context.Context, whole *bounds, c clocks) (dou
 	return doubts, hasChanged, nil
 }
 
-// divide scans the ties into windows of equal length.
+// divide scans the exchanges into windows of equal length.
 func (s *solver) divide(ctx context.Context, c clocks) (parts [windows]window, err error) {
 	first, last := int64(math.MaxInt64), int64(math.MinInt64)
 	for rank, span := range s.spans {

@@ -52,9 +52,9 @@ type Result struct {
 type Life struct{ First, Last uint64 }
 
 type solver struct {
-	*Ties
+	*Exchanges
 	recorded clocks // those that change nothing
-	// By rank, counted from its anchor: its first and last event, and its first and last tie.
+	// By rank, counted from its anchor: its first and last event, and its first and last exchange.
 	lives, spans [][2]int64
 	longGap      int64
 	oneWay       int
@@ -68,31 +68,31 @@ type estimate struct {
 	oneWay int
 }
 
-// Solve returns the shifts, once all ties have been added. A process that begins more than longGap
+// Solve returns the shifts, once all exchanges have been added. A process that begins more than longGap
 // ticks after all that send to it have ended is taken to have another epoch.
-func (t *Ties) Solve(ctx context.Context, lives []Life, longGap int64) (*Result, error) {
-	if err := t.flush(); err != nil {
+func (x *Exchanges) Solve(ctx context.Context, lives []Life, longGap int64) (*Result, error) {
+	if err := x.flush(); err != nil {
 		return nil, err
 	}
-	all, _, err := t.solve(ctx, lives, longGap)
-	if err != nil || all.EarlyAfter == 0 || !t.hasDoubtful {
+	all, _, err := x.solve(ctx, lives, longGap)
+	if err != nil || all.EarlyAfter == 0 || !x.hasDoubtful {
 		return all, err
 	}
-	t.Ignored[causal.Doubtful] = true
-	sure, c, err := t.solve(ctx, lives, longGap)
+	x.Ignored[causal.Doubtful] = true
+	sure, c, err := x.solve(ctx, lives, longGap)
 	if err != nil || sure.Apart > all.Apart {
 		return all, err
 	}
-	delete(t.Ignored, causal.Doubtful)
+	delete(x.Ignored, causal.Doubtful)
 	sure.EarlyBefore = all.EarlyBefore
-	sure.EarlyAfter, err = t.scan(ctx, c, func(edge) {})
+	sure.EarlyAfter, err = x.scan(ctx, c, func(edge) {})
 	return sure, err
 }
 
-func (t *Ties) solve(ctx context.Context, lives []Life, longGap int64) (*Result, clocks, error) {
-	ranks := len(t.anchors)
-	s := &solver{Ties: t, spans: make([][2]int64, ranks), longGap: longGap}
-	for rank, anchor := range t.anchors {
+func (x *Exchanges) solve(ctx context.Context, lives []Life, longGap int64) (*Result, clocks, error) {
+	ranks := len(x.anchors)
+	s := &solver{Exchanges: x, spans: make([][2]int64, ranks), longGap: longGap}
+	for rank, anchor := range x.anchors {
 		s.recorded = append(s.recorded, line{offset: int64(anchor)})
 		s.lives = append(s.lives, [2]int64{int64(lives[rank].First - anchor), int64(lives[rank].Last - anchor)})
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tracecvt/tracecvt/formats/otf/internal/schema"
 	"github.com/tracecvt/tracecvt/formats/otf/internal/wire"
-	"github.com/tracecvt/tracecvt/internal/marks"
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -162,7 +162,7 @@ func (c *outputDefs) claimTokens(n *numbering) {
 		sp := wholeKindSpaces[def.Kind()]
 		switch def := def.(type) {
 		case *model.String:
-			if isSclFile[index] || c.isOwn && def.State == model.Declared && !marks.Of(c.defs).IsEdited {
+			if isSclFile[index] || c.isOwn && def.State == model.Declared && !provenance.Of(c.defs).IsEdited {
 				sp = wire.SclFiles
 				c.sclFiles = append(c.sclFiles, model.Ref[model.String](index))
 			}

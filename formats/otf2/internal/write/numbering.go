@@ -7,7 +7,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/internal/ids"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
-	"github.com/tracecvt/tracecvt/internal/marks"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -41,7 +41,7 @@ type idSpace struct {
 
 func newNumbering(defs *model.Definitions, from origin, leading []model.Value) *numbering {
 	n := &numbering{all: defs, from: from}
-	if !from.isOTF2 || defs.Header.IsCut || marks.Of(defs).IsEdited {
+	if !from.isOTF2 || defs.Header.IsCut || provenance.Of(defs).IsEdited {
 		n.strings = ids.NewUsedStrings(defs)
 	}
 	n.arrange(leading)

@@ -11,7 +11,7 @@ import (
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/schema"
 	"github.com/tracecvt/tracecvt/formats/otf2/internal/wire"
 	"github.com/tracecvt/tracecvt/internal/fileio"
-	"github.com/tracecvt/tracecvt/internal/marks"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/relate"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
@@ -56,7 +56,7 @@ type origin struct {
 func originOf(defs *model.Definitions) origin {
 	isOTF2 := defs.Header.Format == schema.FormatName
 	isCopy := isOTF2 && !defs.Header.IsCut && !hasBrokenInterComm(defs)
-	return origin{isOTF2: isOTF2, isCopy: isCopy, suitsConsumers: !isOTF2 || marks.Of(defs).IsForReplay}
+	return origin{isOTF2: isOTF2, isCopy: isCopy, suitsConsumers: !isOTF2 || provenance.Of(defs).IsForReplay}
 }
 
 // hasBrokenInterComm finds the one fault that a copy must not repeat, since otf2-print crashes on

@@ -9,8 +9,8 @@ import (
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/convention"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/extension"
 	"github.com/tracecvt/tracecvt/formats/vtf3/internal/wire"
-	"github.com/tracecvt/tracecvt/internal/marks"
 	"github.com/tracecvt/tracecvt/internal/naming"
+	"github.com/tracecvt/tracecvt/internal/provenance"
 	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -147,7 +147,7 @@ func (h *header) writeSourceFiles() {
 	}
 	// The only strings that the decoder declares are source files.
 	for ref, name := range h.defs.Strings.All() {
-		if h.isCopy && name.State != model.Implied && !marks.Of(h.defs).IsEdited {
+		if h.isCopy && name.State != model.Implied && !provenance.Of(h.defs).IsEdited {
 			file(ref)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
+	"github.com/tracecvt/tracecvt/internal/formats/registry"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -64,7 +65,7 @@ func OwnerOf(formats []*model.Format, path string) *Owner {
 	if err != nil {
 		return ownerOfFolder(formats, path)
 	}
-	isTrace := func(f *model.Format) bool { return hasEnding(f, path) || f.Probe != nil && f.Probe(part) }
+	isTrace := func(f *model.Format) bool { return registry.HasEnding(f, path) || f.Probe != nil && f.Probe(part) }
 	plain, _ := fileio.CutCompression(path)
 	if filepath.Ext(plain) == "" || slices.ContainsFunc(formats, isTrace) {
 		return nil
@@ -153,16 +154,11 @@ func setOf(format *model.Format, path string) []string {
 func namedLike(format *model.Format, path, prefix string) (paths []string) {
 	entries, _ := fileio.Siblings(model.Part{Path: path}, prefix) // one that cannot be listed offers nothing
 	for _, entry := range entries {
-		if !entry.IsDir() && hasEnding(format, entry.Name()) {
+		if !entry.IsDir() && registry.HasEnding(format, entry.Name()) {
 			paths = append(paths, filepath.Join(filepath.Dir(path), entry.Name()))
 		}
 	}
 	return paths
-}
-
-func hasEnding(format *model.Format, path string) bool {
-	plain, _ := fileio.CutCompression(path)
-	return slices.Contains(format.Endings, strings.ToLower(filepath.Ext(plain)))
 }
 
 func exists(path string) bool {

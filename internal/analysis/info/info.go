@@ -1,5 +1,5 @@
-// Package summary gathers what `tracecvt info` shows.
-package summary
+// Package info gathers what `tracecvt info` shows.
+package info
 
 import (
 	"context"

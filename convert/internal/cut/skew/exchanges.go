@@ -4,7 +4,7 @@
 // Messages and collectives go to a scratch file. Each scan of it keeps, for a few partners of each
 // process, the one that bounds their clocks most tightly, so memory grows only with the processes.
 //
-// Non-blocking collectives, one-sided operations and arrows are not used. If some ties stay out of
+// Non-blocking collectives, one-sided operations and arrows are not used. If some exchanges stay out of
 // order, channels that lack sends are left out of the estimate, since their messages may be mispaired,
 // and offsets that would put more out of order are not applied.
 package skew
@@ -25,27 +25,27 @@ const (
 	mostTicks = 1 << 54
 )
 
-// Ties holds the messages and collectives of a trace. It has to be closed.
-type Ties struct {
+// Exchanges holds the messages and collectives of a trace. It has to be closed.
+type Exchanges struct {
 	// Ignored lists the communicators whose collectives say nothing.
 	Ignored map[model.Ref[model.Comm]]bool
 
 	spool *scratch.Spool
 	batch model.Batch
-	// anchors has, by rank, the time of its first tie. All other times count from there.
+	// anchors has, by rank, the time of its first exchange. All other times count from there.
 	anchors     []uint64
 	isTied      []bool
 	hasDoubtful bool
 }
 
-// NewTies makes an empty scratch file in the folder.
-func NewTies(folder string, ranks int) (*Ties, error) {
+// NewExchanges makes an empty scratch file in the folder.
+func NewExchanges(folder string, ranks int) (*Exchanges, error) {
 	spool, err := scratch.NewSpool(folder, 1)
-	return &Ties{spool: spool, anchors: make([]uint64, ranks), isTied: make([]bool, ranks)}, err
+	return &Exchanges{spool: spool, anchors: make([]uint64, ranks), isTied: make([]bool, ranks)}, err
 }
 
 // Close removes the scratch file.
-func (t *Ties) Close() error { return t.spool.Close() }
+func (x *Exchanges) Close() error { return x.spool.Close() }
 
 // visit is a causal.Visit whose times count from its anchor.
 type visit struct {
@@ -62,18 +62,18 @@ const (
 )
 
 // Add takes what causal.Waits observes.
-func (t *Ties) Add(comm model.Ref[model.Comm], visits []causal.Visit) error {
-	start := len(t.batch.Events)
-	t.hasDoubtful = t.hasDoubtful || comm == causal.Doubtful
+func (x *Exchanges) Add(comm model.Ref[model.Comm], visits []causal.Visit) error {
+	start := len(x.batch.Events)
+	x.hasDoubtful = x.hasDoubtful || comm == causal.Doubtful
 	for _, v := range visits {
-		if !t.isTied[v.Rank] && v.End < 1<<63 && (v.NeedsOthers || v.IsNeeded) {
-			t.anchors[v.Rank], t.isTied[v.Rank] = v.Begin, true
+		if !x.isTied[v.Rank] && v.End < 1<<63 && (v.NeedsOthers || v.IsNeeded) {
+			x.anchors[v.Rank], x.isTied[v.Rank] = v.Begin, true
 		}
-		begin := v.Begin - t.anchors[v.Rank]
-		if !t.isTied[v.Rank] || begin+mostTicks > 2*mostTicks || v.End-v.Begin > mostTicks {
+		begin := v.Begin - x.anchors[v.Rank]
+		if !x.isTied[v.Rank] || begin+mostTicks > 2*mostTicks || v.End-v.Begin > mostTicks {
 			continue
 		}
-		args := t.batch.Add(model.Collective, model.Ref[model.Location](v.Rank), begin).Collective()
+		args := x.batch.Add(model.Collective, model.Ref[model.Location](v.Rank), begin).Collective()
 		args.Comm, args.Duration = comm, v.End-v.Begin
 		if v.NeedsOthers {
 			args.Request |= needsOthers
@@ -82,18 +82,18 @@ func (t *Ties) Add(comm model.Ref[model.Comm], visits []causal.Visit) error {
 			args.Request |= isNeeded
 		}
 	}
-	if end := len(t.batch.Events); end > start {
-		t.batch.Events[end-1].Collective().Request |= isLast
+	if end := len(x.batch.Events); end > start {
+		x.batch.Events[end-1].Collective().Request |= isLast
 	}
-	if len(t.batch.Events) < batchEvents {
+	if len(x.batch.Events) < batchEvents {
 		return nil
 	}
-	return t.flush()
+	return x.flush()
 }
 
-func (t *Ties) flush() error {
-	defer t.batch.Reset()
-	return t.spool.Write(0, &t.batch)
+func (x *Exchanges) flush() error {
+	defer x.batch.Reset()
+	return x.spool.Write(0, &x.batch)
 }
 
 // edge says that one process got something at a time of its clock, which another sent at a time of its own.
@@ -104,10 +104,10 @@ type edge struct {
 	usual int64
 }
 
-// scan passes on the edges that matter with these clocks, and counts the ties that they put out of order.
-func (t *Ties) scan(ctx context.Context, c clocks, take func(edge)) (early int64, err error) {
+// scan passes on the edges that matter with these clocks, and counts the exchanges that they put out of order.
+func (x *Exchanges) scan(ctx context.Context, c clocks, take func(edge)) (early int64, err error) {
 	var visits []visit
-	err = t.spool.Replay(ctx, 0, func(b *model.Batch) error {
+	err = x.spool.Replay(ctx, 0, func(b *model.Batch) error {
 		for i := range b.Events {
 			e := &b.Events[i]
 			args := e.Collective()
@@ -118,7 +118,7 @@ func (t *Ties) scan(ctx context.Context, c clocks, take func(edge)) (early int64
 			if args.Request&isLast == 0 {
 				continue
 			}
-			if args.Comm == 0 || !t.Ignored[args.Comm] {
+			if args.Comm == 0 || !x.Ignored[args.Comm] {
 				early += c.edgesOf(visits, take)
 			}
 			visits = visits[:0]
@@ -128,7 +128,7 @@ func (t *Ties) scan(ctx context.Context, c clocks, take func(edge)) (early int64
 	return early, err
 }
 
-// edgesOf passes on, of all the pairs in a tie, those with the last to begin and the first to end. It
+// edgesOf passes on, of all the pairs in an exchange, those with the last to begin and the first to end. It
 // returns 1 if these two are out of order.
 func (c clocks) edgesOf(visits []visit, take func(edge)) int64 {
 	// Whatever the clocks say, the member that spends the least time was about the last to come.

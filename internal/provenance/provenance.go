@@ -1,11 +1,11 @@
-// Package marks carries what the pipeline has done to a trace along with its definitions, for our
+// Package provenance carries what the pipeline has done to a trace along with its definitions, for our
 // own formats and analyses.
-package marks
+package provenance
 
 import "github.com/tracecvt/tracecvt/model"
 
-// Marks lie in a header's private field. Copies of the definitions share the lists, which never change.
-type Marks struct {
+// Facts lie in a header's private field. Copies of the definitions share the lists, which never change.
+type Facts struct {
 	// IsEdited says that a handler table has seen the definitions. An encoder then leaves out the
 	// strings that nothing uses, also within one format.
 	IsEdited bool
@@ -19,15 +19,15 @@ type Marks struct {
 	Traces map[model.Ref[model.Location]]int
 }
 
-// Of returns the marks of a trace, which has none at first.
-func Of(defs *model.Definitions) Marks {
-	m, _ := defs.Header.Private.(Marks)
-	return m
+// Of returns the facts about a trace, which has none at first.
+func Of(defs *model.Definitions) Facts {
+	facts, _ := defs.Header.Private.(Facts)
+	return facts
 }
 
-// Set changes the marks of a trace, and of no copy that was made before.
-func Set(defs *model.Definitions, change func(*Marks)) {
-	m := Of(defs)
-	change(&m)
-	defs.Header.Private = m
+// Set changes the facts about a trace, and of no copy that was made before.
+func Set(defs *model.Definitions, change func(*Facts)) {
+	facts := Of(defs)
+	change(&facts)
+	defs.Header.Private = facts
 }
