@@ -201,7 +201,7 @@ func TestDamagedExtensionIsNamedAndSalvaged(t *testing.T) {
 		" sample 0 1 1":             "CPUs count from 1",
 		` sample 1 1 5\`:            "it lacks its end",
 		"+ 5":                       "it lacks its start",
-		" counter 1 colour=red":     `a counter has no field "colour"`,
+		" counter 1 colour=red":     `the record counter has no field "colour"`,
 		" counter 1 name=%zz":       "invalid URL escape",
 		" metric 1 scope=region:1":  "is not a value of scope",
 		" process 1 type=0,process": "is not a value of type",
