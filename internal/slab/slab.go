@@ -22,7 +22,7 @@ type Slab struct {
 	writer      *Writer
 	runs        []*Run
 	keys, spare []Key
-	inOrder     []*Key
+	inOrder     []int32
 	fetched     uint64 // keeps the loads that only fill the cache
 	err         error
 	worker      *worker // nil for the edge
@@ -32,6 +32,15 @@ type Slab struct {
 func (s *Slab) Event(k *Key) (*model.Batch, *model.Event) {
 	r := s.runs[k.run]
 	return &r.Batch, &r.Events[k.index]
+}
+
+// Call returns what [Run.KeepCall] has kept. Event, Run and Attached do not take such a key.
+func (s *Slab) Call(k *Key) (time uint64, at model.Ref[model.Location], region model.Ref[model.Region]) {
+	if k.index&isCall != 0 {
+		return k.time, model.Ref[model.Location](k.run), model.Ref[model.Region](k.index &^ isCall)
+	}
+	e := &s.runs[k.run].Events[k.index]
+	return e.Time, e.Location, e.Call().Region
 }
 
 // Run returns the run that a key is of.
@@ -84,34 +93,22 @@ func (s *Slab) write() {
 }
 
 func (s *Slab) settle(speller Speller) {
-	s.inOrder = s.inOrder[:0]
-	for i := range s.keys {
-		if k := &s.keys[i]; k.Mark&InOrder != 0 {
-			s.inOrder = append(s.inOrder, k)
-		}
+	inOrder, count := slices.Grow(s.inOrder[:0], len(s.keys))[:len(s.keys)], 0
+	for i := range s.keys { // without a branch, which no processor could guess
+		inOrder[count] = int32(i)
+		count += int(s.keys[i].Mark / InOrder)
 	}
-	for _, k := range s.inOrder { // the wait for the cache need not be serial
-		_, e := s.Event(k)
-		s.fetched += e.Time + uint64(e.Message().Tag)
-	}
+	s.inOrder = inOrder
 	if s.worker != nil {
 		defer s.worker.settleAlone()()
 	}
-	for _, k := range s.inOrder {
-		speller.Settle(k)
+	for _, i := range inOrder[:count] {
+		speller.Settle(&s.keys[i])
 	}
 }
 
-// spell goes through the keys a few at a time. Their events are scattered, and were made on other
-// processors: a loop that does nothing else waits for many of them at once.
 func (s *Slab) spell(speller Speller) {
 	for keys := range slices.Chunk(s.keys, 128) {
-		fetched := s.fetched
-		for i := range keys {
-			_, e := s.Event(&keys[i])
-			fetched += e.Time + uint64(e.Call().Region)
-		}
-		s.fetched = fetched
 		speller.Spell(keys)
 	}
 }
@@ -126,14 +123,27 @@ func (s *Slab) order(pieces []piece) {
 		}
 		isSorted = isSorted && latest <= p.keys[0].time
 		earliest, latest = min(earliest, p.keys[0].time), max(latest, p.keys[len(p.keys)-1].time)
-		for i := range p.keys {
-			p.keys[i].run = uint16(len(s.runs))
-		}
-		s.runs, s.keys = append(s.runs, p.run), append(s.keys, p.keys...)
+		s.gather(p)
 	}
 	if !isSorted {
 		s.sort(earliest, bits.Len64(latest-earliest))
 	}
+}
+
+// gather adds the keys of a piece, and brings their events into the cache. Those were made on another
+// processor, and a loop without branches waits for many of them at once.
+func (s *Slab) gather(p piece) {
+	number, start, events, fetched := uint16(len(s.runs)), len(s.keys), p.run.Events, s.fetched
+	s.runs, s.keys = append(s.runs, p.run), append(s.keys, p.keys...)
+	keys := s.keys[start:]
+	for i := range keys {
+		k := &keys[i]
+		ifEvent := k.index/isCall - 1 // all ones or 0
+		k.run |= number & uint16(ifEvent)
+		e := &events[k.index&ifEvent]
+		fetched += e.Time + uint64(e.Message().Tag)
+	}
+	s.fetched = fetched
 }
 
 // sort is a radix sort of the low bits of each time after the earliest. It is stable, so that

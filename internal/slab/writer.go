@@ -12,6 +12,7 @@ package slab
 
 import (
 	"io"
+	"math"
 	"unsafe"
 
 	"github.com/tracecvt/tracecvt/model"
@@ -46,10 +47,13 @@ const InOrder Mark = 1 << 15
 // Key stands for an event in a slab.
 type Key struct {
 	time  uint64 // the latest of its lane so far, so that a lane keeps its order if time runs backwards
-	index uint32
-	run   uint16
+	index uint32 // of the event in its run; or isCall and the region
+	run   uint16 // in the slab; or the location
 	Mark  Mark
 }
+
+// isCall marks a key that holds all of a call, so that its event is never fetched again.
+const isCall = 1 << 31
 
 // Run is the next events of a lane.
 type Run struct {
@@ -69,6 +73,17 @@ type Run struct {
 func (r *Run) Keep(index int, mark Mark) {
 	r.latest = max(r.latest, r.Events[index].Time)
 	r.keys = append(r.keys, Key{time: r.latest, index: uint32(index), Mark: mark})
+}
+
+// KeepCall is Keep for an Enter or a Leave of which the speller needs only what [Slab.Call] returns.
+func (r *Run) KeepCall(index int, mark Mark) {
+	e := &r.Events[index]
+	k := Key{time: max(r.latest, e.Time), index: isCall | uint32(e.Call().Region), run: uint16(e.Location), Mark: mark}
+	if k.time != e.Time || e.Location > math.MaxUint16 {
+		k.index, k.run = uint32(index), 0
+	}
+	r.latest = k.time
+	r.keys = append(r.keys, k)
 }
 
 // Attach stores a rare decision of any size with an event, for [Slab.Attached].

@@ -75,13 +75,17 @@ func (d *decider) decide(r *slab.Run) error {
 		default:
 			mark = d.followTransfers(i, now)
 		}
-		if track != 0 {
-			mark = furtherPlace
+		switch {
+		case track != 0:
 			r.Attach(i, place{of: e.Location, index: track})
-		} else if (e.HasPayload() || e.Location == 0) && (mark == plainEnter || mark == plainLeave) {
-			mark = ownTrack
+			r.Keep(i, furtherPlace)
+		case mark-plainEnter > 1:
+			r.Keep(i, mark)
+		case e.HasPayload() || e.Location == 0:
+			r.Keep(i, ownTrack)
+		default:
+			r.KeepCall(i, mark)
 		}
-		r.Keep(i, mark)
 	}
 	return nil
 }

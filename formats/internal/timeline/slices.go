@@ -136,16 +136,21 @@ func (s *slicer) Settle(k *slab.Key) {
 func (s *slicer) Spell(keys []slab.Key) {
 	for i := range keys {
 		k := &keys[i]
-		b, e := s.Event(k)
-		if s.calls != nil && k.Mark-plainEnter <= 1 && s.calls.PaintCall(Phase(k.Mark-plainEnter), e.Location, s.Nanoseconds(e.Time), e.Call().Region) {
+		if k.Mark-plainEnter <= 1 {
+			time, at, region := s.Call(k)
+			phase, now := Phase(k.Mark-plainEnter), s.Nanoseconds(time)
+			if s.calls == nil || !s.calls.PaintCall(phase, at, now, region) {
+				s.showCall(phase, at, now, region)
+			}
 			continue
 		}
+		b, e := s.Event(k)
 		s.Now, s.Kind = s.Nanoseconds(e.Time), e.Kind
 		if e.Location == 0 {
 			s.declareWholeTrace()
 		}
 		switch k.Mark {
-		case ownTrack, plainEnter, plainLeave:
+		case ownTrack:
 			s.show(b, e, e.Location)
 		case slab.InOrder:
 			s.messages.Show(b, e)
@@ -160,6 +165,15 @@ func (s *slicer) Spell(keys []slab.Key) {
 		}
 		s.Spill()
 	}
+}
+
+// showCall is show for a call without attributes.
+func (s *slicer) showCall(phase Phase, at Loc, now int64, region relate.Region) {
+	s.Now, s.Kind = now, model.Enter+model.Kind(phase)
+	label := s.Region(region)
+	s.item = Item{At: at, Time: now, Title: Text{Name: label.Name}, Category: label.Category}
+	s.painter.Paint(phase, &s.item, 0)
+	s.Spill()
 }
 
 func (s *slicer) show(b *model.Batch, e *model.Event, track Loc) {

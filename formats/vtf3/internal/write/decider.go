@@ -87,11 +87,11 @@ func (c *decider) plainCall(e *model.Event, index int) bool {
 	switch {
 	case e.Kind == model.Enter && calls.isCPU && calls.Depth() < relate.MaxDepth && region < mostPrepared:
 		calls.Enter(region, struct{}{})
-		c.run.Keep(index, plainDown)
+		c.run.KeepCall(index, plainDown)
 	case e.Kind == model.Leave && calls.IsInnermost(region) && calls.Region(1) < mostPrepared:
 		calls.Pop()
 		e.Call().Region = calls.Region(0)
-		c.run.Keep(index, plainUp)
+		c.run.KeepCall(index, plainUp)
 	default:
 		return false
 	}

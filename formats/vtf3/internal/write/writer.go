@@ -26,12 +26,13 @@ type details struct {
 func (w *writer) Spell(keys []slab.Key) {
 	for i := range keys {
 		k := &keys[i]
-		b, e := w.Event(k)
-		w.kind = e.Kind
 		if k.Mark <= plainUp {
+			time, at, state := w.Call(k)
 			w.hasCalls = true
-			w.Out = w.speller.Call(w.Out, e.Time-w.origin, &w.cpuParts[e.Location], &w.parts[e.Call().Region][k.Mark&1])
+			w.Out = w.speller.Call(w.Out, time-w.origin, &w.cpuParts[at], &w.parts[state][k.Mark&1])
 		} else {
+			b, e := w.Event(k)
+			w.kind = e.Kind
 			w.write(b, e, k.Mark)
 		}
 		w.Spill()
