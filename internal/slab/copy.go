@@ -40,8 +40,11 @@ func (w *Writer) Copy(ctx context.Context, readers []model.Reader, jobs int) err
 		}
 	}
 	own := newWorker(w, q)
-	for range min(jobs, mostWorkers) - 1 {
-		workers.Go(newWorker(w, q).work)
+	if jobs > 1 {
+		// With own, that is one more than the jobs: a worker often waits for the disk, or for its turn.
+		for range min(jobs, mostWorkers-1) {
+			workers.Go(newWorker(w, q).work)
+		}
 	}
 	own.work()
 	workers.Wait()

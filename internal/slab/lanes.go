@@ -9,8 +9,8 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// slabEvents is about how many events make a slab: with their keys and bytes, they fit a processor's second cache.
-const slabEvents = 4 << 10
+// slabEvents is about how many events make a slab. Smaller ones fit the cache better, but lose more by handing over.
+const slabEvents = 16 << 10
 
 var runs = sync.Pool{New: func() any { return new(Run) }}
 
