@@ -42,6 +42,8 @@ var comparisons = []comparison{
 	{"`info` on OTF", "baseline otf-count otf-load/t.otf", "info otf-load/t.otf", 4},
 
 	{"OTF2 to VTF3 ASCII", merge, "convert load out/t.vtf", 2},
+	{"OTF2 to VTF3 ASCII, discarded", merge, "convert load - --to vtf3", 0},
+	{"OTF2 to VTF3 ASCII, against the bare write", "dd if=/dev/zero of=out/zeros bs=1M count=1092", "convert load out/t.vtf", 0},
 	{"OTF2 to Perfetto", merge, "convert load out/t.pftrace", 2},
 	{"OTF2 to Parquet", merge, "convert load out/t.parquet", 1.5},
 	{"Counters to Perfetto", "baseline otf2-merge papi-load/traces.otf2", "convert papi-load out/t.pftrace", 0},
@@ -62,6 +64,8 @@ var comparisons = []comparison{
 	{"EZTrace to Paje", `"$REPO/tools/eztrace1" eztrace_convert -o out/t ping-pong/*`, "convert ping-pong out/t.trace", 10},
 
 	{"VTF3 ASCII to OTF2", "first-release convert vtf-load/t.vtf out/t.otf2", "convert vtf-load/t.vtf out/t.otf2", 2},
+	{"OTF2 to VTF3 ASCII, against the first release", "first-release convert load out/t.vtf", "convert load out/t.vtf", 0},
+	{"OTF2 to Perfetto, against the first release", "first-release convert load out/t.pftrace", "convert load out/t.pftrace", 0},
 	{"OTF2 to EZTrace", "first-release convert load out/ranks --to eztrace", "convert load out/ranks --to eztrace", 2},
 }
 

@@ -69,8 +69,9 @@ func convertAll(t *testing.T, root string, targets []*model.Format) {
 			in := open(t, found.Paths...)
 			for _, format := range targets {
 				t.Run(format.Name, func(t *testing.T) {
-					// VTF3's newer records are read and never written.
-					isCopy := format == in.Format && !strings.HasPrefix(filepath.Base(found.Name), "newer")
+					// VTF3's newer records are read and never written, and our extension is written only on request.
+					name := filepath.Base(found.Name)
+					isCopy := format == in.Format && !strings.HasPrefix(name, "newer") && !strings.HasPrefix(name, "extended")
 					if _, ledger := convertTo(t, format, in); isCopy {
 						wantNoLoss(t, ledger)
 					}

@@ -145,7 +145,7 @@ var others = []wording{
 
 	{codes: "outside-window location-filtered region-filtered kind-filtered snapshot-filtered", text: "{event}, as asked"},
 	{codes: "other-half-filtered", text: "{event} whose other half was cut"},
-	{codes: "rest-not-read", text: "the rest after --time"},
+	{codes: "rest-not-read", text: "anything later, unread"},
 	{codes: "anonymized", text: "{events} that may hold any text, for --anonymize"},
 
 	// These are rare, and their reasons say it well.

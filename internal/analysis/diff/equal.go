@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/tracecvt/tracecvt/internal/naming"
@@ -145,7 +146,8 @@ func (c *comparison) sameComm(x, y model.Value) bool {
 	// A decoder may give this name to whichever communicator has all ranks.
 	const world = "MPI_COMM_WORLD"
 	from, to := c.a.name(x), c.b.name(y)
-	return inA == inB && (from == to || from == world || to == world)
+	isNumbered := strings.HasPrefix(to, from+" #") // which is how Chrome JSON tells equal names apart
+	return inA == inB && (from == to || isNumbered || from == world || to == world)
 }
 
 // sameNumber compares exactly, whatever the types.

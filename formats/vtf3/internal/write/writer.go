@@ -28,7 +28,7 @@ func (w *writer) Spell(keys []slab.Key) {
 		k := &keys[i]
 		if k.Mark <= plainUp {
 			time, at, state := w.Call(k)
-			w.hasCalls = true
+			w.hasCalls, w.kind = true, model.Enter+model.Kind(k.Mark)
 			w.Out = w.speller.Call(w.Out, time-w.origin, &w.cpuParts[at], &w.parts[state][k.Mark&1])
 		} else {
 			b, e := w.Event(k)
