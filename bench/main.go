@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 )
 
 var tables = map[string]func(*bench){
@@ -33,6 +34,10 @@ func main() {
 	chosen := flag.Args()
 	if len(chosen) == 0 {
 		chosen = []string{"ratios"}
+	}
+	// It converts in this process, whose peak memory the system would report for all later commands.
+	if i := slices.Index(chosen, "serial"); i >= 0 {
+		chosen = append(slices.Delete(chosen, i, i+1), "serial")
 	}
 	for _, name := range chosen {
 		if tables[name] == nil {

@@ -9,8 +9,9 @@ import (
 	"github.com/tracecvt/tracecvt/model"
 )
 
-// slabEvents is about how many events make a slab. Smaller ones fit the cache better, but lose more by handing over.
-const slabEvents = 16 << 10
+// Slabs grow from about firstEvents to mostEvents. Large ones lose less by handing over. The first
+// are small, since they use most names for the first time and so are spelled on one core.
+const firstEvents, mostEvents = 1 << 10, 16 << 10
 
 var runs = sync.Pool{New: func() any { return new(Run) }}
 
@@ -95,6 +96,7 @@ type piece struct {
 // cutter divides the lanes into slabs.
 type cutter struct {
 	intakes []intake // of the lanes that have more, in their order
+	taken   int      // events, by all slabs so far
 	reading stopwatch
 }
 
@@ -131,8 +133,9 @@ func (c *cutter) take(in *intake) int {
 // furthest behind. The error, which is io.EOF at the end, comes after them.
 func (c *cutter) cut(pieces []piece) (_ []piece, err error) {
 	behind := c.behind()
-	for size := 0; behind >= 0 && c.intakes[behind].err == nil && size < slabEvents; behind = c.behind() {
-		size += c.take(&c.intakes[behind])
+	size := min(firstEvents+c.taken/8, mostEvents)
+	for full := c.taken + size; behind >= 0 && c.intakes[behind].err == nil && c.taken < full; behind = c.behind() {
+		c.taken += c.take(&c.intakes[behind])
 	}
 	horizon, err := ^uint64(0), io.EOF
 	if behind >= 0 {

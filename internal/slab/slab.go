@@ -99,6 +99,10 @@ func (s *Slab) settle(speller Speller) {
 		count += int(s.keys[i].Mark / InOrder)
 	}
 	s.inOrder = inOrder
+	for _, i := range inOrder[:count] { // the wait for the cache need not be serial
+		_, e := s.Event(&s.keys[i])
+		s.fetched += e.Time + uint64(e.Message().Tag)
+	}
 	if s.worker != nil {
 		defer s.worker.settleAlone()()
 	}
@@ -107,8 +111,17 @@ func (s *Slab) settle(speller Speller) {
 	}
 }
 
+// spell goes through the keys a few at a time. Their events are scattered, and were made on other
+// processors: a loop that does nothing else waits for many of them at once.
 func (s *Slab) spell(speller Speller) {
 	for keys := range slices.Chunk(s.keys, 128) {
+		fetched := s.fetched
+		for i := range keys {
+			k := &keys[i]
+			e := &s.runs[k.run&uint16(k.ifEvent())].Events[k.index&k.ifEvent()]
+			fetched += e.Time + uint64(e.Message().Tag)
+		}
+		s.fetched = fetched
 		speller.Spell(keys)
 	}
 }
@@ -123,27 +136,15 @@ func (s *Slab) order(pieces []piece) {
 		}
 		isSorted = isSorted && latest <= p.keys[0].time
 		earliest, latest = min(earliest, p.keys[0].time), max(latest, p.keys[len(p.keys)-1].time)
-		s.gather(p)
+		for i := range p.keys {
+			k := &p.keys[i]
+			k.run |= uint16(len(s.runs)) & uint16(k.ifEvent())
+		}
+		s.runs, s.keys = append(s.runs, p.run), append(s.keys, p.keys...)
 	}
 	if !isSorted {
 		s.sort(earliest, bits.Len64(latest-earliest))
 	}
-}
-
-// gather adds the keys of a piece, and brings their events into the cache. Those were made on another
-// processor, and a loop without branches waits for many of them at once.
-func (s *Slab) gather(p piece) {
-	number, start, events, fetched := uint16(len(s.runs)), len(s.keys), p.run.Events, s.fetched
-	s.runs, s.keys = append(s.runs, p.run), append(s.keys, p.keys...)
-	keys := s.keys[start:]
-	for i := range keys {
-		k := &keys[i]
-		ifEvent := k.index/isCall - 1 // all ones or 0
-		k.run |= number & uint16(ifEvent)
-		e := &events[k.index&ifEvent]
-		fetched += e.Time + uint64(e.Message().Tag)
-	}
-	s.fetched = fetched
 }
 
 // sort is a radix sort of the low bits of each time after the earliest. It is stable, so that

@@ -198,3 +198,45 @@ func TestAFullDiskEndsAnEndlessTrace(t *testing.T) {
 		}
 	}
 }
+
+// caller keeps every event as a call, and spells what it gets back.
+type caller struct{ *slab.Slab }
+
+func (caller) Start(*model.Event)                   {}
+func (caller) NewSpeller(s *slab.Slab) slab.Speller { return caller{s} }
+func (caller) Settle(*slab.Key)                     {}
+
+func (caller) NewDecider() func(*slab.Run) error {
+	return func(r *slab.Run) error {
+		for i := range r.Events {
+			r.KeepCall(i, 0)
+		}
+		return nil
+	}
+}
+
+func (c caller) Spell(keys []slab.Key) {
+	for i := range keys {
+		time, at, region := c.Call(&keys[i])
+		c.Out = fmt.Appendln(c.Out, time, at, region)
+	}
+}
+
+func TestCallsComeBackAlsoIfTheyDoNotFitTheirKeys(t *testing.T) {
+	open := func() model.Reader {
+		readers := load{3, 9000, func(s *stream) uint64 { return s.Uint64N(50) - 10 }, nil}.open()
+		readers[2].(*stream).at = 70_000
+		return scratch.Merge(readers, 100)
+	}
+	var got, want bytes.Buffer
+	drained := scratch.Drain(open(), func(b *model.Batch) error {
+		for _, e := range b.Events {
+			fmt.Fprintln(&want, e.Time, e.Location, e.Call().Region)
+		}
+		return nil
+	})
+	copied := slab.NewWriter(&got, caller{}).Copy(t.Context(), []model.Reader{open()}, 2)
+	if err := errors.Join(drained, copied); err != nil || got.String() != want.String() {
+		t.Errorf("%d bytes and %v, want %d", got.Len(), err, want.Len())
+	}
+}

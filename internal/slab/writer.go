@@ -55,6 +55,9 @@ type Key struct {
 // isCall marks a key that holds all of a call, so that its event is never fetched again.
 const isCall = 1 << 31
 
+// ifEvent is a mask for loops without branches: all ones, or 0 if the key holds a call.
+func (k *Key) ifEvent() uint32 { return k.index/isCall - 1 }
+
 // Run is the next events of a lane.
 type Run struct {
 	model.Batch
