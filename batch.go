@@ -249,19 +249,14 @@ func (b *batch) preview(t *task, r *Report) {
 	err := t.failure
 	switch {
 	case !t.isTrace():
-	case b.SkipExisting && exists(t.output):
+	// An output that exists is complete: an anchor, or a folder of rank files, appears last.
+	case b.SkipExisting && fileio.Exists(t.output):
 		b.skip(t, r)
 	case t.lacksAnchor && !b.salvages():
 		err = t.anchorError()
 		r.Status, r.Error = Failed, err.Error()
 	}
 	b.tell(r, err)
-}
-
-// exists tells whether an output is complete: an anchor, or a folder of rank files, appears last.
-func exists(output string) bool {
-	_, err := os.Stat(output)
-	return err == nil
 }
 
 func (b *batch) skip(t *task, r *Report) {
@@ -287,7 +282,7 @@ func (b *batch) runOne(ctx context.Context, t *task, jobs int, size int64) (*Rep
 	// The search knows the formats even of a trace that failed before they were opened.
 	r.From, r.To = cmp.Or(r.From, t.Format.Name), b.format.Name
 	switch {
-	case b.SkipExisting && errors.Is(err, fs.ErrExist) && exists(t.output):
+	case b.SkipExisting && errors.Is(err, fs.ErrExist) && fileio.Exists(t.output):
 		b.skip(t, r)
 		return r, nil
 	case t.lacksAnchor && errors.Is(err, fs.ErrNotExist):

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
 
@@ -35,11 +36,6 @@ var (
 
 func seeHelp(cmd *cobra.Command) string { return " (see `" + cmd.CommandPath() + " --help`)" }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // explainVerb completes an error that cobra has found in the arguments.
 func explainVerb(cmd *cobra.Command, err error, args []string) error {
 	at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(err.Error(), fmt.Sprintf("unknown command %q", arg)) })
@@ -52,7 +48,7 @@ func explainVerb(cmd *cobra.Command, err error, args []string) error {
 	}
 	word := args[at]
 	suggestion := cmp.Or(otherVerbs[strings.ToLower(word)], text.Likeliest(word, verbs))
-	if exists(word) && suggestion == "" {
+	if fileio.Exists(word) && suggestion == "" {
 		return fmt.Errorf("%w: a command comes first, as in `tracecvt info %s` or `tracecvt convert %[2]s out.pftrace`", err, text.Shell(word))
 	}
 	return fmt.Errorf("%w%s", err, cmp.Or(text.DidYouMean(suggestion), seeHelp(cmd)))
@@ -136,7 +132,7 @@ func explainStray(cmd *cobra.Command, err error, args []string) error {
 		}
 		at := slices.Index(paths, arg)
 		isSpare := at >= 0 && cmd.ValidateArgs(slices.Delete(slices.Clone(paths), at, at+1)) == nil
-		if !isSpare || exists(arg) || arg == "-" {
+		if !isSpare || fileio.Exists(arg) || arg == "-" {
 			continue
 		}
 		advice := adviseOnStray(cmd, args[:i], arg)
@@ -154,14 +150,14 @@ func explainStray(cmd *cobra.Command, err error, args []string) error {
 // adviseOnShell finds what a shell has expanded against the user's will, or has not expanded.
 func adviseOnShell(cmd *cobra.Command, args []string, i int, err error) string {
 	arg := args[i]
-	isAbout := slices.Contains(cmd.Flags().Args(), arg) && !exists(arg) && strings.HasPrefix(err.Error(), arg+": ")
+	isAbout := slices.Contains(cmd.Flags().Args(), arg) && !fileio.Exists(arg) && strings.HasPrefix(err.Error(), arg+": ")
 	takesPatterns := slices.Contains([]string{"--regions", "--exclude-regions", "--locations"}, arg)
 	switch {
 	case isAbout && arg == "":
 		return "a path is empty: is a variable not set?"
 	case isAbout && (strings.HasPrefix(arg, "~") || strings.ContainsAny(arg, "*?")):
 		return "the shell has not expanded it, since it is quoted or matches nothing"
-	case takesPatterns && isUsage(err) && i+2 < len(args) && exists(args[i+1]) && exists(args[i+2]):
+	case takesPatterns && isUsage(err) && i+2 < len(args) && fileio.Exists(args[i+1]) && fileio.Exists(args[i+2]):
 		return "the shell has put files in place of the pattern after " + arg + ", so quote it"
 	default:
 		return ""

@@ -7,6 +7,12 @@ import (
 	"slices"
 )
 
+// Exists reports whether a path leads to a file or a folder, also through a link.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // Shared returns a path of b that names the same file as a path of a, also through a link, or
 // "" if there is none.
 func Shared(a, b []string) string {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
@@ -116,7 +117,7 @@ func listEvents(notes []model.Note, most int) string {
 	case rest > 0:
 		items = append(items, counted(rest, "other"))
 	}
-	return enumerate(items)
+	return english.WordSeries(items, "and")
 }
 
 // listReasons gives the notes' own words, which may differ: a reason can name a file or a rank.
@@ -147,12 +148,4 @@ func distinct(notes []model.Note, word func(model.Note) string) (words []string)
 		}
 	}
 	return words
-}
-
-func enumerate(items []string) string {
-	last := len(items) - 1
-	if last < 1 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:last], ", ") + " and " + items[last]
 }

@@ -19,6 +19,9 @@ const (
 	plainLeave
 )
 
+// isPlainCall takes one comparison, since no processor can guess which of the two comes next.
+func isPlainCall(mark slab.Mark) bool { return mark-plainEnter <= 1 }
+
 // collectiveRest ends the collective on a location's own track. If it lasts longer, the rest goes on a further track.
 type collectiveRest struct {
 	end   int64
@@ -79,7 +82,7 @@ func (d *decider) decide(r *slab.Run) error {
 		case track != 0:
 			r.Attach(i, place{of: e.Location, index: track})
 			r.Keep(i, furtherPlace)
-		case mark-plainEnter > 1:
+		case !isPlainCall(mark):
 			r.Keep(i, mark)
 		case e.HasPayload() || e.Location == 0:
 			r.Keep(i, ownTrack)

@@ -136,7 +136,7 @@ func (s *slicer) Settle(k *slab.Key) {
 func (s *slicer) Spell(keys []slab.Key) {
 	for i := range keys {
 		k := &keys[i]
-		if k.Mark-plainEnter <= 1 {
+		if isPlainCall(k.Mark) {
 			time, at, region := s.Call(k)
 			phase, now := Phase(k.Mark-plainEnter), s.Nanoseconds(time)
 			if s.calls == nil || !s.calls.PaintCall(phase, at, now, region) {

@@ -53,7 +53,7 @@ func Lead(formats []*model.Format, paths []string) []string {
 // hasEvents reports whether there is something to open: an anchor, or what can be salvaged without one.
 func (o *Owner) hasEvents() bool {
 	leadsToAnchor := func(file string) bool { return o.Format.AnchorOf != nil && o.Format.AnchorOf(file) != "" }
-	return exists(o.Paths[0]) || slices.ContainsFunc(o.Format.Files(o.Paths[0]), leadsToAnchor)
+	return fileio.Exists(o.Paths[0]) || slices.ContainsFunc(o.Format.Files(o.Paths[0]), leadsToAnchor)
 }
 
 // OwnerOf returns nil for a path that is a trace itself, or a part of none.
@@ -77,7 +77,7 @@ func OwnerOf(formats []*model.Format, path string) *Owner {
 		}
 		anchor := anchorOf(format, path)
 		switch {
-		case exists(anchor):
+		case fileio.Exists(anchor):
 			return &Owner{format, setOf(format, anchor)}
 		case anchor != "" && orphaned == nil:
 			orphaned = &Owner{format, []string{anchor}}
@@ -119,7 +119,7 @@ func anchorOf(format *model.Format, path string) string {
 	}
 	candidates := []string{expected}
 	switch {
-	case exists(expected):
+	case fileio.Exists(expected):
 	case format.SetOf != nil: // its files need not share a stem
 		candidates = append(namedLike(format, expected, ""), expected)
 	default: // the anchor may be compressed, or have its ending in capitals
@@ -159,9 +159,4 @@ func namedLike(format *model.Format, path, prefix string) (paths []string) {
 		}
 	}
 	return paths
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

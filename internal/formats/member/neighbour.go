@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tracecvt/tracecvt/internal/fileio"
 	"github.com/tracecvt/tracecvt/internal/text"
 )
 
@@ -13,7 +14,7 @@ import (
 func Neighbour(path string) string {
 	path = filepath.Clean(path)
 	folder, name := filepath.Dir(path), filepath.Base(path)
-	if folder != path && !exists(folder) {
+	if folder != path && !fileio.Exists(folder) {
 		folder = Neighbour(folder)
 	}
 	entries, _ := os.ReadDir(folder) // one that cannot be listed offers nothing
