@@ -23,6 +23,11 @@ const (
 	hasPayload    = 1 << argWords
 	mostEventSize = 2 + (2+argWords)*wordSize
 	mostValueSize = 2 * wordSize // of an attribute too
+	// Most events are calls, and fit into eight bytes: the kind, a clear bit where a mask has its first
+	// set, the first argument, and the change of the time.
+	isLong                    = 1 << 8
+	shortArgBits, shortTimeAt = 23, 32
+	shortArgAt                = shortTimeAt - shortArgBits
 )
 
 // This fails to compile if an event gains or loses arguments.
@@ -70,12 +75,19 @@ func (s *coder) encode(b *model.Batch) []byte {
 		e := &b.Events[i]
 		to = withRoom(to, at, mostEventSize)
 		head, args := at, argsOf(e)
-		at = putWord(to, at+2, e.Time^time)
-		at = putWord(to, at, uint64(e.Location^location)|uint64(e.Origin)<<32)
-		at = putWord(to, at, args[0])
+		tick, place := e.Time^time, uint64(e.Location^location)|uint64(e.Origin)<<32
 		time, location = e.Time, e.Location
+		further := args[1] | args[2] | args[3] | args[4] | args[5] | args[6]
+		if further|place|args[0]>>shortArgBits|tick>>(64-shortTimeAt) == 0 && !e.HasPayload() {
+			binary.LittleEndian.PutUint64(to[at:], uint64(e.Kind)|args[0]<<shortArgAt|tick<<shortTimeAt)
+			at += 8
+			continue
+		}
+		at = putWord(to, at+2, tick)
+		at = putWord(to, at, place)
+		at = putWord(to, at, args[0])
 		mask := uint8(1)
-		if args[1]|args[2]|args[3]|args[4]|args[5]|args[6] != 0 {
+		if further != 0 {
 			for n := 1; n < argWords; n++ {
 				if args[n] != 0 {
 					at, mask = putWord(to, at, args[n]), mask|1<<n
@@ -141,8 +153,15 @@ func (s *coder) decode(b *model.Batch) (err error) {
 	var location model.Ref[model.Location]
 	at = int(linkSize) + 2*wordSize
 	for i := range events {
-		e, mask := &events[i], from[at+1]
-		e.Kind = model.Kind(from[at])
+		e, head := &events[i], binary.LittleEndian.Uint64(from[at:])
+		e.Kind = model.Kind(head)
+		if head&isLong == 0 {
+			time ^= head >> shortTimeAt
+			e.Time, e.Location, argsOf(e)[0] = time, location, uint64(uint32(head)>>shortArgAt)
+			at += 8
+			continue
+		}
+		mask := uint8(head >> 8)
 		change, at = takeWord(from, at+2)
 		time ^= change
 		change, at = takeWord(from, at)

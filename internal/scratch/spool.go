@@ -6,7 +6,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"sync"
 	"unsafe"
 
 	"github.com/tracecvt/tracecvt/internal/fileio"
@@ -16,9 +15,7 @@ import (
 // Spool holds numbered lanes of batches. Different lanes may be written at the same time, and
 // any may be read once it is complete.
 type Spool struct {
-	file  *fileio.Temp
-	mutex sync.Mutex
-	size  int64
+	file  bufferedFile
 	lanes []lane
 }
 
@@ -36,11 +33,11 @@ func NewSpool(folder string, lanes int) (*Spool, error) {
 	if err != nil {
 		return nil, fileio.ScratchError(err)
 	}
-	return &Spool{file: file, lanes: make([]lane, lanes)}, nil
+	return &Spool{file: bufferedFile{temp: file}, lanes: make([]lane, lanes)}, nil
 }
 
 // Close removes the spool.
-func (f *Spool) Close() error { return f.file.Close() }
+func (f *Spool) Close() error { return f.file.temp.Close() }
 
 // Write appends the events of b to a lane. They are read back as one batch.
 func (f *Spool) Write(index int, b *model.Batch) error { return f.write(&f.lanes[index], b) }
@@ -52,18 +49,12 @@ func (f *Spool) write(l *lane, b *model.Batch) error {
 	s := coders.Get().(*coder)
 	defer coders.Put(s)
 	packed := s.encode(b)
-	size := int64(len(packed))
-
-	f.mutex.Lock()
-	added := []block{{f.size, size}}
-	f.size += size
-	f.mutex.Unlock()
-
-	_, err := f.file.WriteAt(packed, added[0].Offset)
+	offset, err := f.file.append(packed)
+	added := [1]block{{offset, int64(len(packed))}}
 	if l.first.Size == 0 {
 		l.first = added[0]
 	} else if err == nil {
-		_, err = f.file.WriteAt(memory(added), l.last.Offset)
+		err = f.file.overwrite(memory(added[:]), l.last.Offset)
 	}
 	l.last = added[0]
 	if err != nil {
@@ -118,7 +109,7 @@ func (r *reader) Read(b *model.Batch) error {
 	s := coders.Get().(*coder)
 	defer coders.Put(s)
 	s.packed = slices.Grow(s.packed[:0], int(at.Size)+wordSize)[:at.Size]
-	_, err := r.spool.file.ReadAt(s.packed, at.Offset)
+	err := r.spool.file.read(s.packed, at.Offset)
 	if err == nil {
 		err = s.decode(b)
 	}

@@ -73,3 +73,37 @@ func TestEveryBitOfAnEventSurvives(t *testing.T) {
 		}
 	}
 }
+
+// The calls lie on both sides of what the short form holds, and the queues on both sides of the file's tail.
+func TestQueuesGiveBackCallsWhileTheyAreWritten(t *testing.T) {
+	f, err := NewSpool(t.TempDir(), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	random := rand.New(rand.NewPCG(3, 4))
+	queues := []*Queue{f.NewQueue(), f.NewQueue(), f.NewQueue()}
+	waiting := make([][][]model.Event, len(queues))
+	for range 1000 {
+		i := random.IntN(len(queues))
+		var b model.Batch
+		if len(waiting[i]) > 0 && random.IntN(5) < 2 {
+			if err := queues[i].Pop(&b); err != nil || !slices.Equal(b.Events, waiting[i][0]) {
+				t.Fatalf("queue %d gives other events: %v", i, err)
+			}
+			waiting[i] = waiting[i][1:]
+			continue
+		}
+		for range 1 + random.IntN(500) {
+			e := b.Add(model.Enter, model.Ref[model.Location](random.IntN(10)/9), random.Uint64N(3<<31))
+			e.Call().Region = model.Ref[model.Region](random.IntN(3 << (shortArgBits - 1)))
+		}
+		if err := queues[i].Push(&b); err != nil {
+			t.Fatal(err)
+		}
+		waiting[i] = append(waiting[i], b.Events)
+	}
+	if f.file.onDisk < 4*tailSize {
+		t.Errorf("only %d bytes have reached the file", f.file.onDisk)
+	}
+}
