@@ -29,7 +29,11 @@ func newShardShop(t *testing.T, calls int) workshop {
 // launch runs a script that may say anything, and returns that.
 func (w workshop) launch(script string) (string, error) {
 	cmd, stderr := w.command("timeout 120 " + script)
-	err := cmd.Run()
+	// The input stays open: MPICH's mpiexec dies of SIGPIPE if it passes the end on to tasks that have already left.
+	_, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Run()
+	}
 	return stderr.String(), err
 }
 
