@@ -97,7 +97,7 @@ func (b *batchCommand) begin(reports []*tracecvt.Report, inputFiles []string) er
 	if err := checkReportPath(b.report, b.force, inputFiles, b.outDir); err != nil || b.dryRun {
 		return err
 	}
-	b.bar = newProgress(count(int64(len(reports)), "trace"), b.quiet)
+	b.bar = newProgress(text.Count(len(reports), "trace"), b.quiet)
 	b.follow = b.bar.follow()
 	return outdateReport(b.report, reports)
 }

@@ -96,13 +96,13 @@ func (c *checkCommand) print(to io.Writer, r *result.Check) error {
 	if c.quiet {
 		return w.Flush()
 	}
-	verdict := count(int64(r.Errors), "error") + ", " + count(int64(r.Warnings), "warning")
+	verdict := text.Count(r.Errors, "error") + ", " + text.Count(r.Warnings, "warning")
 	if len(r.Findings) == 0 {
 		verdict = "no faults"
 	}
-	fmt.Fprintf(w, "%s: %s in %s of %s\n", text.Printable(r.Path), verdict, count(r.Events, "event"), count(int64(r.Locations), "location"))
+	fmt.Fprintf(w, "%s: %s in %s of %s\n", text.Printable(r.Path), verdict, text.Count(r.Events, "event"), text.Count(r.Locations, "location"))
 	if damaged := alike[result.UnreadableCode]; damaged > mostAlike {
-		fmt.Fprintf(w, "Only the first %d of %s are listed; --json has them all.\n", mostAlike, count(damaged, "damaged file"))
+		fmt.Fprintf(w, "Only the first %d of %s are listed; --json has them all.\n", mostAlike, text.Count(damaged, "damaged file"))
 	}
 	if alike[result.UnreadableCode] > 0 && r.Events > 0 {
 		fmt.Fprintln(w, "`tracecvt convert --salvage` keeps what can be read.")

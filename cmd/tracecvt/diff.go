@@ -133,7 +133,7 @@ func printComparison(to io.Writer, r *result.Comparison) error {
 	}
 	verdict := "no differences"
 	if !r.Equal {
-		verdict = count(r.Count, "difference") + remark(r.Count > int64(len(r.First)), "--show lists more")
+		verdict = text.Count(r.Count, "difference") + remark(r.Count > int64(len(r.First)), "--show lists more")
 	}
 	line("%s and %s: %s", r.A, r.B, verdict)
 	if r.Tolerance > 0 {

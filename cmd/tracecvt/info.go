@@ -90,7 +90,7 @@ func printSummary(w io.Writer, s *result.Summary, title string) error {
 	row("Trace id", s.TraceID)
 	row("Properties", wrap(listSettings(s.Properties))...)
 	row("Storage", wrap(listSettings(s.Storage))...)
-	row("Size", fmt.Sprintf("%s in %s", humanize.IBytes(uint64(s.Bytes)), count(int64(s.Files), "file")))
+	row("Size", fmt.Sprintf("%s in %s", humanize.IBytes(uint64(s.Bytes)), text.Count(s.Files, "file")))
 	row("Clock", humanize.Comma(int64(min(s.TicksPerSecond, 1<<63-1)))+" ticks per second"+remark(s.ClockAssumed, "assumed"))
 	if !s.Date.IsZero() {
 		row("Date", s.Date.Format(time.RFC3339))

@@ -6,8 +6,6 @@ import (
 	"io"
 	"syscall"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/tracecvt/tracecvt/internal/text"
 )
 
@@ -39,12 +37,4 @@ func unlessClosedPipe(err error) error {
 		return nil
 	}
 	return err
-}
-
-// count spells a number of things, such as "1 event" or "1,200 events".
-func count(n int64, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return humanize.Comma(n) + " " + thing
 }

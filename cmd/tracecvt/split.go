@@ -100,11 +100,11 @@ func printPieces(to io.Writer, r *tracecvt.SplitReport) {
 		if p.Ranks != nil {
 			holds = rankRanges(p.Ranks)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", text.Printable(p.Output), holds, count(p.Events, "event"), humanize.Bytes(uint64(p.Bytes)))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", text.Printable(p.Output), holds, text.Count(p.Events, "event"), humanize.Bytes(uint64(p.Bytes)))
 	}
 	_ = w.Flush() // the pieces are written, and a failure to list them changes nothing
-	fmt.Fprintf(to, "%s; crossing an edge: %s, %s\n", count(int64(len(r.Pieces)), "piece"),
-		count(r.CrossingMessages, "message"), count(r.CrossingCollectives, "collective call"))
+	fmt.Fprintf(to, "%s; crossing an edge: %s, %s\n", text.Count(len(r.Pieces), "piece"),
+		text.Count(r.CrossingMessages, "message"), text.Count(r.CrossingCollectives, "collective call"))
 }
 
 // rankRanges spells ascending ranks as --ranks takes them.

@@ -147,7 +147,7 @@ func firstRows[T any](rows []T, top int) []T {
 func (c *statsCommand) print(to io.Writer, name string, p *result.Profile, bars bool) error {
 	w := bufio.NewWriter(to)
 	fmt.Fprintf(w, "%s: %s, %s, %s of %s\n", text.Printable(name), duration(p.Duration),
-		count(int64(p.Calls), "call"), count(int64(p.Messages), "message"), humanize.IBytes(p.Bytes))
+		text.Count(p.Calls, "call"), text.Count(p.Messages, "message"), humanize.IBytes(p.Bytes))
 	for _, t := range []*statsTable{
 		c.regionTable(p), c.paradigmTable(p), c.rankTable(p), c.peerTable(p), c.collectiveTable(p),
 		c.transferTable("One-sided transfers", p.OneSided), c.transferTable("Device transfers", p.Copies),

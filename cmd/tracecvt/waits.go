@@ -90,7 +90,7 @@ func (c *waitsCommand) print(to io.Writer, r *result.Waits, bars bool) error {
 	w := bufio.NewWriter(to)
 	fmt.Fprintf(w, "%s.\n", text.Printable(r.Summary))
 	if r.Waiting > 0 {
-		fmt.Fprintf(w, "That is %s of %s on %s.\n", duration(r.Waiting), duration(r.Time), count(int64(len(r.Ranks)), "rank"))
+		fmt.Fprintf(w, "That is %s of %s on %s.\n", duration(r.Waiting), duration(r.Time), text.Count(len(r.Ranks), "rank"))
 		for _, t := range []*statsTable{c.blameTable(r), patternTable(r), c.callTable(r), c.rankTable(r)} {
 			t.print(w, bars)
 		}

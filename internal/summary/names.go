@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/tracecvt/tracecvt/internal/text"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -36,16 +35,9 @@ func nounOf(k model.Kind) string { return cmp.Or(kindNouns[k], classNouns[k.Clas
 // isDefinition leaves out markers, which are events to a user.
 func isDefinition(k model.Kind) bool { return k.IsDefinition() && k != model.DefMarker }
 
-// counted spells a number of things. The noun is "thing", or "singular|plural".
+// counted keeps a number and its noun on one line.
 func counted(n int64, noun string) string {
-	one, many, isIrregular := strings.Cut(noun, "|")
-	switch {
-	case n == 1:
-		return "1" + glue + one
-	case !isIrregular:
-		many = one + "s"
-	}
-	return humanize.Comma(n) + glue + many
+	return strings.Replace(text.Count(n, noun), " ", glue, 1)
 }
 
 var formatNames = map[string]string{

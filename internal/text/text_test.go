@@ -28,3 +28,10 @@ func TestArticles(t *testing.T) {
 		}
 	}
 }
+
+func TestCount(t *testing.T) {
+	got := strings.Join([]string{Count(0, "event"), Count(1, "event"), Count(1200, "event"), Count(1, "copy|copies"), Count(2, "copy|copies")}, "; ")
+	if want := "0 events; 1 event; 1,200 events; 1 copy; 2 copies"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/hbollon/go-edlib"
 )
 
@@ -17,6 +18,18 @@ func A(name string) string {
 		return "an " + name
 	}
 	return "a " + name
+}
+
+// Count spells a number of things, such as "1 event" or "1,200 events". The noun is "thing", or "singular|plural".
+func Count[N int | int64 | uint64](n N, noun string) string {
+	one, many, isIrregular := strings.Cut(noun, "|")
+	switch {
+	case n == 1:
+		return "1 " + one
+	case !isIrregular:
+		many = one + "s"
+	}
+	return humanize.Comma(int64(n)) + " " + many
 }
 
 // longestTyped bounds the work of comparing, since names from a trace can have any length.

@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/tracecvt/tracecvt/analysis/result"
 	"github.com/tracecvt/tracecvt/convert"
@@ -121,16 +120,13 @@ func (o *Overview) start(defs *model.Definitions, _ *model.Ledger) error {
 }
 
 func (o *Overview) subtitle(locations int) string {
-	count := func(n uint64, thing string) string {
-		return humanize.Comma(int64(n)) + " " + english.PluralWord(int(min(n, 2)), thing, "")
-	}
-	parts := []string{text.Duration(o.profile.Duration), count(uint64(len(o.processes)), "rank")}
+	parts := []string{text.Duration(o.profile.Duration), text.Count(len(o.processes), "rank")}
 	if locations != len(o.processes) {
-		parts = append(parts, count(uint64(locations), "location")+" shown")
+		parts = append(parts, text.Count(locations, "location")+" shown")
 	}
-	parts = append(parts, count(o.profile.Calls, "call"))
+	parts = append(parts, text.Count(o.profile.Calls, "call"))
 	if o.profile.Messages > 0 {
-		parts = append(parts, count(o.profile.Messages, "message")+" of "+humanize.IBytes(o.profile.Bytes))
+		parts = append(parts, text.Count(o.profile.Messages, "message")+" of "+humanize.IBytes(o.profile.Bytes))
 	}
 	subtitle := strings.Join(parts, ", ")
 	if len(o.rows) > 0 && len(o.rows[0].locations) > 1 {
