@@ -65,7 +65,7 @@ Times are summed over all locations. A recursive call adds to the inclusive time
 	c.registerSalvage(cmd)
 	c.cut.register(cmd)
 	flags := cmd.Flags()
-	flags.IntVar(&c.top, "top", 20, "show this `number` of rows in each table; 0 or --json shows all")
+	flags.IntVar(&c.top, "top", 20, "show this `number` of rows in each table; 0 shows all, and is the default with --json")
 	flags.StringVar(&c.sort, "sort", "exclusive", "order the regions by this `measure`: exclusive, inclusive or calls")
 	flags.BoolVar(&c.asJSON, "json", false, "print JSON, with times in nanoseconds")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("sort", cobra.FixedCompletions([]string{"exclusive", "inclusive", "calls"}, cobra.ShellCompDirectiveNoFileComp)))

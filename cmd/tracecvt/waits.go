@@ -49,7 +49,7 @@ all ranks.`,
 	c.registerVerbose(cmd)
 	c.registerSalvage(cmd)
 	c.cut.register(cmd)
-	cmd.Flags().IntVar(&c.top, "top", 10, "show this `number` of rows in each table; 0 or --json shows all")
+	cmd.Flags().IntVar(&c.top, "top", 10, "show this `number` of rows in each table; 0 shows all, and is the default with --json")
 	cmd.Flags().BoolVar(&c.asJSON, "json", false, "print JSON, with times in nanoseconds")
 	return cmd
 }

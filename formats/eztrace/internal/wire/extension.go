@@ -13,7 +13,21 @@ import (
 
 // An extension record is an event that EZTrace never writes and its converter skips. It keeps
 // what the format has no place for. Its data is the signature, a tag, a body and a NUL.
-// The spelling is described in docs/formats/eztrace.md. Files have it for good, so a change takes a new signature.
+// Files have this spelling for good, so a change takes a new signature.
+//
+// Numbers are unsigned LEB128, and a text or list follows its length. Definitions count from 1 in
+// each kind, and kindRows fixes the number and the fields of each kind.
+//   - An event is its kind and its fields. Its list of values, its text and its list of attributes
+//     follow, unless all are empty.
+//   - A value is its type, as numbered in model/value.go, then for a reference its kind, then its bits
+//     or bytes. An attribute is a key and a value.
+//   - The definitions start with the kinds' names, ended by an empty one; the creator, description,
+//     machine, trace id and list of properties; and the clock (assumed, has a range, start, length, and
+//     the date in seconds and nanoseconds). Each kind then has its number and a list, and a 0 ends them.
+//     A definition is its state and, unless that is 3 (removed), its id, order, texts and other fields.
+//     A field is a number, a list, or a value if its type varies. Their checksum is CRC-32 (IEEE).
+//   - A user region's data is its name, a NUL, its region's index and a NUL. The index is left out if
+//     an extension record gives the call.
 const (
 	CodeExtension = ModulePthread | 0x0040
 	signature     = "tcvt1\x00"
