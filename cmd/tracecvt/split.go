@@ -82,11 +82,6 @@ func (s *splitCommand) run(cmd *cobra.Command, inputs []string, output string) e
 	if r.Ledger != nil {
 		s.summarise(&r.Report, len(r.Pieces))
 	}
-	for _, piece := range r.Pieces {
-		if err := checkReportApart(s.report, nil, piece.Output); err != nil {
-			return err
-		}
-	}
 	return cmp.Or(err, writeReport(s.report, r))
 }
 
