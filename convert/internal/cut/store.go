@@ -82,6 +82,9 @@ func (s *Store) Close() error { return s.spool.Close() }
 // Span returns the origin, and the time at which the last event is over.
 func (s *Store) Span() (origin, last uint64) { return s.Defs.Clock.Start, s.events.last }
 
+// First returns the time of the first event that a viewer would show.
+func (s *Store) First() uint64 { return s.events.first }
+
 type laneWriter struct {
 	store   *Store
 	lane    *lane

@@ -53,7 +53,8 @@ type splitter struct {
 	store   *cut.Store
 	times   sample
 	account account
-	pieces  int // that are done
+	pieces  int    // that are done
+	begin   uint64 // of the first piece
 }
 
 // Run is convert.Split.
@@ -72,6 +73,9 @@ func Run(ctx context.Context, source model.Source, options flow.Options, by Divi
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, s.store.Close()) }()
+	if len(options.Tables) > 0 { // a cut keeps the origin, and may begin long after it
+		s.begin = s.store.First()
+	}
 	s.times.finish()
 	s.account.start(s.store.Ledger)
 	switch {
@@ -97,7 +101,7 @@ func (s *splitter) byRanks(count int) error {
 	}
 	_, last := s.store.Span()
 	for group := range slices.Chunk(processes, count) {
-		p := &Piece{Number: s.pieces, To: s.sinceOrigin(last)}
+		p := &Piece{Number: s.pieces, From: s.sinceOrigin(s.begin), To: s.sinceOrigin(last)}
 		var locations []topology.Loc
 		if s.pieces == 0 {
 			locations = append(locations, 0) // the records about the whole trace
@@ -165,7 +169,7 @@ func (s *splitter) byTime(every time.Duration) error {
 }
 
 func (s *splitter) writeWindow(rest *cut.Rest, p *cut.Piece) (*model.Ledger, int64, error) {
-	return s.write(&Piece{Number: s.pieces, Source: p.Source, Table: p.Table, From: s.sinceOrigin(rest.From), To: s.sinceOrigin(p.End)})
+	return s.write(&Piece{Number: s.pieces, Source: p.Source, Table: p.Table, From: s.sinceOrigin(max(rest.From, s.begin)), To: s.sinceOrigin(p.End)})
 }
 
 func (s *splitter) sinceOrigin(tick uint64) time.Duration {

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -178,11 +176,11 @@ func (s *Series) earlierFiles() ([]string, error) {
 			numbers[number] = true
 		}
 	}
+	// A series has no gaps, so a later number is another file's, such as a year or a count of ranks.
 	var files []string
-	for _, number := range slices.Sorted(maps.Keys(numbers)) {
+	for number := 0; number <= s.number || numbers[number]; number++ {
 		switch {
-		case number >= 1000 && !numbers[number-1]: // such as a year
-			delete(numbers, number)
+		case !numbers[number]:
 		case s.isStream:
 			files = append(files, s.Path(number))
 		default:
