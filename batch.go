@@ -251,16 +251,12 @@ func (b *batch) preview(t *task, r *Report) {
 	case !t.isTrace():
 	// An output that exists is complete: an anchor, or a folder of rank files, appears last.
 	case b.SkipExisting && fileio.Exists(t.output):
-		b.skip(t, r)
+		err = b.skip(t, r)
 	case t.lacksAnchor && !b.salvages():
 		err = t.anchorError()
 		r.Status, r.Error = Failed, err.Error()
 	}
 	b.tell(r, err)
-}
-
-func (b *batch) skip(t *task, r *Report) {
-	r.Status, r.Error, r.Ledger = Skipped, "", loadLedger(b.ledgerPath(t, t.output))
 }
 
 func (t *task) anchorError() error {
@@ -283,8 +279,7 @@ func (b *batch) runOne(ctx context.Context, t *task, jobs int, size int64) (*Rep
 	r.From, r.To = cmp.Or(r.From, t.Format.Name), b.format.Name
 	switch {
 	case b.SkipExisting && errors.Is(err, fs.ErrExist) && fileio.Exists(t.output):
-		b.skip(t, r)
-		return r, nil
+		err = b.skip(t, r)
 	case t.lacksAnchor && errors.Is(err, fs.ErrNotExist):
 		err = t.anchorError()
 		r.Error = err.Error()
@@ -298,11 +293,7 @@ func (b *batch) commit(t *task, r *Report, out *outputs.Output) error {
 		return out.Commit()
 	}
 	earlier, saved := b.ledgerPath(t, t.output), b.ledgerPath(t, out.Staged())
-	account := r.Ledger
-	if b.anonymizes() {
-		account = account.withoutNames()
-	}
-	if err := saveLedger(saved, account); err != nil {
+	if err := b.saveLedger(t, saved, r.Ledger); err != nil {
 		return err
 	}
 	err := out.Commit()

@@ -2,6 +2,7 @@ package tracecvt
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -35,20 +36,41 @@ func stampOf(file string) stamp {
 	return stamp{info.Size(), info.ModTime().UnixNano()}
 }
 
-// ledgerPath returns where the ledger is kept that belongs to the task's output, which now lies
-// at path. The name changes with the input and the output, so a ledger never describes other files.
-func (b *batch) ledgerPath(t *task, path string) string {
-	output, _ := filepath.Rel(b.outDir, t.output) // it was joined from the two
-	hash := sha256.New()
-	fmt.Fprintln(hash, filepath.ToSlash(output))
-	for _, files := range [][]string{t.files, outputFiles(b.format, path)} {
-		fmt.Fprintln(hash, stampsOf(slices.Sorted(slices.Values(files))))
-	}
-	return filepath.Join(b.outDir, ledgersFolder, fmt.Sprintf("%x.json", hash.Sum(nil)[:16]))
+// savedLedger is the account of an output, with what that was made from.
+type savedLedger struct {
+	Account
+	Input        string `json:"input"` // a digest of the state of its files
+	Flags        string `json:"flags"` // a digest of the options that shape an output
+	IsAnonymized bool   `json:"anonymized"`
 }
 
-func saveLedger(path string, ledger *Account) error {
-	encoded, err := json.Marshal(ledger)
+func digest(value any) string {
+	sum := sha256.Sum256(fmt.Append(nil, value))
+	return hex.EncodeToString(sum[:16])
+}
+
+func stateOf(files []string) []stamp { return stampsOf(slices.Sorted(slices.Values(files))) }
+
+// flagsDigest leaves out what a rerun adds for the traces that have failed.
+func (b *batch) flagsDigest() string {
+	cut := b.Cut
+	cut.Repair = false
+	return digest([]any{cut, b.ReadOptions, b.WriteOptions, b.ForReplay, b.anonymizes()})
+}
+
+// ledgerPath returns where the ledger is kept that belongs to the task's output, which now lies
+// at path. The name changes with the output, so a ledger never describes other files.
+func (b *batch) ledgerPath(t *task, path string) string {
+	output, _ := filepath.Rel(b.outDir, t.output) // it was joined from the two
+	name := digest([]any{filepath.ToSlash(output), stateOf(outputFiles(b.format, path))})
+	return filepath.Join(b.outDir, ledgersFolder, name+".json")
+}
+
+func (b *batch) saveLedger(t *task, path string, account *Account) error {
+	if b.anonymizes() {
+		account = account.withoutNames()
+	}
+	encoded, err := json.Marshal(savedLedger{*account, digest(stateOf(t.files)), b.flagsDigest(), b.anonymizes()})
 	if err != nil {
 		return err
 	}
@@ -58,15 +80,35 @@ func saveLedger(path string, ledger *Account) error {
 	return os.WriteFile(path, text.PrintableJSON(encoded), 0o666)
 }
 
-// loadLedger returns nil if the ledger is not known.
-func loadLedger(path string) *Account {
-	encoded, err := os.ReadFile(path)
+// loadLedger returns nil unless a batch has written the task's output, as that is now.
+func (b *batch) loadLedger(t *task) *savedLedger {
+	encoded, err := os.ReadFile(b.ledgerPath(t, t.output))
 	if err != nil {
 		return nil
 	}
-	var ledger *Account
+	var ledger *savedLedger
 	if err := json.Unmarshal(encoded, &ledger); err != nil {
 		return nil
 	}
 	return ledger
+}
+
+// skip ends the report of a trace whose output exists. That must not pass for anonymised if it is not.
+func (b *batch) skip(t *task, r *Report) error {
+	r.Status, r.Error, r.Ledger = Skipped, "", nil
+	saved := b.loadLedger(t)
+	switch {
+	case saved == nil:
+		return nil
+	case b.anonymizes() && !saved.IsAnonymized:
+		err := fmt.Errorf("%s: exists and is not anonymised (choose another --out-dir, or --force converts it again)", t.output)
+		r.Status, r.Error = Failed, err.Error()
+		return err
+	case saved.Flags != b.flagsDigest():
+		r.Error = "was made with other flags (--force converts it again)"
+	}
+	if saved.Input == digest(stateOf(t.files)) {
+		r.Ledger = &saved.Account
+	}
+	return nil
 }

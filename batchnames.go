@@ -43,11 +43,20 @@ func (b *batch) nameOutputs(tasks []*task) []*task {
 	}
 	b.name(slices.DeleteFunc(slices.Clone(whole), isChrome), folders)
 	b.namePacked(inArchives, whole)
-	outputs := map[string]bool{}
+	makers := map[string]*task{}
 	for _, t := range slices.Concat(all, inArchives) {
-		outputs[t.output] = true
+		makers[t.output] = t
 	}
-	return slices.DeleteFunc(tasks, func(t *task) bool { return t.ignored != "" && outputs[b.asOutput(t)] && b.isLikeOutput(t) })
+	return slices.DeleteFunc(tasks, func(t *task) bool {
+		maker := makers[b.asOutput(t)]
+		return t.ignored != "" && maker != nil && b.isLikeOutput(t) && (!b.Force || b.hasMade(maker, t))
+	})
+}
+
+// hasMade tells an earlier output from an original in its place, which not even Force replaces. An
+// output has a ledger, or at least is younger than its input.
+func (b *batch) hasMade(maker, found *task) bool {
+	return b.loadLedger(maker) != nil || fileio.LastChange(found.files) > fileio.LastChange(maker.files)
 }
 
 func isChrome(t *task) bool { return t.Format == &chrome.Format }

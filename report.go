@@ -27,7 +27,7 @@ type Status string
 const (
 	Converted Status = "converted"
 	Failed    Status = "failed"
-	Skipped   Status = "skipped" // its output was there already
+	Skipped   Status = "skipped" // its output was there already; Error says so if that had other options
 	Planned   Status = "planned" // in a dry run, or not finished when the batch ended
 	Ignored   Status = "ignored" // it looks like a trace and was left alone; Error says why
 )

@@ -128,6 +128,8 @@ func (b *batchCommand) announce(ctx context.Context, r *tracecvt.Report, failure
 	case b.quiet:
 	case r.Status == tracecvt.Ignored:
 		fmt.Fprintf(os.Stderr, "%s: ignored: %s\n", text.Printable(r.Inputs[0]), r.Error)
+	case r.Status == tracecvt.Skipped && r.Error != "":
+		fmt.Fprintf(os.Stderr, "%s: skipped, but %s\n", text.Printable(r.Output), r.Error)
 	case r.Status == tracecvt.Converted:
 		b.summarise(r, 0)
 	}

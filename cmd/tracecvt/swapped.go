@@ -97,7 +97,7 @@ func couldBeMadeFrom(ctx context.Context, output string, inputs []string) bool {
 	switch {
 	case inputs[0] == "-":
 		return true
-	case len(existing) == 0 || lastChange(existing[0].Files()) <= lastChange(tracefiles.Of(inputs...)):
+	case len(existing) == 0 || fileio.LastChange(existing[0].Files()) <= fileio.LastChange(tracefiles.Of(inputs...)):
 		return false
 	case len(source) == 0 || source[0].Format != existing[0].Format:
 		return true
@@ -119,13 +119,4 @@ func declaredClock(ctx context.Context, trace formats.Found) model.Clock {
 	}
 	defer in.Close()
 	return in.Definitions().Clock
-}
-
-func lastChange(files []string) (nanoseconds int64) {
-	for _, file := range files {
-		if info, err := os.Stat(file); err == nil && !info.IsDir() {
-			nanoseconds = max(nanoseconds, info.ModTime().UnixNano())
-		}
-	}
-	return nanoseconds
 }

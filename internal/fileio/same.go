@@ -54,6 +54,16 @@ func TotalSize(paths []string) (total int64) {
 	return total
 }
 
+// LastChange returns when the latest of the files that exist was written.
+func LastChange(paths []string) (nanoseconds int64) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			nanoseconds = max(nanoseconds, info.ModTime().UnixNano())
+		}
+	}
+	return nanoseconds
+}
+
 // Digest stands for the present state of some files, without reading them. It does not depend on
 // their order, or on the folder that they are in.
 func Digest(paths []string) string {

@@ -96,6 +96,9 @@ func TraceFiles(path string) []string {
 
 // MasterOf returns the master file that a stream's file would have, or "" for any other name.
 func MasterOf(path string) string {
+	if strings.HasPrefix(filepath.Base(path), "._") { // macOS keeps the attributes of a file under such a name
+		return ""
+	}
 	for dot := len(path) - len(filepath.Base(path)); dot < len(path); dot++ {
 		_, ofStream := parseFileID(path[dot+1:])
 		if path[dot] == '.' && ofStream {
