@@ -231,3 +231,11 @@ func FuzzPacked(f *testing.F) {
 		}
 	})
 }
+
+func TestACompressedFileThatGivesNothingIsDamagedAndNotEmpty(t *testing.T) {
+	path := fileWith(t, "cut.json.gz", []byte("\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03"))
+	_, err := formats.Open(t.Context(), formats.OpenOptions{Salvage: true}, path)
+	if _, isDamage := errors.AsType[*model.DamageError](err); !isDamage {
+		t.Errorf("got %v", err)
+	}
+}

@@ -107,7 +107,7 @@ func (p *parts) spill(ctx context.Context, name string, r io.Reader, isKnown boo
 	}
 	if err != nil {
 		err = &model.DamageError{Path: name, Place: fmt.Sprintf("after %d bytes of content", size), Err: fileio.Cause(err)}
-		if !p.salvage {
+		if !p.salvage || size == 0 && !isKnown && len(p.list) == 0 { // nothing then tells the format
 			return err
 		}
 		p.findings.Miss(err)

@@ -120,6 +120,11 @@ func TestExtensionKeepsItsSpelling(t *testing.T) {
 	}
 }
 
+func TestBlanksAtTheEndOfAnExtensionRecordChangeNothing(t *testing.T) {
+	source := open(t, strings.ReplaceAll(contents("testdata/extended-1.vtf"), "\n", " \t\r\n"))
+	same(t, "what is read", measurements(t, source), measurements(t, measured()))
+}
+
 func comments(t *testing.T, source model.Source) (texts []string) {
 	trace, _ := load(t, source)
 	for _, remark := range trace.Defs.Remarks.All() {

@@ -58,6 +58,9 @@ func (s *Scanner) Next(r *wire.Record) error {
 			return err
 		}
 		isComment := r.Code == wire.CodeComment && !r.IsUnread
+		if isComment && Resembles(r.Text) { // an editor may have added blanks, and none of ours end a record
+			r.Text = bytes.TrimRight(r.Text, " \t")
+		}
 		continues := isComment && bytes.HasPrefix(r.Text, []byte(nextPrefix))
 		switch {
 		case continues && !s.isOpen:
