@@ -48,6 +48,9 @@ var formatNames = map[string]string{
 // formatName also takes the formats of a merge, which a plus joins.
 func formatName(formats string) string {
 	names := strings.Split(formats, "+")
+	if len(names) > 2 { // no line has room for them
+		return text.Count(len(names), "format")
+	}
 	for i, name := range names {
 		names[i] = cmp.Or(formatNames[name], name)
 	}

@@ -40,6 +40,7 @@ type Overview struct {
 	defs      *model.Definitions
 	layout    *topology.Topology
 	processes []topology.Process // with only the locations that can have calls
+	isMerge   bool               // so a rank is also named by its run
 	axis      *axis
 	classes   *classes
 	rows      []*row
@@ -98,6 +99,7 @@ func (o *Overview) readWithWaits(ctx context.Context, source model.Source, optio
 
 func (o *Overview) start(defs *model.Definitions, _ *model.Ledger) error {
 	o.defs, o.layout, o.processes = defs, topology.New(defs), nil
+	o.isMerge = topology.HasWorldsApart(defs)
 	for _, p := range o.layout.Processes {
 		p.Locations = slices.DeleteFunc(slices.Clone(p.Locations), func(loc topology.Loc) bool {
 			return defs.Locations.At(loc).State == model.Removed || defs.Locations.At(loc).Type == model.LocationMetric

@@ -212,7 +212,7 @@ func rowMarks(rows []*row, rowHeight int) (marks []mark) {
 		beginsRank := y == 0 || r.First != rows[y-1].First
 		isFewRanks := rows[len(rows)-1].Last-rows[0].First < 2
 		if y >= next && (beginsRank || every == 1 || isFewRanks) {
-			marks = append(marks, mark{(float64(y) + 0.5) / float64(len(rows)), shortened(r.label, 30)})
+			marks = append(marks, mark{(float64(y) + 0.5) / float64(len(rows)), shortened(r.label, mostLabelLetters)})
 			next = y + every
 		}
 	}

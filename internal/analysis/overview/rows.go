@@ -39,20 +39,20 @@ func (o *Overview) newRows() (rows []*row) {
 	}
 	if len(processes) > mostRows {
 		for group := range slices.Chunk(processes, groupSize(len(processes), mostRows)) {
-			rows = append(rows, rowOfRanks(group))
+			rows = append(rows, o.rowOfRanks(group))
 		}
 		return rows
 	}
 	size := threadsPerRow(processes)
 	for _, p := range processes {
 		if len(p.Locations) <= size && len(o.processes) > 1 {
-			rows = append(rows, rowOfRanks([]topology.Process{p}))
+			rows = append(rows, o.rowOfRanks([]topology.Process{p}))
 			continue
 		}
 		for threads := range slices.Chunk(p.Locations, size) {
 			r := o.rowOfThreads(p, threads)
 			if len(o.processes) > 1 {
-				r.label = shortened(rankLabel(p), 14) + ": " + r.label
+				r.label = o.rankLabel(p, 14) + ": " + r.label
 			}
 			rows = append(rows, r)
 		}
@@ -81,25 +81,33 @@ func threadsPerRow(processes []topology.Process) int {
 	}
 }
 
-func rankLabel(p topology.Process) string {
-	if p.IsMPI {
+// mostLabelLetters is the room beside a row.
+const mostLabelLetters = 30
+
+// rankLabel shortens a name to so many letters, but never a number.
+func (o *Overview) rankLabel(p topology.Process, letters int) string {
+	switch {
+	case !p.IsMPI:
+		return shortened(p.Name, letters)
+	case o.isMerge:
+		return topology.Labelled(shortened(topology.LabelOf(p.Name), 12), fmt.Sprint("rank ", p.Number))
+	default:
 		return fmt.Sprint("rank ", p.Number)
 	}
-	return p.Name
 }
 
 // rankName has the number that --ranks takes, and the trace's own name unless that only repeats it.
-func rankName(p topology.Process) string {
+func (o *Overview) rankName(p topology.Process) string {
 	number := fmt.Sprint("rank ", p.Number)
-	if strings.HasSuffix(strings.ToLower(p.Name), number) {
+	if strings.HasSuffix(strings.ToLower(p.Name), number) && !o.isMerge {
 		return number
 	}
 	return fmt.Sprintf("%s (%s)", number, shortened(p.Name, 40))
 }
 
-func rowOfRanks(group []topology.Process) *row {
+func (o *Overview) rowOfRanks(group []topology.Process) *row {
 	first, last := group[0], group[len(group)-1]
-	r := &row{Name: rankName(first), First: first.Number, Last: last.Number, label: rankLabel(first)}
+	r := &row{Name: o.rankName(first), First: first.Number, Last: last.Number, label: o.rankLabel(first, mostLabelLetters)}
 	for _, p := range group {
 		r.locations = append(r.locations, p.Locations...)
 	}
@@ -114,7 +122,7 @@ func rowOfRanks(group []topology.Process) *row {
 
 func (o *Overview) rowOfThreads(p topology.Process, threads []topology.Loc) *row {
 	r := &row{First: p.Number, Last: p.Number, label: o.layout.ThreadName(threads[0]), locations: threads}
-	r.Name = rankName(p) + ": " + shortened(r.label, 40)
+	r.Name = o.rankName(p) + ": " + shortened(r.label, 40)
 	if len(threads) > 1 {
 		r.Name += fmt.Sprintf(" and %d more", len(threads)-1)
 	}
