@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -87,16 +88,31 @@ func (c *diffCommand) runProfile(cmd *cobra.Command, a, b string) error {
 	if unlessClosedPipe(err) != nil {
 		return err
 	}
-	what, most := "time in calls", growth(r.A.Time, r.B.Time)
+	return cmp.Or(c.profile.judge(&r.A, &r.B), err)
+}
+
+// judge applies --fail-above.
+func (p *profileFlags) judge(a, b *change.Totals) error {
+	hasAllRegions := len(p.cut.Regions)+len(p.cut.ExcludeRegions) == 0
+	for _, run := range []*change.Totals{a, b} {
+		// A guard must not pass because the function that it watches has been renamed.
+		if p.failAbove != "" && !hasAllRegions && run.Calls == 0 {
+			return fmt.Errorf("%s: has no call of the chosen regions, so --fail-above has nothing to compare", run.Path)
+		}
+	}
+	what, most := "time in calls", growth(a.Time, b.Time)
 	// A cut by regions leaves the duration that of the whole program, which the user has not asked about.
-	hasAllRegions := len(c.profile.cut.Regions)+len(c.profile.cut.ExcludeRegions) == 0
-	if longer := growth(r.A.Duration, r.B.Duration); hasAllRegions && longer >= most {
+	if longer := growth(a.Duration, b.Duration); hasAllRegions && longer >= most {
 		what, most = "duration", longer
 	}
-	if most > c.profile.limit {
-		return &exitError{status: exitNo, err: fmt.Errorf("the %s has grown by %.1f%%, which is above %s", what, most, c.profile.failAbove)}
+	switch {
+	case most <= p.limit:
+		return nil
+	case math.IsInf(most, 1):
+		return &exitError{status: exitNo, err: fmt.Errorf("the %s has grown from 0", what)}
+	default:
+		return &exitError{status: exitNo, err: fmt.Errorf("the %s has grown by %.1f%%, which is above %s", what, most, p.failAbove)}
 	}
-	return err
 }
 
 func (c *diffCommand) compareProfiles(ctx context.Context, paths ...string) (*change.Comparison, error) {
