@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +33,12 @@ func runShard(cmd *cobra.Command, c *conversion, shard string, inputs []string, 
 	}
 	r, err := sharding.Run(cmd.Context(), inputs, output, options)
 	if err == nil && r.Ledger == nil && !c.quiet {
-		fmt.Fprint(os.Stderr, summary.Line(r.Output, fmt.Sprintf("shard %d/%d is done; %s", options.Shard, options.Shards, r.Error)))
+		left, remark, hasRemark := strings.Cut(r.Error, "; ")
+		said := summary.Line(r.Output, fmt.Sprintf("shard %d/%d is done; %s", options.Shard, options.Shards, left))
+		if hasRemark {
+			said += "  " + remark + "\n"
+		}
+		fmt.Fprint(os.Stderr, said) // in one write, since the tasks share the stream
 	}
 	return cmp.Or(c.suggestSalvage(c.explainOrder(cmd, err, inputs, output)), reportErr)
 }

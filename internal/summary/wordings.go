@@ -50,6 +50,7 @@ var foremost = []wording{
 		text: "{thread or GPU stream is now a CPU of its own|threads and GPU streams are now CPUs of their own}",
 	},
 	{codes: "ranks-renumbered", to: traceFormats, label: changed, text: "ranks are renumbered: {example}", advice: "see --keep-origin"},
+	{codes: "ranks-not-kept", label: changed, text: "ranks are renumbered: {example}", advice: "only viewers and tables keep them"},
 	{codes: "origin-moved", to: traceFormats, label: changed, text: "times count from the cut", advice: "see --keep-origin"},
 	{codes: "ranks-renumbered", label: changed, text: "ranks are renumbered: {example}", advice: "--keep-origin avoids it"},
 	{codes: "origin-moved", label: changed, text: "times count from the cut", advice: "--keep-origin avoids it"},
@@ -143,7 +144,9 @@ var others = []wording{
 	{codes: "replay-call-added", label: replay, text: "added an MPI call around {event}"},
 	{codes: "replay-begin-added replay-root-added replay-completed-at-end replay-pause", label: replay, text: "added {missing begin, end, root or pause|missing begins, ends, roots and pauses}"},
 
-	{codes: "outside-window location-filtered region-filtered kind-filtered snapshot-filtered", text: "{event}, as asked"},
+	// The locations that go are mostly not read, so their events are not counted.
+	{codes: "location-filtered", text: "other locations ({of the events read|of the events read})"},
+	{codes: "outside-window region-filtered kind-filtered snapshot-filtered", text: "{event}, as asked"},
 	{codes: "other-half-filtered", text: "{event} whose other half was cut"},
 	{codes: "rest-not-read", text: "anything later, unread"},
 	{codes: "anonymized", text: "{events} that may hold any text, for --anonymize"},

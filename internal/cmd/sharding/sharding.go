@@ -157,7 +157,7 @@ func whatIsLeft(standing *shard.Standing) string {
 		left += fmt.Sprintf(" and %d more", len(standing.Missing)-mostListed)
 	}
 	if standing.HasStrangers {
-		left += " (shards made from another input, or with other flags or another version, do not count)"
+		left += "; shards made from another input, or with other flags or another version, do not count"
 	}
 	return "still to come: " + left
 }

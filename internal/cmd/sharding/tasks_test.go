@@ -112,7 +112,7 @@ func TestShardsOfOtherInputsOrFlagsNeverMix(t *testing.T) {
 	j := newJob(t, "t.otf")
 	j.expect(tracecvt.Planned, "", 0, 1)
 	j.options.Cut.Drop = []string{"Send"}
-	j.expect(tracecvt.Planned, "0 1 (shards made from another", 2)
+	j.expect(tracecvt.Planned, "0 1; shards made from another", 2)
 	j.options.Cut.Drop = nil
 	events := testkit.Must(filepath.Glob(strings.TrimSuffix(j.input, ".otf2") + "/*.evt"))[0]
 	j.check(os.Chtimes(events, time.Time{}, time.Unix(1e9, 0)))

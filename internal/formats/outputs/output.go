@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/tracecvt/tracecvt/internal/fault"
@@ -60,17 +59,14 @@ func (o *Output) expect(want stage, call string) error {
 // Needs implements model.Sink.
 func (o *Output) Needs(defs *model.Definitions) model.Needs { return o.sink.Needs(defs) }
 
-var anchorInCapitals = model.Cause{Code: "anchor-in-capitals", Reason: "other tools open an anchor only if its ending is in lower case"}
-
 // Begin implements model.Sink.
 func (o *Output) Begin(defs *model.Definitions, ledger *model.Ledger) ([]model.Stream, error) {
 	if err := o.expect(created, "Begin"); err != nil {
 		return nil, err
 	}
 	o.stage = begun
-	if ending := filepath.Ext(o.Path); o.Format.AnchorOf != nil && ending != strings.ToLower(ending) {
-		fault.Warn(ledger, anchorInCapitals, 1, "rename it to "+strings.TrimSuffix(o.Path, ending)+strings.ToLower(ending))
-	}
+	o.warnOfCapitals(ledger)
+	o.warnOfRanks(defs, ledger)
 	streams, err := o.sink.Begin(defs, ledger)
 	o.streams = len(streams)
 	return streams, o.explain(err)
