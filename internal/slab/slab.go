@@ -12,6 +12,8 @@ const (
 	mostOut = 4 << 20
 	// blockSize is the same for the edge, which never waits.
 	blockSize = 256 << 10
+	// fetchedAtOnce is how many events are brought into the cache ahead of their use.
+	fetchedAtOnce = 128
 )
 
 // Slab is the events of all lanes within a stretch of time, and their bytes.
@@ -93,37 +95,69 @@ func (s *Slab) write() {
 }
 
 func (s *Slab) settle(speller Speller) {
-	inOrder, count := slices.Grow(s.inOrder[:0], len(s.keys))[:len(s.keys)], 0
-	for i := range s.keys { // without a branch, which no processor could guess
-		inOrder[count] = int32(i)
-		count += int(s.keys[i].Mark / InOrder)
-	}
-	s.inOrder = inOrder
-	for _, i := range inOrder[:count] { // the wait for the cache need not be serial
-		_, e := s.Event(&s.keys[i])
-		s.fetched += e.Time + uint64(e.Message().Tag)
-	}
+	s.inOrder = slices.Grow(s.inOrder[:0], len(s.keys))[:len(s.keys)]
+	inOrder := pick(s.inOrder, s.keys, func(k *Key) int { return int(k.Mark / InOrder) })
+	s.fetch(s.keys, inOrder) // the wait for the cache need not be serial
 	if s.worker != nil {
 		defer s.worker.settleAlone()()
 	}
-	for _, i := range inOrder[:count] {
-		speller.Settle(&s.keys[i])
+	for some := range slices.Chunk(inOrder, fetchedAtOnce) {
+		s.fetch(s.keys, some) // a worker that had to wait has lost its cache
+		for _, i := range some {
+			speller.Settle(&s.keys[i])
+		}
 	}
 }
 
 // spell goes through the keys a few at a time. Their events are scattered, and were made on other
 // processors: a loop that does nothing else waits for many of them at once.
 func (s *Slab) spell(speller Speller) {
-	for keys := range slices.Chunk(s.keys, 128) {
-		fetched := s.fetched
-		for i := range keys {
-			k := &keys[i]
-			e := &s.runs[k.run&uint16(k.ifEvent())].Events[k.index&k.ifEvent()]
-			fetched += e.Time + uint64(e.Message().Tag)
-		}
-		s.fetched = fetched
+	for keys := range slices.Chunk(s.keys, fetchedAtOnce) {
+		var room [fetchedAtOnce]int32
+		events := pick(room[:], keys, func(k *Key) int { return int(k.ifEvent() & 1) })
+		s.fetch(keys, events)
+		s.fetchPayloads(keys, events)
 		speller.Spell(keys)
 	}
+}
+
+// pick returns the indexes of the keys for which isPicked gives 1, without a branch, which no processor could guess.
+func pick(room []int32, keys []Key, isPicked func(*Key) int) []int32 {
+	count := 0
+	for i := range keys {
+		room[count] = int32(i)
+		count += isPicked(&keys[i])
+	}
+	return room[:count]
+}
+
+// fetch brings the events of some keys into the cache.
+func (s *Slab) fetch(keys []Key, indexes []int32) {
+	fetched := s.fetched
+	for _, i := range indexes {
+		_, e := s.Event(&keys[i])
+		fetched += e.Time + uint64(e.Message().Tag)
+	}
+	s.fetched = fetched
+}
+
+// fetchPayloads does the same for their values and attributes.
+func (s *Slab) fetchPayloads(keys []Key, indexes []int32) {
+	fetched := s.fetched
+	for _, i := range indexes {
+		b, e := s.Event(&keys[i])
+		if !e.HasPayload() {
+			continue
+		}
+		values, attrs := b.Values(e), b.Attrs(e)
+		for j := 0; j < len(values); j += 4 { // so many share a cache line
+			fetched += values[j].Bits
+		}
+		for j := 0; j < len(attrs); j += 2 {
+			fetched += attrs[j].Bits
+		}
+	}
+	s.fetched = fetched
 }
 
 // order makes the slab of these pieces, which are listed lane by lane.
