@@ -119,7 +119,7 @@ func (b *batch) prepare() (err error) {
 		return fault.Usagef("--ending %s: expected an ending with its dot, such as %s", b.Ending, b.format.Endings[0])
 	}
 	b.ending = b.Ending
-	isFolder := b.format.SetOf != nil && b.format.IsStream == nil
+	isFolder := b.format.SetOf != nil && (b.format.IsStream == nil || !b.format.IsStream("")) // unless an ending says otherwise
 	if !isFolder && (b.ending == "" || lacksAnchorEnding(b.format, b.ending)) {
 		b.ending += b.format.Endings[0]
 	}

@@ -133,7 +133,8 @@ func (b *batch) stems(tasks []*task) []string {
 		settle(i, stems[i]+endings[i])
 	}
 	for i, t := range tasks {
-		if b.isInTheWay(t, stems[i]) {
+		_, compression := fileio.CutCompression(stems[i] + b.ending)
+		if b.isInTheWay(t, stems[i]) || b.ending == "" && compression != nil { // no folder is compressed
 			settle(i, stems[i]+"-"+b.format.Name)
 		}
 	}
