@@ -1,8 +1,10 @@
 package convert_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/tracecvt/tracecvt/convert"
@@ -40,6 +42,30 @@ func TestCollectivesTakeEveryForm(t *testing.T) {
 	out, _ = copied(t, in, pairs, convert.Options{})
 	expectStory(t, out, `1@5 CollectiveBegin bcast, 1@10 CollectiveBegin reduce, 1@20 CollectiveEnd reduce,
 		1@30 CollectiveBegin scan, 1@40 CollectiveEnd bcast, 1@45 CollectiveEnd scan, 1@50 CollectiveBegin other`)
+}
+
+func TestCollectivesThatCrossBecomeRequests(t *testing.T) {
+	needs := taking(model.CollectiveBegin, model.CollectiveEnd, model.CollectiveRequest, model.CollectiveComplete)
+	const want = `1@10 CollectiveBegin reduce, 1@12 CollectiveBegin barrier, 1@14 CollectiveEnd barrier,
+		1@20 CollectiveRequest, 1@30 CollectiveEnd reduce, 1@40 CollectiveComplete`
+	whole, numbered := testkit.NewTrace(1), testkit.NewTrace(1)
+	for i, c := range []struct {
+		op         model.CollectiveOp
+		begin, end uint64
+	}{{model.OpReduce, 10, 30}, {model.OpBarrier, 12, 14}, {model.OpBcast, 20, 40}} {
+		*whole.Add(model.Collective, 1, c.begin).Collective() = model.CollectiveArgs{Op: c.op, Duration: c.end - c.begin}
+		args := model.CollectiveArgs{Op: c.op, Request: uint64(i + 1)}
+		*numbered.Add(model.CollectiveBegin, 1, c.begin).Collective() = args
+		*numbered.Add(model.CollectiveEnd, 1, c.end).Collective() = args
+	}
+	slices.SortFunc(numbered.Events, func(a, b model.Event) int { return cmp.Compare(a.Time, b.Time) })
+	for _, in := range []*testkit.Trace{whole, numbered} {
+		out, _ := copied(t, in, needs, convert.Options{})
+		expectStory(t, out, want)
+		if begin, end := out.Events[3].Collective(), out.Events[5].Collective(); begin.Request == 0 || begin.Request != end.Request || end.Op != model.OpBcast {
+			t.Errorf("%+v is completed by %+v", *begin, *end)
+		}
+	}
 }
 
 func TestABeginWaitsForItsEndAcrossBatches(t *testing.T) {

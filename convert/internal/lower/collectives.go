@@ -34,6 +34,9 @@ func collectives(l *lowering) {
 	if !l.takes(model.Collective) {
 		l.on[model.Collective] = c.split
 	}
+	if !c.holds && takesRequests && !l.takes(model.Collective) {
+		newNesting(c).attach()
+	}
 }
 
 type collectiveRule struct {
@@ -106,11 +109,15 @@ func join(r *flow.Record, b begun) {
 }
 
 func (c collectiveRule) split(r *flow.Record) error {
-	endTime, args := relate.End(r.Event), r.Event.Collective()
-	r.Event.Kind = model.CollectiveBegin
-	args.Duration, args.Request = 0, c.made.next(r.Event.Location)
-	end := r.Event.Bare()
-	end.Kind, end.Time = model.CollectiveEnd, endTime
-	r.Schedule(end)
+	splitInto(r, model.CollectiveBegin, model.CollectiveEnd, c.made.next(r.Event.Location))
 	return nil
+}
+
+func splitInto(r *flow.Record, beginKind, endKind model.Kind, number uint64) {
+	endTime, args := relate.End(r.Event), r.Event.Collective()
+	r.Event.Kind = beginKind
+	args.Duration, args.Request = 0, number
+	end := r.Event.Bare()
+	end.Kind, end.Time = endKind, endTime
+	r.Schedule(end)
 }
