@@ -149,6 +149,7 @@ func (t *trace) skim(ctx context.Context, names *fileNames) (*facts, error) {
 	err := f.run()
 	f.handOn()
 	x.gaps.Finish()
+	names.pairing.finish(t.findings)
 	return x, err
 }
 

@@ -56,6 +56,7 @@ type fileNames struct {
 	salvage bool
 	// flushStops has the end of each flush, which the first pass finds.
 	flushStops []uint64
+	pairing    pairing
 }
 
 // facts is what the first pass learns of a file besides its names.

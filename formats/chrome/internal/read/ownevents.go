@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -44,6 +45,9 @@ type ownState struct {
 	// The latest end of an arrow. The flow that follows it says which end it is.
 	arrow  *model.Event
 	serial uint64
+	// If that is of a message, the flow gives its number.
+	channel kit.Channel
+	isEarly bool
 }
 
 // openSlice says what the end of a slice becomes.
@@ -188,19 +192,38 @@ func (p *parser) ownMessage(e *event, at location, ns int64) {
 	message := model.MessageArgs{
 		Peer: peer, Tag: uint32(e.take("tag").countOr0()), Bytes: e.take("bytes").countOr0(), Comm: p.ownComm(e, rank),
 	}
-	e.take("communicator")
+	c := kit.Channel{From: uint64(p.process(e.pid).rank), To: uint64(rank), Tag: message.Tag}
+	c.Comm = maphash.String(commSeed, e.take("communicator").text)
 	kind := model.Send
 	if e.name == "recv" {
-		kind = model.Recv
+		kind, c.From, c.To = model.Recv, c.To, c.From
 	}
-	added := p.f.Add(kind, at, p.at(ns-early(e, ns)))
+	ahead := early(e, ns)
+	added := p.f.Add(kind, at, p.at(ns-ahead))
 	*added.Message() = message
 	p.attach(added, e.args)
+	p.own.arrow, p.own.serial, p.own.channel, p.own.isEarly = added, p.serial, c, ahead > 0
 }
 
+var commSeed = maphash.MakeSeed()
+
 func (p *parser) ownFlow(e *event, _ int64) error {
-	if end := p.own.arrow; end != nil && p.own.serial == p.serial-1 {
-		id, _ := digits(e.id)
+	end := p.own.arrow
+	if end == nil || p.own.serial != p.serial-1 {
+		return nil
+	}
+	id, _ := digits(e.id)
+	switch end.Kind {
+	case model.Send:
+		if peer := end.Message().Peer; peer != 0 && p.f.IsPosted(p.own.channel) {
+			p.f.Post(peer, end.Time, id)
+		}
+	case model.Recv:
+		p.f.Delivered(p.own.channel, id, p.own.isEarly) // arrows are numbered in the order of their sends
+		if p.f.IsPosted(p.own.channel) {
+			end.Kind, end.Message().Request = model.Irecv, id
+		}
+	default:
 		end.Link().Link = uint64(p.f.Index)<<40 + id
 		if e.phase == "s" {
 			end.Kind = model.ArrowTail

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tracecvt/tracecvt/formats/internal/kit"
 	"github.com/tracecvt/tracecvt/formats/paraver/internal/wire"
 	"github.com/tracecvt/tracecvt/model"
 )
@@ -95,7 +96,7 @@ func (p *parser) addItems(t *thread, items []item) {
 			p.addOwnCollective(t, it.value != 0, detailsAfter(items, i))
 		case isMessageComm:
 			if c := p.comms[commID{t.application, it.value}]; c != nil {
-				t.nextComm = c.ref
+				t.nextComm, t.nextCommID = c.ref, it.value
 			}
 		case isProgram:
 			if it.value != 0 {
@@ -191,10 +192,17 @@ func (p *parser) addValue(t *thread, it *item) {
 
 func (p *parser) addMessage(t *thread, m *message) {
 	args := model.MessageArgs{Peer: m.to.main(), Comm: t.nextComm, Tag: m.tag, Bytes: m.size}
-	t.nextComm = 0
+	channel := kit.Channel{From: uint64(t.rank), To: uint64(m.to.rank), Comm: t.nextCommID, Tag: m.tag}
+	t.nextComm, t.nextCommID = 0, 0
+	p.Delivered(channel, m.received, m.received < p.moment.time)
 	*p.Add(model.Send, t.at, p.moment.time).Message() = args
 	receive := model.Event{Kind: model.Recv, Location: m.to.at, Time: m.received}
 	args.Peer = t.main()
+	if p.IsPosted(channel) {
+		p.postings++
+		receive.Kind, args.Request = model.Irecv, p.postings
+		p.Post(m.to.at, p.moment.time, args.Request)
+	}
 	*receive.Message() = args
 	p.Later(receive)
 }

@@ -32,6 +32,7 @@ type parser struct {
 	stateRegions ids.Map[relate.Region]
 	moment       moment
 	attrs        []model.Attr
+	postings     uint64
 	// isTooDeep ends the run after the line.
 	isTooDeep bool
 }

@@ -27,9 +27,10 @@ type thread struct {
 	// calls has the open calls, each under the key of its type, since a 0 ends the latest of that type.
 	calls relate.Stack[openCall]
 	// moment is the number of the latest moment in which the thread has a record.
-	moment   int64
-	nextComm model.Ref[model.Comm]
-	totals   map[*eventType]uint64 // of the counters that we wrote as increases
+	moment     int64
+	nextComm   model.Ref[model.Comm]
+	nextCommID uint64                // as the file numbers it
+	totals     map[*eventType]uint64 // of the counters that we wrote as increases
 	// operations are the open collective operations, by request.
 	operations relate.Pending[uint64, model.CollectiveArgs]
 }
