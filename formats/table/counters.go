@@ -122,9 +122,8 @@ func (c *counters) sample(b *model.Batch, e *model.Event) {
 			continue
 		}
 		value := values[i]
-		if relate.IsIncrease(defs.Counters.At(ref)) {
-			value = relate.Sum(thread.sums.at(column), value)
-			thread.sums.set(column, value)
+		if counter := defs.Counters.At(ref); relate.IsIncrease(counter) {
+			value = thread.total(column, counter, value)
 		}
 		thread.sampled.set(column, value)
 		for _, end := range thread.waiting {
@@ -133,6 +132,16 @@ func (c *counters) sample(b *model.Batch, e *model.Event) {
 			}
 		}
 	}
+}
+
+// total adds an increase, and returns the sum of those that lie before now.
+func (t *sampledThread) total(column int, counter *model.Counter, increase model.Value) model.Value {
+	before := t.sums.at(column)
+	t.sums.set(column, relate.Sum(before, increase))
+	if relate.DescribesFuture(counter) {
+		return relate.Sum(before, model.Value{})
+	}
+	return t.sums[column]
 }
 
 // read gives one end of a call the samples of its time, those so far and those to come.

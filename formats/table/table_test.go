@@ -136,6 +136,20 @@ func TestAttributesAndCountersOfACall(t *testing.T) {
 		"after outer 2.5 3 -", "unsampled outer - - -", `outer - -1.0 10 {"note":"\"x\",","attribute note":2}`)
 }
 
+func TestAnIncreaseUntilTheNextSampleBelongsToTheCallThatFollows(t *testing.T) {
+	trace := testkit.NewTrace(1)
+	steps := trace.Defs.Counters.Add(model.Counter{Name: trace.Defs.Intern("steps"), Mode: model.CounterRelative | model.CounterUntilNext})
+	metric := trace.Defs.Metrics.Add(model.Metric{Counters: []model.Ref[model.Counter]{steps}})
+	for i, value := range []uint64{20, 40, 80, 5} {
+		time := uint64(10 * i)
+		e := trace.Add(model.MetricSample, 1, time)
+		e.Metric().Metric = metric
+		trace.SetValues(e, []model.Value{{Type: model.TypeUint64, Bits: value}})
+		trace.Call([]model.Kind{model.Enter, model.Leave}[i%2], 1, time, "solve")
+	}
+	ask(t, trace, "calls", "counters", "select steps_increase from t", "20", "80")
+}
+
 func TestRealCounters(t *testing.T) {
 	source := recorded(t, "scorep84/rusage")
 	ask(t, source, "calls", "all", `select rank, sum(ru_utime_increase + ru_stime_increase) filter (region = 'burn_cpu'),

@@ -114,6 +114,9 @@ func placedName(defs *model.Definitions, scope model.Value, name string) string 
 // it. Any other value holds at its own time, or from then on.
 func DescribesPast(c *model.Counter) bool { return c.Mode&0xf0 == model.CounterSinceLast }
 
+// DescribesFuture reports whether a value of the counter describes the time until the next sample.
+func DescribesFuture(c *model.Counter) bool { return c.Mode&0xf0 == model.CounterUntilNext }
+
 // IsIncrease reports whether the values of a counter are changes, and no levels or totals.
 func IsIncrease(c *model.Counter) bool { return c.Mode&0x0f == model.CounterRelative }
 
