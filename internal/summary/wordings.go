@@ -110,6 +110,8 @@ var others = []wording{
 	{codes: "no-clock", label: guessed, text: "the clock's rate, which the trace lacks", advice: "--resolution sets it"},
 	{codes: "sender-inferred", label: guessed, text: "the sender of {receive}, which the trace does not record"},
 	{codes: "completion-inferred", label: guessed, text: "which call completed {request}, since the trace does not say"},
+	{codes: "posting-added", label: guessed, text: "when the receives were posted on {channel} whose messages overtake each other"},
+	{codes: "pairing-lost", text: "messages that overtake each other pair crosswise on {channel}: the clocks disagree"},
 	{codes: "waits-requests-guessed", label: guessed, text: "which calls post and complete {non-blocking send or receive|non-blocking sends and receives}, from their order"},
 	{codes: "intercomm-inferred", label: guessed, text: "{inter-communicator} from the messages, since EZTrace does not mark them"},
 	{codes: "collective-group-assumed", label: guessed, text: "that all ranks take part in {collective call} without a recorded group"},
@@ -130,6 +132,7 @@ var others = []wording{
 	{codes: "clipped-strings", text: "the names in {process|processes} lack their last two characters, a fault of LiTL 0.1.7"},
 	{codes: "not-the-caller", text: "{return names|returns name} another function than the caller; each ends one call"},
 	{codes: "waits-unmatched", text: "no wait is counted for {send or receive|sends and receives} whose other half is missing"},
+	{codes: "waits-outside-calls", text: "no wait is counted for {receive that lies|receives that lie} in no MPI call"},
 	{codes: "waits-not-recorded", text: "no wait is counted for {collective call} whose communicator is not recorded"},
 
 	{codes: "call-not-closed detached-open-call", text: "{call} still open at the end of the trace, closed there"},

@@ -86,8 +86,15 @@ func (b *blame) explain(w *Wait) []Cause {
 	since = late.lastWaitFor(w.At, early.lastWaitFor(w.For, since, w.Start), w.Start)
 
 	b.inherited, b.heaviest = b.inherited[:0], b.heaviest[:0]
-	earlyWaited := b.compare(w.At, since, w.Start, -1)
-	lateWaited := b.compare(w.For, since, end, 1)
+	earlyBusy, earlyWaited := b.compare(w.At, since, w.Start, -1)
+	lateBusy, lateWaited := b.compare(w.For, since, end, 1)
+	// A host is in some call all the time, and holds its device up only as far as that was not busy.
+	ofHosts := 1.0
+	if b.isDevice[w.At] && b.isDevice[w.For] {
+		ofHosts -= min(max(lateBusy-earlyBusy, 0)/float64(w.Ticks), 1)
+	}
+	b.addHosts(w.At, since, w.Start, -ofHosts)
+	b.addHosts(w.For, since, end, ofHosts)
 	b.excess.drain(func(region relate.Region, ticks float64) { b.weigh(Origin{rank, region}, ticks) })
 	for _, passed := range b.inherited {
 		b.weigh(passed.Origin, passed.ticks*(1-earlyWaited/lateWaited))
@@ -135,17 +142,22 @@ func (b *blame) threadsOf(at topology.Loc) []topology.Loc {
 }
 
 // compare adds what a location has done between two times to the excess, or with sign -1 subtracts
-// it. It leaves out the time for which the location waited, and returns that.
-func (b *blame) compare(at topology.Loc, from, to uint64, sign float64) (waited float64) {
-	f := b.finder
-	if b.isDevice[at] { // it is late because of its host or of another stream
-		for _, loc := range b.threadsOf(at) {
-			b.addWork(loc, from, to, sign, true)
-		}
-	} else {
-		b.addWork(at, from, to, sign, false)
+// it. It leaves out the time for which the location waited. The streams of a rank's devices count as one.
+func (b *blame) compare(at topology.Loc, from, to uint64, sign float64) (busy, waited float64) {
+	if !b.isDevice[at] {
+		return b.addWork(at, from, to, sign, false), b.takeOutWaits(at, from, to, sign)
 	}
-	delays := f.locations[at].history.delays
+	for _, loc := range b.threadsOf(at) {
+		if b.isDevice[loc] {
+			busy += b.addWork(loc, from, to, sign, true)
+			waited += b.takeOutWaits(loc, from, to, sign)
+		}
+	}
+	return busy, waited
+}
+
+func (b *blame) takeOutWaits(at topology.Loc, from, to uint64, sign float64) (waited float64) {
+	delays := b.finder.locations[at].history.delays
 	for i := len(delays) - 1; i >= 0 && delays[i].end > from; i-- {
 		d := &delays[i]
 		ticks := d.within(from, to)
@@ -158,10 +170,25 @@ func (b *blame) compare(at topology.Loc, from, to uint64, sign float64) (waited 
 	return waited
 }
 
-func (b *blame) addWork(at topology.Loc, from, to uint64, sign float64, skipsIdle bool) {
+// addHosts adds the work of the threads that feed a device.
+func (b *blame) addHosts(device topology.Loc, from, to uint64, factor float64) {
+	if !b.isDevice[device] {
+		return
+	}
+	for _, loc := range b.threadsOf(device) {
+		if !b.isDevice[loc] {
+			b.addWork(loc, from, to, factor, true)
+		}
+	}
+}
+
+// addWork returns the ticks that it has added, without the factor.
+func (b *blame) addWork(at topology.Loc, from, to uint64, factor float64, skipsIdle bool) (sum float64) {
 	add := func(s *span) {
 		if !skipsIdle || s.region != 0 && !b.finder.regions[s.region].isIdle {
-			b.excess.add(s.region, sign*s.within(from, to))
+			ticks := s.within(from, to)
+			b.excess.add(s.region, factor*ticks)
+			sum += ticks
 		}
 	}
 	h := &b.finder.locations[at].history
@@ -171,6 +198,7 @@ func (b *blame) addWork(at topology.Loc, from, to uint64, sign float64, skipsIdl
 	for i := len(h.spans) - 1; i >= 0 && h.spans[i].end > from; i-- {
 		add(&h.spans[i])
 	}
+	return sum
 }
 
 func (b *blame) inherit(origin Origin, ticks float64) {

@@ -13,6 +13,7 @@ import (
 var (
 	unmatched = model.Cause{Code: "waits-unmatched", Reason: "sends or receives lack their other half, so no wait is counted for them"}
 	crowded   = model.Cause{Code: "waits-crowded", Reason: "too many messages lack their other half, so no wait is counted for later ones"}
+	outside   = model.Cause{Code: "waits-outside-calls", Reason: "receives lie in no MPI call, as those of threads do in VTF3, so no wait is counted for them"}
 	guessed   = model.Cause{
 		Code:   "waits-requests-guessed",
 		Reason: "non-blocking sends or receives have no request, so the calls that post and complete them are inferred from their order",
@@ -35,6 +36,7 @@ type messages struct {
 	spare     pool[message]
 	spareCall pool[blocked]
 	guesses   int64
+	outsiders int64 // receives in no call that communicates
 	skew      skew
 }
 
@@ -136,6 +138,9 @@ func (f *Finder) begin(e *model.Event, own int, began uint64) *message {
 func (f *Finder) complete(m *message, own int, s *step, time uint64) {
 	side := &m.sides[own]
 	side.isComplete, side.ended = true, time
+	if own == receiver && !f.regions[s.Region].communicates {
+		f.outsiders++
+	}
 	if f.regions[s.Region].waitsAs[own] {
 		side.blocked = f.blockedIn(s)
 		side.blocked.unknown[own]++
@@ -232,5 +237,6 @@ func (f *Finder) finishMessages() {
 		example := fmt.Sprintf("from rank %d to rank %d with tag %d", f.Topology.Number(first.From), f.Topology.Number(first.To), first.Tag)
 		fault.Warn(f.ledger, unmatched, int64(len(lone)), example)
 	}
+	fault.Warn(f.ledger, outside, f.outsiders, "")
 	fault.Warn(f.ledger, guessed, f.guesses, "")
 }

@@ -247,6 +247,10 @@ func TestFaultsAreWarnedOf(t *testing.T) {
 			p.call(0, "MPI_Waitall", 120, p.record(model.Irecv, 0, 1, 1), p.record(model.Irecv, 0, 2, 2))
 			p.call(1, "MPI_Send", 0, p.record(model.Send, 1, 0, 0))
 		}},
+		{"waits-outside-calls", 0, func(p *program) {
+			p.call(0, "worker", 110, p.record(model.Recv, 0, 1, 0))
+			p.call(1, "MPI_Send", 0, p.record(model.Send, 1, 0, 0))
+		}},
 		{"waits-members-missing", 100, func(p *program) {
 			p.join(0, model.OpAllreduce, 110)
 			p.join(1, model.OpAllreduce, 110)
@@ -302,6 +306,23 @@ func TestARankThatWaitsForItsThreadIsBlamedForThat(t *testing.T) {
 	p.work(1, "!$omp implicit barrier @a.c:1", 90)
 	p.message(1, 0)
 	checkBlame(t, p, map[string]uint64{"1 assemble": 90})
+}
+
+func TestABusyDeviceIsBlamedAndNotItsHost(t *testing.T) {
+	p := newProgram(2)
+	stream := func(rank int) int {
+		p.Defs.Locations.Add(model.Location{Type: model.LocationAccelerator, Process: p.Defs.Locations.At(at(rank)).Process})
+		p.now = append(p.now, 0)
+		return len(p.now) - 1
+	}
+	for rank, kernel := range []uint64{100, 400} {
+		computing, communicating := stream(rank), stream(rank)
+		p.work(rank, "step", 500)
+		p.work(computing, "gemm", kernel)
+		p.now[communicating] = kernel
+		p.join(communicating, model.OpAllreduce, 410)
+	}
+	checkBlame(t, p, map[string]uint64{"1 gemm": 300})
 }
 
 func TestNCCLKernelsWaitForTheHostOfAnotherRank(t *testing.T) {
