@@ -59,7 +59,7 @@ var foremost = []wording{
 	{codes: "merge-aligned-by-date", label: merged, text: "the traces are {reason}: {example}"},
 	{codes: "merge-ranks", label: merged, text: "the ranks are renumbered ({example})"},
 	{codes: "waits-clocks-disagree", text: "the clocks disagree, so the waits are not to be trusted", advice: "--align-clocks mends them"},
-	{codes: "clock-not-linear", text: "messages still arrive before they are sent: the clocks drift unevenly", advice: "--correct-clocks"},
+	{codes: "clock-not-linear", text: "some messages still arrive before they are sent, even with the shifts", advice: "--correct-clocks"},
 	{codes: "clock-aligned clock-shifted resolution-set clocks-apart", text: ownWords},
 	{codes: "replay-inter-communicator", text: "{events} on inter-communicators, which TraceR cannot replay"},
 	{codes: "replay-not-a-rank", label: replay, text: "removed {event} of threads, GPUs or unrecorded ranks"},

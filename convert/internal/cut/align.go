@@ -127,7 +127,7 @@ func (a *alignment) tell() {
 		note(model.Repaired, clockAligned, "the clocks of %d more ranks were shifted by up to %v", len(moved)-mostListed, elapsed(&a.clock, uint64(size(moved[mostListed]))))
 	}
 	if a.EarlyAfter > 0 {
-		note(model.Warning, stillEarly, "%d messages and collectives still end too early, and %d did before: no offset and steady drift explain them; --correct-clocks delays receives one by one",
+		note(model.Warning, stillEarly, "%d messages and collectives still end too early, and %d did before: no offset and steady drift were found that explain them; --correct-clocks delays receives one by one",
 			a.EarlyAfter, a.EarlyBefore)
 	}
 	if a.OneWay > 0 {
