@@ -130,6 +130,9 @@ func TestForReplayUndoesATripThroughBlockingRecords(t *testing.T) {
 		return e.Kind.String()
 	}
 	want := byRank(t, source, kinds)
+	for rank := range want { // the recording ends in a pause, and without MPI_Finalize
+		want[rank] = append(want[rank], "Measurement", "Enter")
+	}
 	for _, name := range trips[:2] {
 		other := convertedTo(t, source, name, tracecvt.Options{})
 		if codes := replayFaults(t, other); !slices.Equal(codes, []string{"replay-deadlock", "replay-blocking", "replay-pause"}) {

@@ -93,6 +93,7 @@ func ExampleForReplay() {
 	defer in.Close()
 	printRepairs(in, must(convert.ForReplay(context.Background(), in, convert.Options{}))...)
 	// Output:
+	// replay-init-added 8
 	// call-ended-with-caller 3
 	// replay-bytes 36
 	// replay-renumbered 3

@@ -48,9 +48,17 @@ func forReplay(t *testing.T, source model.Source) (*testkit.Trace, error) {
 	return result, err
 }
 
-// expectCalls compares the calls of a location, each with its records and their requests.
+// expectCalls compares the calls of a location, each with its records and their requests, apart from
+// the MPI_Init and MPI_Finalize around them.
 func expectCalls(t *testing.T, trace *testkit.Trace, at location, want string) {
 	t.Helper()
+	told := strings.TrimSuffix(strings.TrimPrefix(callsOf(trace, at), "Init() "), " Finalize()")
+	if told != want {
+		t.Errorf("location %d has\n%s\nwant\n%s", at, told, want)
+	}
+}
+
+func callsOf(trace *testkit.Trace, at location) string {
 	var got strings.Builder
 	for i := range trace.Events {
 		switch e := &trace.Events[i]; {
@@ -65,9 +73,7 @@ func expectCalls(t *testing.T, trace *testkit.Trace, at location, want string) {
 			fmt.Fprintf(&got, "%v,", e.Kind)
 		}
 	}
-	if told := strings.TrimSpace(strings.ReplaceAll(got.String(), ",)", ")")); told != want {
-		t.Errorf("location %d has\n%s\nwant\n%s", at, told, want)
-	}
+	return strings.TrimSpace(strings.ReplaceAll(got.String(), ",)", ")"))
 }
 
 func TestForReplayRebuildsRequests(t *testing.T) {
@@ -161,7 +167,45 @@ func TestForReplayRestoresVampirTracesPauses(t *testing.T) {
 	run.Defs.Regions.At(run.Region("tracing off")).Paradigm = model.ParadigmMeasurement
 	run.call(1, "MPI_Init")
 	run.call(1, "tracing off")
-	expectCalls(t, testkit.Must(forReplay(t, run.Trace)), 1, "Init() Measurement,Measurement,")
+	run.call(1, "work")
+	expectCalls(t, testkit.Must(forReplay(t, run.Trace)), 1, "Measurement,Measurement,work()")
+}
+
+func TestForReplayBeginsAndEndsEachRankAsScalascaExpects(t *testing.T) {
+	for given, want := range map[string]string{
+		"":                              "Init() Finalize()",
+		"work":                          "Init() work() Finalize()",
+		"work MPI_Init_thread":          "work() Init_thread() Finalize()",
+		"MPI_Finalize work":             "Init() Finalize() work()",
+		"begin work end":                "ProgramBegin,Init() work() Finalize() ProgramEnd,",
+		"begin work":                    "Init() work() Finalize()",
+		"begin begin work end":          "Init() work() Finalize()",
+		"begin work end begin work end": "Init() work() work() Finalize()",
+		"work off":                      "Init() work() Measurement,Measurement,Finalize()",
+		"on work":                       "Measurement,Measurement,Init() work() Finalize()",
+		"off off on":                    "Measurement,Measurement,Measurement,Measurement,Init() Finalize()",
+	} {
+		run := &mpiRun{Trace: testkit.NewTrace(2)}
+		run.call(2, "MPI_Init")
+		for word := range strings.FieldsSeq(given) {
+			run.now += 10
+			switch word {
+			case "begin":
+				run.Add(model.ProgramBegin, 1, run.now)
+			case "end":
+				run.Add(model.ProgramEnd, 1, run.now)
+			case "on":
+				run.Add(model.Measurement, 1, run.now).Control().Mode = model.MeasurementOn
+			case "off":
+				run.Add(model.Measurement, 1, run.now).Control().Mode = model.MeasurementOff
+			default:
+				run.call(1, word)
+			}
+		}
+		if got := callsOf(testkit.Must(forReplay(t, run.Trace)), 1); got != want {
+			t.Errorf("%q becomes %q, want %q", given, got, want)
+		}
+	}
 }
 
 func TestForReplayRefusesFaultyTraces(t *testing.T) {

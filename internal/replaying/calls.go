@@ -35,6 +35,7 @@ const (
 	TestOne  // may complete one
 	TestMany // may complete several
 	Free
+	Init
 	Finalize
 )
 
@@ -44,7 +45,8 @@ var callsByName = func() map[string]Call {
 		Send: "send ssend rsend", Bsend: "bsend", Recv: "recv mrecv", Sendrecv: "sendrecv sendrecv_replace",
 		Isend: "isend issend irsend ibsend", Irecv: "irecv imrecv", RecvInit: "recv_init",
 		Start: "start", Startall: "startall", WaitOne: "wait waitany", WaitAll: "waitall",
-		TestOne: "test testany", TestMany: "testall testsome waitsome", Free: "request_free", Finalize: "finalize",
+		TestOne: "test testany", TestMany: "testall testsome waitsome", Free: "request_free",
+		Init: "init init_thread", Finalize: "finalize",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			byName[name] = call

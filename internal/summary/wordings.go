@@ -144,6 +144,7 @@ var others = []wording{
 	{codes: "receive-moved arrow-head-moved", text: "{arrow} pointing back in time, drawn without a duration", advice: "try --align-clocks"},
 	{codes: "receive-size-from-send", text: "{receive} got the size of the send, since TAU records that of the buffer"},
 	{codes: "comm-given", text: "{events} without a communicator, put in one of all ranks"},
+	{codes: "replay-init-added", label: replay, text: "added {call} of MPI_Init or MPI_Finalize, which Scalasca needs"},
 	{codes: "replay-call-added", label: replay, text: "added an MPI call around {event}"},
 	{codes: "replay-begin-added replay-root-added replay-completed-at-end replay-pause", label: replay, text: "added {missing begin, end, root or pause|missing begins, ends, roots and pauses}"},
 
@@ -186,7 +187,7 @@ const details = `
 	no-source-line no-system-tree no-trace-description no-windows node-as-group node-empty not-extended not-utf8
 	one-function-group one-group one-name only-in-extension operation-details operation-name other-scope outer-frame
 	process-empty process-repeated program-region property-dropped property-owner property-renamed property-type
-	quote-replaced receive-as-blocking region-details replay-call-named replay-outdated replay-renumbered reserved-name
+	quote-replaced receive-as-blocking region-details replay-call-named replay-outdated replay-program-unpaired replay-renumbered reserved-name
 	restated-at-window-start rma-remote-end sample-before-enter samples-joined scope-kind size-clamped-for-converter
 	source-line-left-out source-token spawn-handshake states-as-calls tag-cut-for-converter text-changed
 	time-range-clamped time-ranges-joined time-rounded tracer-marks unknown-size user-event-zeros

@@ -28,7 +28,7 @@ func (p *run) defineCalls(defs *model.Definitions) {
 			p.regions[name] = ref
 		}
 	}
-	names := slices.Clone(callNames[:])
+	names := slices.Concat(callNames[:], []string{initName, finalizeName})
 	for op, isUsed := range p.operations {
 		if isUsed {
 			names = append(names, collectiveCall(model.CollectiveOp(op), false), collectiveCall(model.CollectiveOp(op), true))

@@ -25,6 +25,7 @@ type findings struct {
 	// isShared says, by main thread, that other threads of the rank communicate too.
 	isShared     []bool
 	communicates []bool // by location
+	seen         flow.PerLocation[seen]
 	counting     replaying.Counting
 	operations   [256]bool
 	hasPostings  bool // the trace records the posting of its receives
@@ -38,14 +39,18 @@ type findings struct {
 
 // seen is what the first pass finds on one location.
 type seen struct {
-	hasEvents, communicates, hasPostings, lacksComm bool
-	operations                                      [256]bool
-	collectives                                     map[model.Ref[model.Comm]]bool
+	hasEvents, hasInit, communicates, hasPostings, lacksComm bool
+	framing                                                  framing
+	operations                                               [256]bool
+	collectives                                              map[model.Ref[model.Comm]]bool
 }
 
-func (s *seen) take(e *model.Event) {
+func (s *seen) take(calls replaying.Calls, e *model.Event) {
 	s.hasEvents = s.hasEvents || !e.Kind.IsDerived()
+	s.framing = s.framing.after(e.Kind)
 	switch e.Kind {
+	case model.Enter:
+		s.hasInit = s.hasInit || calls[e.Call().Region] == replaying.Init
 	case model.IrecvRequest:
 		s.communicates, s.hasPostings = true, true
 	case model.IsendComplete, model.RequestCancelled, model.CollectiveRequest:
@@ -84,20 +89,20 @@ func visit(ctx context.Context, source model.Source, options flow.Options, start
 func firstPass(ctx context.Context, source model.Source, options flow.Options) (*findings, error) {
 	var defs *model.Definitions
 	var all flow.PerLocation[seen]
+	var calls replaying.Calls
 	start := func(cut *model.Definitions) error {
-		defs, all = cut, flow.NewPerLocation[seen](cut)
+		defs, all, calls = cut, flow.NewPerLocation[seen](cut), replaying.CallsOf(cut)
 		if topology.World(cut, model.ParadigmMPI) == 0 {
 			return refusef("it has no MPI ranks")
 		}
 		return nil
 	}
-	if err := visit(ctx, source, options, start, func(e *model.Event) { all.At(e.Location).take(e) }); err != nil {
+	if err := visit(ctx, source, options, start, func(e *model.Event) { all.At(e.Location).take(calls, e) }); err != nil {
 		return nil, err
 	}
-	f := &findings{uncut: source.Definitions(), cut: defs, topology: topology.New(defs)}
+	f := &findings{uncut: source.Definitions(), cut: defs, topology: topology.New(defs), seen: all}
 	f.uncutTopology = topology.New(f.uncut)
 	f.sumUp(defs, all)
-	calls := replaying.CallsOf(defs)
 	hasCalls := slices.ContainsFunc(calls, func(c replaying.Call) bool { return c != replaying.NotMPI })
 	if len(f.ranks) == 0 || !hasCalls && !slices.Contains(f.communicates, true) {
 		return nil, refusef("it has no MPI calls, messages or collectives")

@@ -66,7 +66,7 @@ func Tables(ctx context.Context, source model.Source, options flow.Options) ([]*
 	described.Matchable, described.EarlyDetails = true, true
 	return []*flow.Table{
 		first, {Start: r.start}, r.receivesTable(), lowering(described), r.halvesTable(), r.sendsTable(),
-		r.requestsTable(), r.threadsTable(), flow.OneStack(!r.hasTimers), r.ranksTable(), r.deadlockTable(),
+		r.requestsTable(), r.threadsTable(), r.bookendsTable(), flow.OneStack(!r.hasTimers), r.ranksTable(), r.deadlockTable(),
 	}, nil
 }
 
