@@ -22,6 +22,23 @@ func Region(defs *model.Definitions, ref model.Ref[model.Region]) string {
 	}
 }
 
+// Handle returns the name of a handle's file, or else its own. It may be empty.
+func Handle(defs *model.Definitions, handle *model.Handle) string {
+	return cmp.Or(defs.Text(defs.Files.At(handle.File).Name), defs.Text(handle.Name))
+}
+
+// Files returns the name of each file, indexed by reference. EZTrace 2 names only the handles.
+func Files(defs *model.Definitions) []string {
+	names := make([]string, defs.Files.Len()+1)
+	for ref, file := range defs.Files.All() {
+		names[ref] = defs.Text(file.Name)
+	}
+	for _, handle := range defs.Handles.All() {
+		names[handle.File] = cmp.Or(names[handle.File], defs.Text(handle.Name))
+	}
+	return names
+}
+
 // Categories returns the category of each region, indexed by reference: the name of the first
 // group that lists it, or else one for its paradigm.
 func Categories(defs *model.Definitions) []string {

@@ -119,7 +119,7 @@ func (t *Trace) describe(kind model.Kind, index uint32) string {
 	case *model.Context:
 		return naming.Region(t.Defs, def.Region)
 	case *model.Handle:
-		if file := t.Defs.Text(t.Defs.Files.At(def.File).Name); file != "" {
+		if file := naming.Handle(t.Defs, def); file != "" {
 			return file
 		}
 	}

@@ -79,9 +79,7 @@ func nameOf(defs *model.Definitions, k model.Kind, index uint32) string {
 		}
 		return nameOf(defs, model.DefCounter, uint32(def.Counters[0]))
 	case *model.Handle:
-		if def.File != 0 {
-			return nameOf(defs, model.DefFile, uint32(def.File))
-		}
+		return naming.Handle(defs, def)
 	}
 	for _, field := range k.Fields() {
 		if field.Name == "name" && field.Target == model.DefString {

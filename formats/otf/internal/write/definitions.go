@@ -293,12 +293,13 @@ func (w *defWriter) natives() {
 }
 
 func (w *defWriter) ioFiles() {
-	for ref, file := range w.defs.Files.All() {
+	names := naming.Files(w.defs)
+	for ref := range w.defs.Files.All() {
 		n := wire.Numbers{w.id(ref.Value())}
 		if group, ok := w.details.find(schema.DetailFileGroup, ref.Value()); ok {
 			n[1] = w.id(group)
 		}
-		w.put(ref.Value(), wire.DefFile, n, w.defs.Text(file.Name))
+		w.put(ref.Value(), wire.DefFile, n, names[ref])
 	}
 }
 

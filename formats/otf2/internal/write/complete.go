@@ -189,6 +189,7 @@ func (c *completer) completeHandles() {
 
 // completeNames fills every reference to a string, since tools look them up unchecked.
 func (c *completer) completeNames() {
+	files := naming.Files(c.defs)
 	for index, def := range c.defs.All() {
 		if !c.mends(def) {
 			continue
@@ -197,6 +198,10 @@ func (c *completer) completeNames() {
 		case *model.String:
 			if def.State == model.Undefined {
 				def.Text = madeUpName(def)
+			}
+		case *model.File:
+			if def.Name == 0 && files[index] != "" {
+				def.Name = c.defs.Intern(files[index])
 			}
 		case *model.Region:
 			if def.Name == 0 {
