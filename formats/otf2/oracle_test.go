@@ -17,6 +17,7 @@ import (
 	"github.com/tracecvt/tracecvt/internal/consume"
 	"github.com/tracecvt/tracecvt/internal/fault"
 	"github.com/tracecvt/tracecvt/internal/testkit"
+	"github.com/tracecvt/tracecvt/internal/topology"
 	"github.com/tracecvt/tracecvt/model"
 )
 
@@ -128,7 +129,9 @@ func TestCorpusAsACutAndAsAnotherFormat(t *testing.T) {
 			return nil
 		})
 		for _, table := range []*convert.Table{asCut, asForeign} {
-			made, _ := written(t, mustOpen(t, anchor), table, firstEvents)
+			source := mustOpen(t, anchor)
+			made, _ := written(t, source, table, firstEvents)
+			same(t, "processes", len(topology.New(mustOpen(t, made).Definitions()).Processes), len(topology.New(source.Definitions()).Processes))
 			// The role is newer than otf2-print.
 			definitions := strings.ReplaceAll(testkit.Run(t, "otf2-print", "-Werror", "-G", made), "Role: INVALID <40>", "")
 			same(t, "a reference to nothing", invalidReference.FindString(definitions), "")

@@ -43,6 +43,7 @@ func (c *completer) complete() {
 	if !c.isCopy {
 		schema.BreakCycles(c.defs, c.ledger)
 		c.separateLocations()
+		c.separateProcesses()
 	}
 	c.completeLocations()
 	c.completeSystemTree()
@@ -75,6 +76,23 @@ func (c *completer) separateLocations() {
 				earlier.State = model.Implied
 			}
 			byID[location.ID] = location
+		}
+	}
+}
+
+// separateProcesses gives a process of its own to each location of one that was never defined. They
+// have counted as ranks, and defining it would make them its threads.
+func (c *completer) separateProcesses() {
+	for _, process := range c.topology.Processes {
+		owner := c.defs.Processes.At(process.Ref)
+		if process.Ref == 0 || owner.State != model.Undefined {
+			continue
+		}
+		name := c.defs.Intern(process.Name)
+		if owner.Name == 0 {
+			owner.Name = name
+		} else {
+			c.defs.Locations.At(process.Locations[0]).Process = c.defs.Processes.Add(model.Process{Name: name})
 		}
 	}
 }
