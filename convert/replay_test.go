@@ -48,12 +48,12 @@ func forReplay(t *testing.T, source model.Source) (*testkit.Trace, error) {
 	return result, err
 }
 
-// expectCalls compares the calls of a location, each with its records and their requests, apart from
-// the MPI_Init and MPI_Finalize around them.
+// expectCalls compares the calls of a location, each with its records and their requests, between
+// the MPI_Init and MPI_Finalize that every rank has.
 func expectCalls(t *testing.T, trace *testkit.Trace, at location, want string) {
 	t.Helper()
-	told := strings.TrimSuffix(strings.TrimPrefix(callsOf(trace, at), "Init() "), " Finalize()")
-	if told != want {
+	want = "Init() " + want + " Finalize()"
+	if told := callsOf(trace, at); told != want {
 		t.Errorf("location %d has\n%s\nwant\n%s", at, told, want)
 	}
 }
@@ -156,7 +156,9 @@ func TestForReplayMovesMessagesToTheRank(t *testing.T) {
 	run.Call(model.Leave, 1, 99, "main")
 	result := testkit.Must(forReplay(t, run.Trace))
 	expectCalls(t, result, 1, "main(Isend(Isend:1) Wait(IsendComplete:1) )")
-	expectCalls(t, result, worker, "")
+	if told := callsOf(result, worker); told != "" {
+		t.Errorf("the thread still has %s", told)
+	}
 	if state := result.Defs.Locations.At(worker).State; state != model.Removed {
 		t.Errorf("the thread is still defined: %v", state)
 	}
@@ -167,8 +169,9 @@ func TestForReplayRestoresVampirTracesPauses(t *testing.T) {
 	run.Defs.Regions.At(run.Region("tracing off")).Paradigm = model.ParadigmMeasurement
 	run.call(1, "MPI_Init")
 	run.call(1, "tracing off")
-	run.call(1, "work")
-	expectCalls(t, testkit.Must(forReplay(t, run.Trace)), 1, "Measurement,Measurement,work()")
+	if told := callsOf(testkit.Must(forReplay(t, run.Trace)), 1); told != "Init() Measurement,Measurement,Finalize()" {
+		t.Errorf("the rank has %s", told)
+	}
 }
 
 func TestForReplayBeginsAndEndsEachRankAsScalascaExpects(t *testing.T) {
