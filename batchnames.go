@@ -133,8 +133,7 @@ func (b *batch) stems(tasks []*task) []string {
 		settle(i, stems[i]+endings[i])
 	}
 	for i, t := range tasks {
-		_, compression := fileio.CutCompression(stems[i] + b.ending)
-		if b.isInTheWay(t, stems[i]) || b.ending == "" && compression != nil { // no folder is compressed
+		if b.isInTheWay(t, stems[i]) || b.isCompressedFolder(stems[i]) {
 			settle(i, stems[i]+"-"+b.format.Name)
 		}
 	}
@@ -145,6 +144,12 @@ func (b *batch) stems(tasks []*task) []string {
 func (b *batch) isInTheWay(t *task, stem string) bool {
 	makesFolder := b.ending == "" || b.format == &otf2.Format
 	return makesFolder && fileio.Shared(t.Paths, []string{filepath.Join(b.outDir, stem)}) != ""
+}
+
+// isCompressedFolder reports whether the output would be a folder whose name asks for compression.
+func (b *batch) isCompressedFolder(stem string) bool {
+	_, compression := fileio.CutCompression(stem)
+	return b.ending == "" && compression != nil
 }
 
 // isEnding tells an ending from a part of the name, such as the .2 of raw-0.1.2 or the .np16 of run.np16.

@@ -31,11 +31,13 @@ func collectives(l *lowering) {
 		l.on[model.CollectiveRequest], l.on[model.CollectiveComplete] = c.start, c.finish
 		l.Table.ByProcess = true
 	}
-	if !l.takes(model.Collective) {
+	switch {
+	case l.takes(model.Collective):
+	case !c.holds && takesRequests:
+		n := nesting{c, flow.NewPerLocation[nestedThread](l.defs)}
+		l.on[model.Collective], l.on[model.CollectiveBegin], l.on[model.CollectiveEnd] = n.whole, n.open, n.close
+	default:
 		l.on[model.Collective] = c.split
-	}
-	if !c.holds && takesRequests && !l.takes(model.Collective) {
-		newNesting(c).attach()
 	}
 }
 

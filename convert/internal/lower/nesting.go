@@ -29,14 +29,6 @@ type openPair struct {
 	ticket  flow.Ticket
 }
 
-func newNesting(c collectiveRule) nesting {
-	return nesting{c, flow.NewPerLocation[nestedThread](c.defs)}
-}
-
-func (n nesting) attach() {
-	n.on[model.Collective], n.on[model.CollectiveBegin], n.on[model.CollectiveEnd] = n.whole, n.open, n.close
-}
-
 // newRequest lies beyond the requests of messages, and apart from those of the process's other threads.
 func (n nesting) newRequest(at flow.Location) uint64 {
 	return 1<<62 | uint64(n.topology.Thread(at))<<40 | n.made.next(at)

@@ -37,9 +37,9 @@ func (f framing) after(kind model.Kind) framing {
 	}
 }
 
-// bookends begins and ends each rank as Scalasca expects. It traces waits back to MPI_Init, starts
-// its critical path at MPI_Finalize, and hangs if only some ranks have one of them. It takes the
-// program and each pause for a call, and refuses calls that do not balance.
+// bookends begins and ends each rank for Scalasca, which traces waits back to MPI_Init, starts its
+// critical path at MPI_Finalize, and hangs if only some ranks have one of them. Scalasca also takes
+// the program and each pause for a call, and refuses calls that do not balance.
 type bookends struct {
 	*run
 	mains flow.PerLocation[rankEnds]
@@ -73,7 +73,7 @@ func (s *bookends) take(r *flow.Record) error {
 		main.hasEnded = main.hasEnded || s.calls[e.Call().Region] == replaying.Finalize
 	case model.Measurement:
 		pauses := e.Control().Mode != model.MeasurementOn
-		s.setPaused(r, e.Location, !pauses)
+		s.setPaused(r, e.Location, !pauses) // so that the event changes the state
 		main.isPaused = pauses
 	case model.ProgramBegin, model.ProgramEnd:
 		if s.seen.At(e.Location).framing != afterProgram {

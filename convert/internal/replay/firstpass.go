@@ -24,10 +24,10 @@ type findings struct {
 	isRank        []bool             // by location: it belongs to one of those
 	// isShared says, by main thread, that other threads of the rank communicate too.
 	isShared     []bool
-	communicates []bool // by location
 	seen         flow.PerLocation[seen]
 	counting     replaying.Counting
 	operations   [256]bool
+	communicates bool // some location does
 	hasPostings  bool // the trace records the posting of its receives
 	lacksComm    bool // some record names no communicator
 	// mayHideRequests says that the trace defines non-blocking calls, so that a message outside any
@@ -102,9 +102,9 @@ func firstPass(ctx context.Context, source model.Source, options flow.Options) (
 	}
 	f := &findings{uncut: source.Definitions(), cut: defs, topology: topology.New(defs), seen: all}
 	f.uncutTopology = topology.New(f.uncut)
-	f.sumUp(defs, all)
+	f.sumUp()
 	hasCalls := slices.ContainsFunc(calls, func(c replaying.Call) bool { return c != replaying.NotMPI })
-	if len(f.ranks) == 0 || !hasCalls && !slices.Contains(f.communicates, true) {
+	if len(f.ranks) == 0 || !hasCalls && !f.communicates {
 		return nil, refusef("it has no MPI calls, messages or collectives")
 	}
 	f.mayHideRequests = slices.ContainsFunc(calls, func(c replaying.Call) bool {
@@ -116,8 +116,9 @@ func firstPass(ctx context.Context, source model.Source, options flow.Options) (
 	return f, f.findCounting(ctx, source, options)
 }
 
-func (f *findings) sumUp(defs *model.Definitions, all flow.PerLocation[seen]) {
-	f.isRank, f.isShared, f.communicates = make([]bool, len(all)), make([]bool, len(all)), make([]bool, len(all))
+func (f *findings) sumUp() {
+	defs, all := f.cut, f.seen
+	f.isRank, f.isShared = make([]bool, len(all)), make([]bool, len(all))
 	hasEvents, isAwaited := make([]bool, len(all)), make([]bool, len(all)) // by main thread
 	used := map[model.Ref[model.Comm]]bool{}
 	for loc := range defs.Locations.All() {
@@ -129,7 +130,7 @@ func (f *findings) sumUp(defs *model.Definitions, all flow.PerLocation[seen]) {
 		for op, isSeen := range s.operations {
 			f.operations[op] = f.operations[op] || isSeen
 		}
-		f.communicates[loc] = s.communicates
+		f.communicates = f.communicates || s.communicates
 		f.isShared[main] = f.isShared[main] || s.communicates && loc != main
 		f.hasPostings, f.lacksComm = f.hasPostings || s.hasPostings, f.lacksComm || s.lacksComm
 		hasEvents[main] = hasEvents[main] || s.hasEvents
@@ -186,7 +187,7 @@ func (f *findings) findCounting(ctx context.Context, source model.Source, option
 func (f *findings) helpers() []location {
 	var threads []location
 	for _, loc := range f.topology.Locations() {
-		if f.communicates[loc] && f.isRank[loc] && f.topology.Thread(loc) > 0 {
+		if f.seen.At(loc).communicates && f.isRank[loc] && f.topology.Thread(loc) > 0 {
 			threads = append(threads, loc)
 		}
 	}
